@@ -7,7 +7,7 @@ in eval mode without gradients reads it as a boolean, so every non-zero entry hi
 import torch
 from torch import nn
 
-from pytest_torchcompat.corpus import Case, differs, unavailable, works
+from pytest_torchcompat.corpus import Case, differs, raises, unavailable, works
 
 CASE = Case(
     sources=[
@@ -20,7 +20,8 @@ CASE = Case(
         "<1.9": unavailable(
             "has no attribute 'TransformerEncoderLayer'|unexpected keyword argument 'batch_first'"
         ),
-        ">=1.9,<2.0": works(),
+        ">=1.9,<2.0,!=1.12.0": works(),
+        "==1.12.0": raises("RuntimeError", r"Expected attn_mask->sizes\(\)\[0\] == batch_size to be true"),
         ">=2.0": differs("NaN"),
     },
     fix_works_on=">=2.3",

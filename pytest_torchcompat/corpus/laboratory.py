@@ -21,6 +21,8 @@ from pytest_torchcompat.model.text import describe_exit
 _CAN_FORK = sys.platform.startswith("linux")
 # Most of a fork's time goes to page tables. These put the heap on huge pages, where there are any.
 _QUICK_FORKS = {"PYTHONMALLOC": "malloc", "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+# Importing torch 1.12.0 already asks for CUDA, so none of its forks can use it, with or without a GPU.
+_BAD_FORK = "Cannot re-initialize CUDA in forked subprocess"
 
 
 class Laboratory:
@@ -37,6 +39,15 @@ class Laboratory:
         self, file: CaseFile, folders: dict[str, Path], device: Device, python: str = ""
     ) -> dict[str, Trial]:
         """Run the case's functions side by side, each with its folder, here or in another Python."""
+        can_fork = _CAN_FORK and not (python or file.case.fresh_process)
+        trials = self._try(file, folders, device, "" if can_fork else python or sys.executable)
+        spoilt = {name: folders[name] for name, trial in trials.items() if _BAD_FORK in trial.traceback}
+        if can_fork and spoilt:
+            trials.update(self._try(file, spoilt, device, sys.executable))
+        return trials
+
+    def _try(self, file: CaseFile, folders: dict[str, Path], device: Device, python: str) -> dict[str, Trial]:
+        """In new processes of that Python or, without one, in forks."""
         with tempfile.TemporaryDirectory(prefix="torchcompat-trial-") as name:
             requests = []
             for function, folder in folders.items():
@@ -47,10 +58,7 @@ class Laboratory:
                 requests.append(
                     Request(str(file.path), function, str(device), str(scratch), str(folder), overlays)
                 )
-            if python or file.case.fresh_process or not _CAN_FORK:
-                statuses = _start_afresh(python or sys.executable, device, requests)
-            else:
-                statuses = self._fork(device, requests)
+            statuses = _start_afresh(python, device, requests) if python else self._fork(device, requests)
             return {
                 each.function: _trial(Path(each.scratch), status) for each, status in zip(requests, statuses)
             }

@@ -2,7 +2,7 @@
 
 A fork costs milliseconds where importing torch costs seconds, and it leaves no trace for the next
 case: no warning that is given once, no global default, no crash. Forking is safe because the
-serving process never runs an operation, and so has started neither threads nor CUDA.
+serving process never runs an operation, and so has started no threads.
 """
 
 from __future__ import annotations
