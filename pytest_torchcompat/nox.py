@@ -13,6 +13,7 @@ from pathlib import Path
 import nox
 
 from pytest_torchcompat.model.errors import TorchcompatError
+from pytest_torchcompat.model.text import printable
 from pytest_torchcompat.settings import CORPUS_RELEASES, load_settings
 
 # After Ctrl-C nox would kill the command within a second, before it has saved its partial results.
@@ -39,7 +40,7 @@ def add_sessions(
             {key: list(value) if isinstance(value, tuple) else value for key, value in given.items()},
         )
     except TorchcompatError as error:
-        raise SystemExit(f"torchcompat: {error}") from None
+        raise SystemExit(f"torchcompat: {printable(str(error))}") from None
     targets = settings.torch or (CORPUS_RELEASES if corpus else ["current"])
     device_names = [str(device) for device in settings.devices]
     subject = ["--corpus"] if corpus else []
@@ -59,6 +60,7 @@ def add_sessions(
             # `current` means the caller's environment, not the session's.
             env={"VIRTUAL_ENV": os.environ.get("VIRTUAL_ENV")},
             external=not install,
+            log=False,  # the arguments may hold a credential
             interrupt_timeout=_SECONDS_TO_STOP,
         )
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pytest_torchcompat.model.credentials import learn_index, learn_urls
 from pytest_torchcompat.model.device import CPU, Device, parse_devices
 from pytest_torchcompat.model.errors import UsageError, did_you_mean
 from pytest_torchcompat.model.files import read_text
@@ -23,6 +24,8 @@ else:
     import tomli as tomllib
 
 _ON_WORDS = ("true", "on", "yes")
+# Not the commas of `lib[a,b]` or `lib>=1,<2`, or of a marker's quoted text.
+_BETWEEN_REQUIREMENTS = re.compile(r""",(?![^\[]*\])(?!\s*[<>=!~])(?=(?:[^'"]*['"][^'"]*['"])*[^'"]*$)""")
 CORPUS_RELEASES = ["1.13", "2.6", "latest"]
 
 
@@ -79,7 +82,10 @@ def load_settings(project: Path, options: Mapping[str, object] | None = None) ->
     for name in _READERS:
         variable = f"TORCHCOMPAT_{name.upper()}"
         if os.environ.get(variable, "").strip():
-            values[name] = _read(name, os.environ[variable], variable)
+            text = os.environ[variable]
+            values[name] = _read(
+                name, _BETWEEN_REQUIREMENTS.split(text) if name == "dependencies" else text, variable
+            )
         if options and options.get(name) is not None:
             values[name] = _read(name, options[name], f"--{_OPTION_NAMES.get(name, name).replace('_', '-')}")
     return Settings(project, **values)
@@ -193,18 +199,24 @@ def _python(value: object) -> str:
     return _text(value)
 
 
-def _url(value: object) -> str:
-    if not re.match(r"(https?|file)://.", _text(value), re.IGNORECASE):
-        raise UsageError(f"expected a URL, not {value!r}")
-    return _text(value).rstrip("/")
+def _url(value: object, expected: str = "a URL") -> str:
+    """A wrong value is not repeated: there is no telling which part of it is a credential."""
+    if not isinstance(value, str) or not re.match(r"\s*(https?|file)://.", value, re.IGNORECASE):
+        raise UsageError(f"expected {expected} that starts with https://, http:// or file://")
+    url = value.strip().rstrip("/")
+    learn_index(url)
+    return url
 
 
 def _index(value: object) -> str:
-    if _text(value).lower() in ("auto", "default"):
-        return _text(value).lower()
-    if "://" not in _text(value):
-        raise UsageError(f"expected auto, default or a URL, not {value!r}")
-    return _url(value)
+    word = str(value).strip().lower()
+    return word if word in ("auto", "default") else _url(value, "auto, default or a URL")
+
+
+def _requirements(value: object) -> list[str]:
+    texts = _texts(value)
+    learn_urls(" ".join(texts))
+    return texts
 
 
 _READERS: dict[str, Callable[[object], object]] = {
@@ -223,7 +235,7 @@ _READERS: dict[str, Callable[[object], object]] = {
     "extras": _names,
     "groups": _names,
     "requirements": _names,
-    "dependencies": _texts,
+    "dependencies": _requirements,
 }
 _OPTION_NAMES = {"devices": "device", "extras": "extra", "groups": "group", "dependencies": "with"}
 _USUAL_GUESSES = {"index": "torch_index", "index_url": "torch_index", "cache_dir": "cache"}

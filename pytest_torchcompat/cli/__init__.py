@@ -9,6 +9,7 @@ import sys
 import traceback
 
 from pytest_torchcompat.cli.arguments import parse_arguments
+from pytest_torchcompat.model.credentials import learn_environment, learn_urls
 from pytest_torchcompat.model.errors import ExitCode, TorchcompatError
 from pytest_torchcompat.model.files import discard
 from pytest_torchcompat.model.text import printable
@@ -18,14 +19,19 @@ def run_command(arguments: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    options = parse_arguments(arguments)
+    learn_environment()
+    learn_urls(" ".join(arguments))
     try:
+        options = parse_arguments(arguments)
         command = importlib.import_module(f"{__name__}.{options.command}")
         code = int(command.main(options))
         sys.stdout.flush()
         return code
     except TorchcompatError as error:
-        _say(printable(str(error)))
+        from pytest_torchcompat.cli.stale_output import withdraw_output
+
+        _say(str(error))
+        withdraw_output(arguments)
         return error.exit_code
     except KeyboardInterrupt:
         _say("interrupted")
@@ -43,6 +49,6 @@ def run_command(arguments: list[str]) -> int:
 
 def _say(text: str) -> None:
     try:
-        print(f"torchcompat: {text}", file=sys.stderr, flush=True)
+        print(f"torchcompat: {printable(text)}", file=sys.stderr, flush=True)
     except OSError:
         discard(sys.stderr)

@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from pathlib import Path
+from typing import NoReturn
 
 from pytest_torchcompat import __version__
+from pytest_torchcompat.model.errors import UsageError
 
 FORMATS = ("terminal", "markdown", "html", "junit", "json", "github")
 _TARGET = "a release (2.6, 2.6.0, latest), current, or the path of a Python interpreter"
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.print_usage(sys.stderr)
+        raise UsageError(message)
+
+
 def parse_arguments(arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="torchcompat",
         description="Find out what a PyTorch release or device breaks.",
         epilog="Exit codes: 0 as expected, 1 a failure, 2 wrong usage, 3 no verdict.",

@@ -10,6 +10,7 @@ from pytest_torchcompat.corpus.observations import read_observations
 from pytest_torchcompat.model.device import Device
 from pytest_torchcompat.model.errors import ExitCode
 from pytest_torchcompat.model.files import write_text
+from pytest_torchcompat.model.outputs import MATCHES, check_output
 from pytest_torchcompat.model.release import Release
 from pytest_torchcompat.model.results_file import document
 from pytest_torchcompat.model.text import one_line
@@ -27,6 +28,8 @@ _TITLES = {
 
 
 def main(options: argparse.Namespace) -> ExitCode:
+    if options.json:
+        check_output(options.json, MATCHES)
     device = Device.parse(options.device).kind
     wanted = [
         None if text.lower() == "latest" else Release.parse(text) for text in (options.old, options.new)

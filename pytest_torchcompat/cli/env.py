@@ -14,7 +14,7 @@ from pytest_torchcompat.environments.provider import Provider
 from pytest_torchcompat.environments.recipe import Recipe
 from pytest_torchcompat.environments.targets import Target
 from pytest_torchcompat.model.errors import ExitCode, TorchcompatError, UsageError
-from pytest_torchcompat.model.text import plural
+from pytest_torchcompat.model.text import plural, printable
 from pytest_torchcompat.settings import Settings, load_settings
 
 _DAY = 86400
@@ -47,11 +47,11 @@ def _managed(text: str) -> Target:
 
 
 def _say(text: str) -> None:
-    print(text, file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
 def _list(cache: Cache) -> None:
-    total = size_on_disk(cache.overlays)
+    total = sum(map(size_on_disk, cache.own_overlays()))
     if total:
         print(f"packages for cases  {gigabytes(total)}")
     for shelf in cache.shelves():
@@ -96,7 +96,7 @@ def _prune(cache: Cache, keep_days: float) -> None:
         if not is_kept and not _delete(shelf):
             print(f"kept torch {shelf.release}: it is in use")
     if not any(shelf.is_leased() for shelf in cache.shelves()):
-        for folder in cache.overlays.glob("*"):
+        for folder in cache.own_overlays():
             if time.time() - folder.stat().st_mtime >= keep_days * _DAY:
                 shutil.rmtree(folder)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from pathlib import Path
 
 from pytest_torchcompat.atlas.log_reader import LIMIT, read_pieces, too_large
 from pytest_torchcompat.atlas.log_search import Findings, search_log
@@ -12,6 +13,7 @@ from pytest_torchcompat.corpus.matching import corpus_matcher
 from pytest_torchcompat.corpus.observations import Observations, read_observations
 from pytest_torchcompat.model.errors import ExitCode, UsageError
 from pytest_torchcompat.model.files import write_text
+from pytest_torchcompat.model.outputs import MATCHES, check_output
 from pytest_torchcompat.model.release import Release
 from pytest_torchcompat.model.results_file import document
 from pytest_torchcompat.report.case_view import case_entry, case_to_json
@@ -22,6 +24,8 @@ _MOST_IN_FULL = 3
 
 
 def main(options: argparse.Namespace) -> ExitCode:
+    if options.json:
+        check_output(options.json, MATCHES, [Path(options.file)])
     found = _search(options.file, Release.parse(options.torch) if options.torch else None)
     observations = read_observations()
     if options.json:

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import sys
 from pathlib import Path
 
 from pytest_torchcompat.environments.processes import stopping_on_signals
 from pytest_torchcompat.gate.accepted import Accepted
 from pytest_torchcompat.gate.bench import Bench
-from pytest_torchcompat.gate.judgement import Judgement
+from pytest_torchcompat.gate.judgement import unfinished_judgement
 from pytest_torchcompat.gate.judgement_file import dumps_judgement
-from pytest_torchcompat.gate.procedure import Gate, summary_of
+from pytest_torchcompat.gate.procedure import Gate
 from pytest_torchcompat.gate.sides import Side
 from pytest_torchcompat.model.device import CPU, SIMULATED, Device
 from pytest_torchcompat.model.errors import ExitCode, UsageError
 from pytest_torchcompat.model.files import write_placeholder, write_text
+from pytest_torchcompat.model.outputs import JUDGEMENT, check_output
 from pytest_torchcompat.report.document_terminal import show_document
 from pytest_torchcompat.report.gate_view import gate_document
 from pytest_torchcompat.runner.progress import Progress
-from pytest_torchcompat.runner.subject import checked_project
+from pytest_torchcompat.runner.subject import as_it_stands, checked_project
 from pytest_torchcompat.settings import Settings, load_settings
 
 _REPEATED = {
@@ -41,29 +43,26 @@ def main(options: argparse.Namespace) -> ExitCode:
     accepted = Accepted(settings.project / settings.accepted, must_exist=is_named)
     subject = checked_project(settings, options.pytest_args, [baseline.target, target.target])
     if options.json:
-        unfinished = Judgement("inconclusive", summary_of(baseline.cell), summary_of(target.cell))
-        unfinished.problems.append("the gate did not finish")
-        write_placeholder(options.json, dumps_judgement(unfinished))
-    with stopping_on_signals(), Progress().shown() as progress:
+        check_output(options.json, JUDGEMENT, [Path(options.baseline), Path(options.target), accepted.path])
+        write_placeholder(options.json, dumps_judgement(unfinished_judgement("the gate did not finish")))
+    has_stored_side = not (baseline.target and target.target)
+    with stopping_on_signals(), Progress().shown() as progress, contextlib.ExitStack() as stack:
+        if baseline.target or target.target:
+            subject = stack.enter_context(as_it_stands(subject, settings, needs_source=has_stored_side))
         bench = Bench(settings, subject, device, progress)
-        gate = Gate(
-            bench,
-            baseline,
-            target,
-            accepted,
-            options.bisect,
-            options.drift,
-            _repeated(options),
-            options.pytest_args,
-        )
+        gate = Gate(bench, baseline, target, accepted, options.bisect, options.drift, _repeated(options))
         judgement = gate.judge()
+        judgement.notes += subject.snapshot.notes() if subject.snapshot else []
     try:
         if options.json:
             write_text(options.json, dumps_judgement(judgement))
     finally:
         show_document(gate_document(judgement))
-    if options.accept and judgement.verdict == "regressed":
-        accepted.add(judgement, options.accept)
+    drift = [finding for finding in judgement.drift if not finding.accepted]
+    if options.accept and (gate.unaccepted or drift):
+        from pytest_torchcompat.gate.accepting import add_entries  # slow to import
+
+        add_entries(accepted.path, options.accept, gate.unaccepted, drift)
         print(f"added these to {settings.accepted}: review it, then run the gate again", file=sys.stderr)
     return judgement.exit_code
 

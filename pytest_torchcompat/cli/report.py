@@ -15,6 +15,7 @@ from pytest_torchcompat.gate.judgement import Judgement
 from pytest_torchcompat.gate.judgement_file import dumps_judgement, is_judgement, judgement_from_document
 from pytest_torchcompat.model.errors import ExitCode, UsageError
 from pytest_torchcompat.model.files import write_text
+from pytest_torchcompat.model.outputs import JUDGEMENT, REPORTS, RESULTS, Kind, check_output
 from pytest_torchcompat.model.results import merge
 from pytest_torchcompat.model.results_file import cells_from_document, dumps, read_document
 from pytest_torchcompat.report import github, html, junit, markdown, terminal
@@ -49,6 +50,7 @@ def main(options: argparse.Namespace) -> ExitCode:
         if is_judgement(content):
             return _report_gate(judgement_from_document(content, path), path, options)
         cells += cells_from_document(content, path)
+    _check_output(options, RESULTS)
     missing = missing_cells(options.expect, cells)
     view = View(merge([*cells, *missing]))
     if options.format == "terminal":
@@ -61,11 +63,17 @@ def main(options: argparse.Namespace) -> ExitCode:
 def _report_gate(judgement: Judgement, path: Path, options: argparse.Namespace) -> ExitCode:
     if len(options.results) > 1 or options.expect or options.atlas:
         raise UsageError(f"{path} is the gate's judgement, which has no cells to merge: report it alone")
+    _check_output(options, JUDGEMENT)
     if options.format == "terminal":
         _show(lambda console: show_document(gate_document(judgement), console), options.output)
     else:
         _write(_GATE_RENDERERS[options.format](judgement), options.output)
     return judgement.exit_code
+
+
+def _check_output(options: argparse.Namespace, as_json: Kind) -> None:
+    if options.output:
+        check_output(options.output, REPORTS.get(options.format, as_json), options.results)
 
 
 def _show(draw: Callable[[Console], None], output: Path | None) -> None:

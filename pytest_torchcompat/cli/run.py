@@ -9,6 +9,7 @@ from pytest_torchcompat.environments.processes import stopping_on_signals
 from pytest_torchcompat.environments.targets import Target
 from pytest_torchcompat.model.errors import ExitCode, UsageError
 from pytest_torchcompat.model.files import write_placeholder
+from pytest_torchcompat.model.outputs import RESULTS, check_output
 from pytest_torchcompat.model.results import Cell
 from pytest_torchcompat.model.results_file import dumps, write_results
 from pytest_torchcompat.report import terminal
@@ -17,7 +18,7 @@ from pytest_torchcompat.report.view import View
 from pytest_torchcompat.runner.matrix import Matrix
 from pytest_torchcompat.runner.progress import Progress
 from pytest_torchcompat.runner.recording import Recording
-from pytest_torchcompat.runner.subject import checked_project, corpus_subject
+from pytest_torchcompat.runner.subject import as_it_stands, checked_project, corpus_subject
 from pytest_torchcompat.settings import CORPUS_RELEASES, load_settings
 
 
@@ -34,10 +35,18 @@ def main(options: argparse.Namespace) -> ExitCode:
     else:
         subject = checked_project(settings, options.pytest_args, targets)
     if options.json:
+        check_output(options.json, RESULTS, filter(None, [options.record]))
         unfinished = [Cell(target.text, str(device)) for target in targets for device in settings.devices]
         write_placeholder(options.json, dumps(unfinished))
-    with stopping_on_signals(), Progress().shown() as progress:
+    with (
+        stopping_on_signals(),
+        Progress().shown() as progress,
+        as_it_stands(subject, settings, needs_source=bool(options.json)) as subject,
+    ):
         cells = Matrix(settings, subject, progress, on_cell).run(targets)
+        for note in subject.snapshot.notes() if subject.snapshot else []:
+            for cell in cells:
+                cell.notes.append(note)
     view = View(cells)
     try:
         if options.json:

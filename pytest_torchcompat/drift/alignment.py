@@ -3,22 +3,33 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_torchcompat.drift.tolerance import Gap, gap, is_inexact, tolerance_of
+from pytest_torchcompat.drift.tolerance import Gap, gap, is_inexact, is_same_size, tolerance_of
+from pytest_torchcompat.model.text import words
 from pytest_torchcompat.model.trace import ENCLOSING, GRADIENT, PRESENCE, VALUE, Call, Fingerprint, Trace
 
-SAME, ROUNDED, FREE, CHANGED, SUSPECT, FOLLOWS, UNEXPLAINED = (
-    "same", "rounded", "free", "changed", "suspect", "follows", "unexplained",
+SAME, ROUNDED, FREE, CHANGED, SUSPECT, FOLLOWS, UNEXPLAINED, UNPAIRED = (
+    "same", "rounded", "free", "changed", "suspect", "follows", "unexplained", "unpaired",
 )  # fmt: skip
-# Mathematics leaves the sign or the basis of these open, and the order among ties of the others.
-_FREE_BASIS = re.compile(r"eig|svd|qr|lu(_|$)|ldl|lobpcg|lowrank|orthogonal|householder")
-_FREE_ORDER = re.compile(r"sort|topk|unique|mode|median|kthvalue|^(arg)?(max|min)$|cumm|max_pool|MaxPool")
+# Mathematics leaves the signs, the basis or the pivots of these open, but not their size.
+_FREE_BASIS = words(
+    "eig symeig linalg_eig linalg_eigh linalg_eigvals svd linalg_svd svd_lowrank pca_lowrank lobpcg qr "
+    "linalg_qr geqrf lu linalg_lu linalg_lu_factor linalg_lu_factor_ex linalg_ldl_factor "
+    "linalg_ldl_factor_ex orthogonal_"
+)
+# Which of their outputs is a sorted spectrum, of which nothing is open.
+_SPECTRUM = {"symeig": 0, "linalg_eigh": 0, "svd": 1, "linalg_svd": 1}
 # These magnify rounding by their matrix's condition, which has no bound.
-_SOLVERS = re.compile(r"inv(erse|_ex)?$|solve|lstsq|cholesky|det$|matrix_(exp|power|rank)|cond$")
+_SOLVERS = words(
+    "inverse pinverse linalg_inv linalg_inv_ex linalg_pinv linalg_tensorinv solve linalg_solve "
+    "linalg_solve_ex triangular_solve linalg_solve_triangular linalg_tensorsolve lu_solve linalg_lu_solve "
+    "linalg_ldl_solve lstsq linalg_lstsq cholesky linalg_cholesky linalg_cholesky_ex cholesky_solve "
+    "cholesky_inverse det logdet slogdet linalg_det linalg_slogdet matrix_exp linalg_matrix_exp "
+    "matrix_power linalg_matrix_power matrix_rank linalg_matrix_rank linalg_cond"
+)
 
 
 @dataclass(frozen=True)
@@ -34,11 +45,15 @@ class Comparison:
 
 def compare_traces(old: Trace, new: Trace) -> Iterator[Comparison]:
     partners = {call.key: call for call in old.calls}
+    made = {call.key for call in new.calls}
+    yield from (Comparison(call, UNPAIRED) for call in old.calls if call.key not in made)
+    left_open: set[tuple[str, str, str]] = set()
     has_diverged = is_explained = False
     shifted_stream: Comparison | None = None
     for call in new.calls:
         partner = partners.get(call.key)
         if partner is None:
+            yield Comparison(call, UNPAIRED)
             continue
         before, after = _Side(partner, old), _Side(call, new)
         agreement = _agreement(before, after)
@@ -54,6 +69,12 @@ def compare_traces(old: Trace, new: Trace) -> Iterator[Comparison]:
             has_diverged = has_diverged or call.role != PRESENCE
             continue
         found = _judge(before, after, is_exact=agreement == Gap.NONE)
+        # The gradient through a tie or a sign goes the way that the forward call chose.
+        forward = (call.location, call.op, call.occurrence.partition(".")[0])
+        if found.verdict == FREE:
+            left_open.add(forward)
+        elif call.role == GRADIENT and forward in left_open and found.verdict in (CHANGED, SUSPECT):
+            found = Comparison(call, FREE)
         if found.verdict in (SAME, ROUNDED) and partner.stream[1:] != call.stream[1:] and call.role == VALUE:
             shifted_stream = Comparison(
                 call, CHANGED, "random stream", "the same result", "leaves other draws"
@@ -70,6 +91,7 @@ class _Side:
             [None if at is None else trace.fingerprints[at] for at in positions]
             for positions in (call.inputs, call.outputs)
         )
+        self.picked = None if call.picked is None else trace.fingerprints[call.picked]
 
 
 def _agreement(old: _Side, new: _Side) -> Gap:
@@ -102,7 +124,9 @@ def _judge(old: _Side, new: _Side, is_exact: bool) -> Comparison:
     if call.role == VALUE and given == also_given and was != now and len(was) == len(now):
         shown = ["required" if "1" in each else "not required" for each in (was, now)]
         return Comparison(call, CHANGED, GRADIENT, *shown)
-    if len(old.outputs) != len(new.outputs) or old.outputs == new.outputs:
+    if len(old.outputs) != len(new.outputs):
+        return Comparison(call, CHANGED, "number of outputs", str(len(old.outputs)), str(len(new.outputs)))
+    if old.outputs == new.outputs:
         return Comparison(call, SAME)
     tolerance = tolerance_of([*new.inputs, *new.outputs])
     leading = new.inputs[call.operands :] if call.role == GRADIENT else new.inputs
@@ -112,11 +136,13 @@ def _judge(old: _Side, new: _Side, is_exact: bool) -> Comparison:
     size, what, first, second = max(judged, key=lambda each: each[0])
     if size <= Gap.ROUNDING:
         return Comparison(call, ROUNDED if size else SAME)
-    changed = [each[3] for each in judged if each[0] > Gap.ROUNDING]
+    changed = [at for at, each in enumerate(judged) if each[0] > Gap.ROUNDING]
     is_about_values = what in ("value", "NaN")
-    if is_about_values and _is_free(call, changed):
+    if what == "value" and call.role == VALUE and _is_left_open(old, new, changed, is_exact):
         return Comparison(call, FREE)
-    needs_gross = not is_exact or call.role == ENCLOSING or bool(_SOLVERS.search(call.op))
+    if old.picked and new.picked:  # indices have no scale, so their elements say how far off they are
+        size = max(size, gap(old.picked, new.picked, tolerance)[0])
+    needs_gross = not is_exact or call.role == ENCLOSING or call.op in _SOLVERS or call.op in _FREE_BASIS
     if needs_gross and size < Gap.GROSS:
         return Comparison(call, FREE if is_exact else FOLLOWS)
     shown = [_show(each, what) for each in (first, second)]
@@ -125,14 +151,18 @@ def _judge(old: _Side, new: _Side, is_exact: bool) -> Comparison:
     return Comparison(call, SUSPECT if is_about_values and not is_exact else CHANGED, what, *shown)
 
 
-def _is_free(call: Call, changed: list[Fingerprint | None]) -> bool:
-    if _FREE_BASIS.search(call.op):
-        return True
-    return (
-        call.role == VALUE
-        and bool(_FREE_ORDER.search(call.op))
-        and not any(each and is_inexact(each) for each in changed)
-    )
+def _is_left_open(old: _Side, new: _Side, changed: list[int], is_exact: bool) -> bool:
+    """Whether both results are right. `changed` are the positions of the outputs that differ."""
+    op = new.call.op
+    if op in _FREE_BASIS:
+        pairs = [(old.outputs[at], new.outputs[at]) for at in changed]
+        return _SPECTRUM.get(op) not in changed and all(is_same_size(*pair) for pair in pairs)
+    if old.picked and new.picked and changed == [len(new.outputs) - 1]:
+        distance = gap(old.picked, new.picked, tolerance_of([new.picked]))[0]
+        return (
+            distance <= (Gap.NONE if is_exact else Gap.ROUNDING) or old.picked.numbers == new.picked.numbers
+        )
+    return False
 
 
 def _show(fingerprint: Fingerprint | None, what: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pytest_torchcompat.drift import alignment
-from pytest_torchcompat.drift.alignment import CHANGED, FOLLOWS, SUSPECT, UNEXPLAINED, Comparison
+from pytest_torchcompat.drift.alignment import CHANGED, FOLLOWS, SUSPECT, UNEXPLAINED, UNPAIRED, Comparison
 from pytest_torchcompat.model.trace import GRADIENT, Trace
 
 
@@ -25,7 +25,7 @@ class Site:
 
     @property
     def compared(self) -> int:
-        return self.verdicts.total() - self.verdicts[FOLLOWS] - self.verdicts[UNEXPLAINED]
+        return self.verdicts.total() - sum(self.verdicts[each] for each in (FOLLOWS, UNEXPLAINED, UNPAIRED))
 
     @property
     def has_drifted(self) -> bool:
@@ -58,6 +58,9 @@ class Survey:
         return {
             place: site for place, site in found.items() if place.role != GRADIENT or place[:2] not in values
         }
+
+    def calls(self, *verdicts: str) -> int:
+        return sum(site.verdicts[verdict] for site in self.sites.values() for verdict in verdicts)
 
     def lines(self, role: str | None = None) -> int:
         return len(

@@ -31,6 +31,10 @@ def tolerance_of(fingerprints: Sequence[Fingerprint | None]) -> float:
     return max((_TOLERANCES.get(each.dtype, _LOW_PRECISION) for each in inexact), default=0)
 
 
+def is_same_size(old: Fingerprint | None, new: Fingerprint | None) -> bool:
+    return old is not None and new is not None and math.isclose(old.norm, new.norm, rel_tol=_GROSS)
+
+
 def gap(
     old: Fingerprint | None, new: Fingerprint | None, tolerance: float, scale: float = 0
 ) -> tuple[Gap, str]:

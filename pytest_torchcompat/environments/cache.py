@@ -33,6 +33,8 @@ from pytest_torchcompat.settings import Settings
 
 READY = "ready.json"
 _SIZE = "size"
+DRAFT = "torchcompat-draft-"
+_KEY = re.compile(r"[0-9a-f]{12}")
 _SHELF_NAME = re.compile(r"torch-(\d+\.\d+\.\d+)-[0-9a-f]{12}")
 
 
@@ -152,8 +154,19 @@ class Cache:
         return self._shelf_at(self.releases / f"torch-{release}-{digest(*key)}")
 
     def shelves(self) -> list[Shelf]:
-        folders = [path for path in self.releases.glob("*") if _SHELF_NAME.fullmatch(path.name)]
+        folders = [path for path in self.releases.glob("*") if _is_shelf(path)]
         return sorted(map(self._shelf_at, folders), key=lambda shelf: shelf.release)
+
+    def own_overlays(self) -> list[Path]:
+        """The cache's folder may be one that the user keeps other things in."""
+        return [
+            folder
+            for folder in self.overlays.glob("*")
+            if not folder.is_symlink()
+            and (
+                folder.name.startswith(DRAFT) or (_KEY.fullmatch(folder.name) and _is_installed_by_uv(folder))
+            )
+        ]
 
     def require_disk(self, needed: int, purpose: str) -> None:
         free = shutil.disk_usage(self.folder).free
@@ -166,6 +179,14 @@ class Cache:
 
     def _shelf_at(self, folder: Path) -> Shelf:
         return Shelf(folder, self.folder / "locks")
+
+
+def _is_shelf(folder: Path) -> bool:
+    return bool(_SHELF_NAME.fullmatch(folder.name)) and folder.is_dir() and not folder.is_symlink()
+
+
+def _is_installed_by_uv(folder: Path) -> bool:
+    return any(path.read_bytes().strip() == b"uv" for path in folder.glob("*.dist-info/INSTALLER"))
 
 
 def size_on_disk(folder: Path) -> int:

@@ -21,7 +21,7 @@ def make_room(
     held by the caller, or by a run that waits for this one.
     """
     sizes = {shelf: shelf.known_size() for shelf in cache.shelves()}
-    limit = cache.limit - size_on_disk(cache.overlays)
+    limit = cache.limit - sum(map(size_on_disk, cache.own_overlays()))
 
     def is_short() -> bool:
         return sum(sizes.values()) + needed > limit or shutil.disk_usage(cache.folder).free < needed

@@ -48,6 +48,9 @@ class Interpreter:
     build: str
     notes: list[str] = field(default_factory=list)
     lease: Lease | None = None
+    generated: dict[str, str] = field(
+        default_factory=dict
+    )  # data files of the project's build, by their place
 
     @property
     def release(self) -> Release:

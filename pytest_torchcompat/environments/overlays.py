@@ -11,7 +11,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from pytest_torchcompat.environments.cache import Cache, digest
+from pytest_torchcompat.environments.cache import DRAFT, Cache, digest
 from pytest_torchcompat.environments.interpreter import Interpreter
 from pytest_torchcompat.environments.project.companions import COMPANIONS, on_package_index
 from pytest_torchcompat.environments.uv import Unreachable, Uv
@@ -51,10 +51,11 @@ def _provide(requirement: str, interpreter: Interpreter, settings: Settings) -> 
     folder = home / digest(wanted, interpreter.python.split(".")[:2])
     if not folder.is_dir():
         home.mkdir(parents=True, exist_ok=True)
-        draft = Path(tempfile.mkdtemp(prefix="draft-", dir=home))
+        draft = Path(tempfile.mkdtemp(prefix=DRAFT, dir=home))
         try:
             options = ["--only-binary=:all:", "--python", interpreter.path]
             Uv(draft).run("pip", "install", *options, "--target", draft / "packages", *wanted)
+            Uv(draft).forget_tokens(draft / "packages")
             (draft / "packages").rename(folder)
         except OSError:
             if not folder.is_dir():  # else another run was quicker

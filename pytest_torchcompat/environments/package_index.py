@@ -11,16 +11,15 @@ from pathlib import Path
 
 import platformdirs
 
+from pytest_torchcompat.model.credentials import learn_index
 from pytest_torchcompat.settings import read_toml
 
 
 def configured_index() -> str:
     """The index's URL, or nothing for the public default. uv reads no pip setting, so we pass it on."""
-    return next((url.strip().rstrip("/") for url in _candidates() if url and url.strip()), "")
-
-
-def without_credentials(text: str) -> str:
-    return re.sub(r"(?<=://)[^/\s]+@", "", text)
+    index = next((url.strip().rstrip("/") for url in _candidates() if url and url.strip()), "")
+    learn_index(index)
+    return index
 
 
 def _candidates() -> Iterator[str | None]:

@@ -7,16 +7,20 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pytest_torchcompat.environments.warden import kill_family, watching
+import psutil
+
+from pytest_torchcompat.environments.warden import family_of, kill_family, watching
 from pytest_torchcompat.model.errors import Interrupted, TorchcompatError
 
 POLL_SECONDS = 0.05
+_SECONDS_TO_PAUSE = 5
 # Signals belong to the whole process, and so does the flag that they set.
 stop_requested = threading.Event()
+_running: set[int] = set()
 
 
 @contextlib.contextmanager
@@ -49,10 +53,41 @@ def child(command: Sequence[str], **arguments: Any) -> Iterator[subprocess.Popen
         raise TorchcompatError(f"cannot start {command[0]}: {error.strerror}") from None
     with process, watching(process.pid):
         try:
+            _running.add(process.pid)
             yield process
         finally:
+            _running.discard(process.pid)
             kill_family(process.pid, is_running=process.poll() is None)
             process.wait()
+
+
+@contextlib.contextmanager
+def children_paused() -> Iterator[Callable[[], None]]:
+    """Gives a function that ends them instead."""
+    leaders, paused = list(_running), []
+    for member in (member for leader in leaders for member in family_of(leader)):
+        with contextlib.suppress(psutil.Error):
+            member.suspend()
+            paused.append(member)
+    deadline = time.monotonic() + _SECONDS_TO_PAUSE
+    for member in paused:
+        with contextlib.suppress(psutil.Error):
+            while (
+                member.status() not in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
+                and time.monotonic() < deadline
+            ):
+                time.sleep(0.001)
+
+    def end() -> None:
+        for leader in leaders:
+            kill_family(leader)
+
+    try:
+        yield end
+    finally:
+        for member in paused:
+            with contextlib.suppress(psutil.Error):
+                member.resume()
 
 
 def capture(

@@ -12,13 +12,14 @@ from pathlib import Path
 
 from pytest_torchcompat.environments.cache import Cache, Shelf, digest
 from pytest_torchcompat.environments.eviction import make_room
+from pytest_torchcompat.environments.generated import Generated
 from pytest_torchcompat.environments.interpreter import (
     Interpreter,
     current_interpreter,
     inspect_interpreter,
     python_in,
 )
-from pytest_torchcompat.environments.package_index import configured_index, without_credentials
+from pytest_torchcompat.environments.package_index import configured_index
 from pytest_torchcompat.environments.processes import check_stop
 from pytest_torchcompat.environments.pythons import Python, by_preference, find_python
 from pytest_torchcompat.environments.readiness import declare_ready, ready_interpreter
@@ -28,6 +29,7 @@ from pytest_torchcompat.environments.scratch import out_of_disk
 from pytest_torchcompat.environments.targets import Target
 from pytest_torchcompat.environments.uv import Unreachable, Uv
 from pytest_torchcompat.environments.wheels import Wheel
+from pytest_torchcompat.model.credentials import without_user
 from pytest_torchcompat.model.device import Device
 from pytest_torchcompat.model.errors import Interrupted, TorchcompatError
 from pytest_torchcompat.model.release import Release
@@ -126,9 +128,9 @@ class Provider:
         self, offer: Offer, python: Python, recipe: Recipe, versions: dict[str, str]
     ) -> tuple[Shelf, Path, Order]:
         wheel = offer.wheel_for(python.minor)
-        shelf = self.cache.shelf(wheel.release, str(offer.index), str(wheel.version))
+        shelf = self.cache.shelf(wheel.release, offer.index.key, str(wheel.version))
         content = [recipe.key(wheel.release), versions] if versions else recipe.key(wheel.release)
-        key = digest(python.version, wheel.filename, without_credentials(configured_index()), content)
+        key = digest(python.version, wheel.filename, without_user(configured_index()), content)
         folder = shelf.folder / f"env-{key}"
         torch = f"torch=={wheel.version}" if offer.index.is_package_index else f"torch @ {wheel.url}"
         neighbours = functools.partial(self.releases.neighbours, offer.index)
@@ -141,17 +143,25 @@ class Provider:
     def _obtain(self, shelf: Shelf, folder: Path, order: Order, recipe: Recipe) -> Interpreter:
         lease = shelf.lease()
         try:
-            interpreter = ready_interpreter(folder)
+            interpreter = self._reusable(folder)
             if interpreter is None:
                 with shelf.locked(
                     lambda: self.say(f"torch {order.release}: waiting for another run that is building it")
                 ):
-                    interpreter = ready_interpreter(folder) or self._build(shelf, folder, order, recipe)
+                    interpreter = self._reusable(folder) or self._build(shelf, folder, order, recipe)
         except BaseException:
             lease.release()
             raise
-        interpreter.lease = lease
+        interpreter.lease, interpreter.generated = lease, Generated.read(folder).data
         return interpreter
+
+    def _reusable(self, folder: Path) -> Interpreter | None:
+        interpreter = ready_interpreter(folder)
+        return (
+            None
+            if interpreter and Generated.read(folder).is_outdated(self.cache.folder.resolve())
+            else interpreter
+        )
 
     def _pythons(self, release: Release, offer: Offer, recipe: Recipe) -> list[int]:
         minors = by_preference(offer.pythons)
@@ -188,6 +198,8 @@ class Provider:
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
+        finally:
+            order.uv.forget_tokens(order.site_packages)
         self.say(f"torch {release}: ready in {time.monotonic() - started:.0f} s")
         return interpreter
 

@@ -5,17 +5,19 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import re
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from packaging.version import Version
 
 from pytest_torchcompat.environments.cache import Cache, digest
 from pytest_torchcompat.environments.cuda_builds import for_driver
-from pytest_torchcompat.environments.package_index import configured_index, without_credentials
+from pytest_torchcompat.environments.package_index import configured_index
 from pytest_torchcompat.environments.wheels import Wheel
+from pytest_torchcompat.model.credentials import hidden, private_path, tokens_in, without_user
 from pytest_torchcompat.model.device import Device
 from pytest_torchcompat.model.errors import TorchcompatError
 from pytest_torchcompat.model.files import write_text
@@ -36,7 +38,17 @@ class Index:
     is_optional: bool = False
 
     def __str__(self) -> str:
-        return without_credentials(self.url) or "PyPI"
+        return hidden(self.url) or "PyPI"
+
+    @property
+    def key(self) -> str:
+        return without_user(self.url) or "PyPI"
+
+    @property
+    def secrets(self) -> dict[str, str]:
+        """What a saved listing must not hold, and what it holds in each one's place."""
+        parts = filter(None, [private_path(self.url), *tokens_in(self.url)])
+        return {part: f"<secret {number}>" for number, part in enumerate(parts)}
 
 
 @dataclass(frozen=True)
@@ -130,8 +142,8 @@ class Releases:
         return self._listings[index, project]
 
     def _load(self, index: Index, project: str) -> list[Wheel] | TorchcompatError:
-        saved = self.cache.listings / f"{project}-{digest(str(index))}.json"
-        known = _read_listing(saved)
+        saved = self.cache.listings / f"{project}-{digest(index.key)}.json"
+        known = _read_listing(saved, index)
         # Only the public indexes are worth sparing; one that was named may change at any time.
         is_public = not index.url or index.url.startswith(Settings.pytorch_url)
         if known is not None and is_public and 0 <= time.time() - saved.stat().st_mtime < _FRESH_SECONDS:
@@ -153,18 +165,30 @@ class Releases:
                 f"cannot reach the index {index}: {error}. Check the network, or name another index "
                 "in TORCHCOMPAT_TORCH_INDEX or UV_DEFAULT_INDEX"
             )
-        with contextlib.suppress(
-            TorchcompatError
-        ):  # the list is a convenience; a full disk is reported later
-            write_text(saved, without_credentials(json.dumps([asdict(wheel) for wheel in wheels])))
+        # The list is a convenience; a full disk is reported later.
+        with contextlib.suppress(TorchcompatError):
+            _write_listing(saved, index, wheels)
         return wheels
 
 
-def _read_listing(path: Path) -> list[Wheel] | None:
+def _write_listing(path: Path, index: Index, wheels: list[Wheel]) -> None:
+    # A link's query is a signature, which would have expired by the next use.
+    public = [replace(wheel, url=re.sub(r"\?[^#]*", "", without_user(wheel.url))) for wheel in wheels]
+    write_text(path, json.dumps([asdict(wheel) for wheel in _substituted(public, index.secrets)]))
+
+
+def _read_listing(path: Path, index: Index) -> list[Wheel] | None:
     try:
-        return [Wheel(**entry) for entry in json.loads(path.read_text(encoding="utf-8"))]
+        wheels = [Wheel(**entry) for entry in json.loads(path.read_text(encoding="utf-8"))]
     except (OSError, ValueError, TypeError):
         return None
+    return _substituted(wheels, {place: secret for secret, place in index.secrets.items()})
+
+
+def _substituted(wheels: list[Wheel], folders: dict[str, str]) -> list[Wheel]:
+    for old, new in folders.items():
+        wheels = [replace(wheel, url=wheel.url.replace(f"/{old}/", f"/{new}/")) for wheel in wheels]
+    return wheels
 
 
 def _preference(wheel: Wheel) -> tuple[object, ...]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -18,13 +19,21 @@ _FULL_BYTES = 1_000_000
 def scratch_folder() -> Iterator[Path]:
     """It is deleted even if the driver is killed."""
     try:
-        folder = tempfile.TemporaryDirectory(prefix="torchcompat-", ignore_cleanup_errors=True)
+        folder = tempfile.TemporaryDirectory(
+            prefix="torchcompat-", dir=_scratch_root(), ignore_cleanup_errors=True
+        )
     except OSError as error:
         raise TorchcompatError(
             f"cannot make a temporary folder: {error.strerror}. Point TMPDIR elsewhere"
         ) from None
     with watching(folder.name), folder:
         yield Path(folder.name)
+
+
+def _scratch_root() -> str:
+    """Outside the project, whose private trees cannot lie within itself."""
+    choices = [tempfile.gettempdir(), *filter(lambda path: os.access(path, os.W_OK), ("/tmp", "/var/tmp"))]
+    return next((path for path in choices if not Path(path).resolve().is_relative_to(Path.cwd())), choices[0])
 
 
 def full_scratch() -> str:

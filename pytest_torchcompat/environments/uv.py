@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import subprocess
@@ -11,9 +12,10 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from pytest_torchcompat.environments.package_index import configured_index, without_credentials
+from pytest_torchcompat.environments.package_index import configured_index
 from pytest_torchcompat.environments.processes import capture
 from pytest_torchcompat.environments.scratch import out_of_disk
+from pytest_torchcompat.model.credentials import holds_token
 from pytest_torchcompat.model.errors import TorchcompatError
 from pytest_torchcompat.model.text import clip, one_line, printable
 
@@ -36,6 +38,7 @@ _OVERRULING = (
     "VIRTUAL_ENV",
 )
 _UV = find_uv_bin()  # now, as it reads sysconfig, whose first use is not safe from several threads
+_RECORDS = ("simple-*/**/*", "flat-index-*/**/*", "wheels-*/**/*.*", "sdists-*/**/*.http")
 _NETWORK = re.compile(r"Failed to fetch|Failed to download `|error sending request|Request failed after")
 _OFFLINE = re.compile(r"network was disabled|Network connectivity is disabled")
 
@@ -61,7 +64,7 @@ class Uv:
         done = self._call(*arguments, cwd=cwd, defaults=defaults)
         if done.returncode == 0:
             return done.stdout
-        output = without_credentials(printable(done.stderr)).strip()
+        output = printable(done.stderr).strip()
         if "No space left on device" in output or "Disk quota exceeded" in output:
             raise out_of_disk(self.folder.parent)
         # Not a conflict to work around: the environment would lack the package once the network is back.
@@ -75,6 +78,14 @@ class Uv:
                 output,
             )
         raise UvFailed("uv failed", output)
+
+    def forget_tokens(self, site_packages: Path) -> None:
+        """uv records the address of each download. It leaves out a password, but not a token in the path."""
+        records = [path for pattern in _RECORDS for path in (self.folder / "uv").glob(pattern)]
+        for path in [*records, *site_packages.glob("*.dist-info/direct_url.json")]:
+            with contextlib.suppress(OSError):
+                if holds_token(path.read_bytes()):
+                    path.unlink()
 
     def find_own_python(self, minor: int) -> str:
         found = self._call(

@@ -35,12 +35,16 @@ def watching(charge: int | str) -> Iterator[None]:
         _tell(charge, is_watched=False)
 
 
+def family_of(leader: int) -> list[psutil.Process]:
+    try:
+        process = psutil.Process(leader)
+        return [process, *process.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
 def kill_family(leader: int, is_running: bool = True) -> None:
-    family = []
-    if is_running:
-        with contextlib.suppress(psutil.Error):
-            process = psutil.Process(leader)
-            family = [process, *process.children(recursive=True)]
+    family = family_of(leader) if is_running else []
     if sys.platform != "win32":
         with contextlib.suppress(OSError):  # the group also holds orphans, which have left the tree
             os.killpg(leader, signal.SIGKILL)

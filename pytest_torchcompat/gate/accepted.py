@@ -2,30 +2,52 @@
 
 from __future__ import annotations
 
-import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from pytest_torchcompat.gate.judgement import DRIFT, Judgement
+from pytest_torchcompat.gate.judgement import DRIFT, Drift
+from pytest_torchcompat.gate.wording import gist
+from pytest_torchcompat.model.credentials import hidden, hidden_id
 from pytest_torchcompat.model.errors import UsageError, did_you_mean
-from pytest_torchcompat.model.files import read_text, write_text
 from pytest_torchcompat.model.node_ids import file_of, stem_of
 from pytest_torchcompat.model.release import Release, ReleaseRange
-from pytest_torchcompat.model.text import printable
+from pytest_torchcompat.model.results import Result
 from pytest_torchcompat.settings import read_toml
 
-_KEYS = ("reason", "tests", "location", "error", "torch")
+_KEYS = ("reason", "tests", "location", "error", "message", "code", "exact", "torch")
+
+
+class Finding(NamedTuple):
+    """What an entry is held against."""
+
+    location: str
+    text: str  # the outcome, the error's class and its message
+    kind: str = ""
+    message: str = ""
+    code: str = ""
+
+    @classmethod
+    def of_failure(cls, failure: Result) -> Finding:
+        text, kind = f"{failure.outcome}: {failure.summary}", failure.error or failure.outcome
+        return cls(failure.location, text, kind, gist(hidden(failure.message)), failure.code)
+
+    @classmethod
+    def of_drift(cls, drift: Drift) -> Finding:
+        return cls(drift.location, drift.summary, f"{DRIFT} the {drift.what} of {drift.op}")
 
 
 @dataclass
 class Entry:
     reason: str
     tests: list[str]
-    location: str
-    error: str
     torch: ReleaseRange
+    location: str = ""
+    error: str = ""
+    message: str = ""
+    code: str = ""
+    exact: bool = False
     used: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -34,15 +56,28 @@ class Entry:
             name: re.compile(".*".join(map(re.escape, name.split("*")))) for name in self.tests if "*" in name
         }
 
-    def covers(self, test: str, location: str, error: str) -> bool:
-        if self.location not in ("", location, location.rpartition(":")[0]) or self.error not in error:
+    def covers(self, test: str, finding: Finding) -> bool:
+        if not self._describes(finding):
             return False
-        if error.startswith(DRIFT) and not self.error:  # a failure was accepted, not other numbers
-            return False
-        names = [name for name in (test, stem_of(test), file_of(test)) if name in self._names]
-        names += [name for name, pattern in self._patterns.items() if pattern.fullmatch(test)]
+        names = [name for name in (test, hidden_id(test)) if name in self._names]
+        if not self.exact:
+            names += [name for name in (stem_of(test), file_of(test)) if name in self._names]
+            names += [name for name, pattern in self._patterns.items() if pattern.fullmatch(test)]
         self.used.update(names if self.tests else [self.location])
         return bool(names) or not self.tests
+
+    def _describes(self, finding: Finding) -> bool:
+        if self.location not in ("", finding.location, finding.location.rpartition(":")[0]):
+            return False
+        if self.code and self.code.split() != finding.code.split():
+            return False
+        if self.exact:
+            return (self.error, gist(self.message)) == (finding.kind, finding.message)
+        if finding.text.startswith(DRIFT) and not self.error:  # a failure was accepted, not other numbers
+            return False
+        return self.error in finding.text and (
+            not self.message or f" {gist(self.message)} " in f" {finding.message} "
+        )
 
 
 class Accepted:
@@ -62,8 +97,8 @@ class Accepted:
             except UsageError as error:
                 raise UsageError(f"{path}: entry {number}: {error}") from None
 
-    def reason_for(self, test: str, location: str, error: str, release: Release | None) -> str:
-        reasons = [entry.reason for entry in self._in_force(release) if entry.covers(test, location, error)]
+    def reason_for(self, test: str, finding: Finding, release: Release | None) -> str:
+        reasons = [entry.reason for entry in self._in_force(release) if entry.covers(test, finding)]
         return reasons[0] if reasons else ""
 
     def stale(self, release: Release | None, knows_drift: bool) -> list[str]:
@@ -73,23 +108,6 @@ class Accepted:
             for name in entry.tests or [entry.location]
             if name not in entry.used and (knows_drift or not entry.error.startswith("drift"))
         ]
-
-    def add(self, judgement: Judgement, reason: str) -> None:
-        """Append to the file, so that its comments and layout stay."""
-        text = read_text(self.path).replace("\r\n", "\n").rstrip("\n") if self.path.exists() else ""
-        tables = [text] if text else []
-        for cause in (cause for cause in judgement.causes if not cause.accepted):
-            lines = ["[[accept]]", f"reason = {_quoted(reason)}"]
-            lines.append(f"error = {_quoted(cause.error or cause.outcome)}")
-            lines += ["tests = [", *(f"    {_quoted(test)}," for test in cause.tests), "]"]
-            tables.append("\n".join(lines))
-        for finding in (finding for finding in judgement.drift if not finding.accepted):
-            error = f"{DRIFT} the {finding.what} of {finding.op}"
-            keys = {"reason": reason, "location": finding.location, "error": error}
-            tables.append(
-                "\n".join(["[[accept]]", *(f"{key} = {_quoted(text)}" for key, text in keys.items())])
-            )
-        write_text(self.path, "\n\n".join(tables) + "\n")
 
     def _in_force(self, release: Release | None) -> list[Entry]:
         return [entry for entry in self.entries if release is not None and release in entry.torch]
@@ -102,7 +120,10 @@ def _read_entry(table: dict[str, Any]) -> Entry:
         if key not in _KEYS:
             raise UsageError(f"unknown key {key!r}{did_you_mean(key, _KEYS)}")
         texts = tests if key == "tests" and isinstance(tests, list) else [value]
-        if not all(isinstance(text, str) and text.strip() for text in texts):
+        if key == "exact":
+            if not isinstance(value, bool):
+                raise UsageError(f"exact must be true or false, not {value!r}")
+        elif not all(isinstance(text, str) and text.strip() for text in texts):
             raise UsageError(f"{key} must be text, not {value!r}")
     if "reason" not in table:
         raise UsageError("give the reason for accepting it")
@@ -110,8 +131,4 @@ def _read_entry(table: dict[str, Any]) -> Entry:
         raise UsageError("name its tests, or a location")
     releases = table.get("torch", "*").strip()
     torch = ReleaseRange.parse(f"=={releases}" if releases[0].isdigit() else releases)
-    return Entry(table["reason"], tests, table.get("location", ""), table.get("error", ""), torch)
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(printable(text), ensure_ascii=False)  # a JSON string is a TOML string
+    return Entry(**{**table, "tests": tests, "torch": torch})

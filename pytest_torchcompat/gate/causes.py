@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from pytest_torchcompat.gate.comparison import ABSENT
-from pytest_torchcompat.gate.judgement import Cause
+from pytest_torchcompat.gate.judgement import ABSENT, Cause
 from pytest_torchcompat.gate.suspect import Suspect
-from pytest_torchcompat.gate.wording import gist
-from pytest_torchcompat.model.results import Result
+from pytest_torchcompat.gate.wording import signature
 
 
 @dataclass
@@ -27,18 +25,9 @@ def group_by_cause(suspects: list[Suspect]) -> list[Group]:
     """Those that block come first, and the largest first among them."""
     groups: dict[object, list[Suspect]] = {}
     for suspect in suspects:
-        groups.setdefault((_key(suspect.culprit), suspect.change.accepted), []).append(suspect)
+        groups.setdefault((signature(suspect.culprit), suspect.change.accepted), []).append(suspect)
     ordered = sorted(groups.values(), key=lambda group: (bool(group[0].change.accepted), -len(group)))
     return [Group(_describe(group), group) for group in ordered]
-
-
-def _key(failure: Result) -> tuple[str, ...]:
-    if not failure.failed:
-        return failure.outcome, gist(failure.message)
-    # An assertion's text is the values that it saw, which differ for every test.
-    is_assertion = failure.location and failure.error in ("AssertionError", "Failed")
-    kind = failure.error or failure.outcome
-    return kind, failure.location, "" if is_assertion else gist(failure.message)
 
 
 def _describe(group: list[Suspect]) -> Cause:

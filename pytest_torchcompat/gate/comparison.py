@@ -6,7 +6,9 @@ import posixpath
 from collections.abc import Iterator
 
 from pytest_torchcompat.gate.judgement import (
+    ABSENT,
     FIXED,
+    FLAKY,
     NEW,
     NEWLY_SKIPPED,
     NOT_RUN,
@@ -16,14 +18,14 @@ from pytest_torchcompat.gate.judgement import (
     VANISHED,
     Change,
 )
+from pytest_torchcompat.gate.subtests import lost_subtests
 from pytest_torchcompat.gate.wording import gist
 from pytest_torchcompat.model.node_ids import stem_of
-from pytest_torchcompat.model.results import BROKEN_TORCH, DID_NOT_RUN, SESSION, Cell, Result
+from pytest_torchcompat.model.release import Release, release_order
+from pytest_torchcompat.model.results import BROKEN_TORCH, DID_NOT_RUN, PASSES, SESSION, Cell, Result
 from pytest_torchcompat.model.text import one_line
 
-PASSES = frozenset({"passed", "xpassed"})
 FATAL = frozenset({"crashed", "timeout"})
-ABSENT = "absent"
 
 
 class Outcomes:
@@ -38,6 +40,9 @@ class Outcomes:
         ran_nothing = len(self.collectors) == len(self.results) and not cell.complete
         fatal = [test for test in self.collectors.values() if posixpath.basename(test.id) == "conftest.py"]
         self.stopper = fatal[0] if ran_nothing and fatal else None
+        # Before pytest 9 that takes a plugin, and files that have no `root` were written without them.
+        has_own = release_order(cell.packages.get("pytest", "9.0"))[1] >= Release(9, 0)
+        self.sees_subtests = bool(cell.root) and (has_own or "pytest-subtests" in cell.packages)
 
     def of(self, test: str) -> Result:
         """The test's result; else that of the file which kept it out; else `absent` or `missing`."""
@@ -50,17 +55,29 @@ class Outcomes:
 
 
 def compare(baseline: Outcomes, target: Outcomes) -> list[Change]:
+    with_subtests = baseline.sees_subtests and target.sees_subtests
     changes = []
     explained = set()
     for before in baseline.results.values():
         after = target.of(before.id)
-        changes.append(_change(before, after))
-        if changes[-1].blocks or before.failed:
+        change = _change(before, after, with_subtests)
+        if change.change == STILL_FAILING and not change.blocks and before.plain:
+            change = _under_plain_pytest(change, before.plain, after.plain or after, with_subtests)
+        changes.append(change)
+        if change.blocks:
             explained.add(after.id)
     for after in target.results.values():
         if after.id not in baseline.results and after.id not in explained:
             changes.append(_arrival(after, baseline))
     return changes
+
+
+def culprits(before: Result | None, after: Result, with_subtests: bool) -> list[Result]:
+    """What in a result blocks: the result itself, some of its subtests, or nothing."""
+    if before is None:
+        return [after] if after.failed else []
+    losses = lost_subtests(before, after) if with_subtests else []
+    return [loss.culprit for loss in losses] or ([after] if _change(before, after, False).blocks else [])
 
 
 def doubts(baseline: Cell, target: Cell) -> list[str]:
@@ -80,15 +97,17 @@ def doubts(baseline: Cell, target: Cell) -> list[str]:
     return found
 
 
-def _change(before: Result, after: Result) -> Change:
+def _change(before: Result, after: Result, with_subtests: bool) -> Change:
     is_there = after.id == before.id and after.outcome != ABSENT
     change = Change(before.id, UNCHANGED, before.outcome, after.outcome if is_there else "")
+    change.is_file = before.phase == "collect"
+    has_run = not change.is_file and before.id != SESSION and before.outcome != "skipped"
     if "missing" in (before.outcome, after.outcome):
         change.change = NOT_RUN
+    elif not is_there and (before.outcome in PASSES or (has_run and after.failed)):
+        change.change, change.blocks = VANISHED, True
     elif before.failed:
         _after_failure(change, before, after)
-    elif before.outcome in PASSES and not is_there:
-        change.change, change.blocks = VANISHED, True
     elif before.outcome in PASSES and after.outcome in ("skipped", "xfailed"):
         change.change, change.blocks = NEWLY_SKIPPED, not after.declared
         change.note = one_line(after.message)
@@ -98,27 +117,63 @@ def _change(before: Result, after: Result) -> Change:
         change.change, change.blocks = REGRESSED, True
     elif before.outcome == "xfailed" and after.outcome in PASSES:
         change.change = FIXED
+    elif after.outcome == "skipped":
+        _note_skip(change, after)
+    if with_subtests and not change.blocks and (losses := lost_subtests(before, after)):
+        change.change, change.blocks, change.note = (
+            losses[0].change,
+            True,
+            f"in its subtest {losses[0].label}",
+        )
     return change
 
 
 def _after_failure(change: Change, before: Result, after: Result) -> None:
-    is_no_test = before.phase == "collect" or before.id == SESSION
-    if after.outcome in PASSES or (is_no_test and after.outcome == ABSENT):
+    if after.outcome in PASSES or ((change.is_file or before.id == SESSION) and after.outcome == ABSENT):
         change.change = FIXED
         return
     change.change = STILL_FAILING
     change.blocks = after.outcome in FATAL and before.outcome not in FATAL
+    shown = after if after.failed else before
+    change.error = ": ".join(filter(None, [shown.location, one_line(shown.summary or shown.outcome)]))
+    change.missing = before.missing
     if not after.failed:
         change.note = f"it is now {'not collected' if after.outcome == ABSENT else after.outcome}"
     elif (before.error, gist(before.message)) != (after.error, gist(after.message)):
         change.note = f"the error changed from {one_line(before.summary, 200)}"
 
 
+def _under_plain_pytest(first: Change, before: Result, after: Result, with_subtests: bool) -> Change:
+    """An old failure, judged again by the reruns that had none of our changes."""
+    second = _change(before, after, with_subtests)
+    if second.blocks:
+        second.is_plain, second.note = (
+            True,
+            "the baseline passes under plain pytest, so both sides ran that way",
+        )
+        return second
+    if second.change == NOT_RUN:
+        first.doubt = "its rerun under plain pytest gave no result"
+    elif before.outcome in PASSES:
+        first.change, first.note = FLAKY, "it failed on both sides, and on neither under plain pytest"
+    return first
+
+
 def _arrival(after: Result, baseline: Outcomes) -> Change:
     if after.outcome == "missing" or baseline.of(after.id).outcome == "missing" or baseline.stopper:
         return Change(after.id, NOT_RUN, after=after.outcome)
     kind = REGRESSED if after.id == SESSION else UNCHANGED if after.outcome == "skipped" else NEW
-    return Change(after.id, kind, after=after.outcome, blocks=after.failed)
+    change = Change(
+        after.id, kind, after=after.outcome, blocks=after.failed, is_file=after.phase == "collect"
+    )
+    if kind == UNCHANGED:
+        _note_skip(change, after)
+    return change
+
+
+def _note_skip(change: Change, after: Result) -> None:
+    if change.is_file or after.missing:
+        change.note, change.missing = one_line(after.message), after.missing
 
 
 def _owners(test: str) -> Iterator[str]:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from pytest_torchcompat.environments.interpreter import Interpreter
 from pytest_torchcompat.gate.bench import Bench
-from pytest_torchcompat.gate.comparison import ABSENT, PASSES, Outcomes
-from pytest_torchcompat.gate.judgement import FLAKY, NEW, REGRESSED, STILL_FAILING, VANISHED, Change
+from pytest_torchcompat.gate.evidence import MOST_ROUNDS, Round, evidence_of
+from pytest_torchcompat.gate.judgement import ABSENT, FLAKY, NEW
 from pytest_torchcompat.gate.suspect import Suspect
+from pytest_torchcompat.gate.wording import signature
 from pytest_torchcompat.model.plan import FILE, SUITE
 from pytest_torchcompat.model.results import SESSION
 from pytest_torchcompat.model.text import plural
@@ -23,34 +24,11 @@ class Confirmation:
     baseline: Interpreter
     target: Interpreter
 
-    def reopen(self, changes: list[Change], first: Outcomes) -> list[Suspect]:
-        """Old failures that were only the baseline's bad luck, which would otherwise hide a regression."""
-        old = [
-            change
-            for change in changes
-            if change.change == STILL_FAILING
-            and {change.before, change.after} <= {"failed", "error"}
-            and change.id not in first.collectors
-        ]
-        if old:
-            self.bench.progress.say(f"checking that {plural(len(old), 'old failure')} can be repeated")
-            again = self.bench.rerun(self.baseline, [change.id for change in old], FILE, variation=1)
-            old = [change for change in old if again.of(change.id).outcome in PASSES]
-        if not old:
-            return []
-        again = self.bench.rerun(self.target, [change.id for change in old], FILE, variation=1)
-        old = [change for change in old if again.of(change.id).failed]
-        for change in old:
-            change.change, change.blocks = REGRESSED, True
-        return [Suspect(change, again.of(change.id)) for change in old]
-
     def settle(self, suspects: list[Suspect]) -> None:
-        """Each suspect ends up confirmed, flaky, or neither if its reruns gave no results."""
+        """Each suspect ends up confirmed, flaky, or neither if its reruns cannot tell."""
         for suspect in suspects:
             # A new test has no baseline to fail comparably on.
             suspect.is_confirmed = suspect.change.change == NEW
-            if suspect.change.change == VANISHED or suspect.culprit.outcome == "timeout":
-                suspect.evidence.needed = 1  # collection has no seed to vary, and a hang is slow to repeat
         undecided = [suspect for suspect in suspects if not suspect.is_confirmed]
         for variation in itertools.count():
             if not undecided:
@@ -59,12 +37,12 @@ class Confirmation:
                 f"confirming {plural(len(undecided), 'suspect')} on both sides, round {variation + 1}"
             )
             found = self._round(undecided, variation) if variation else self._first_round(undecided)
-            undecided = [suspect for suspect in undecided if not _weigh(suspect, *found[suspect.change.id])]
+            undecided = [suspect for suspect in undecided if not weigh(suspect, found[suspect.change.id])]
 
-    def _first_round(self, suspects: list[Suspect]) -> dict[str, tuple[bool | None, bool | None]]:
+    def _first_round(self, suspects: list[Suspect]) -> dict[str, Round | None]:
         """Also finds the suspects whose failure, or whose pass, takes tests of other files."""
         found = self._round(suspects, 0)
-        unexplained = [suspect for suspect in suspects if found[suspect.change.id] != (False, True)]
+        unexplained = [suspect for suspect in suspects if not _repeats(suspect, found[suspect.change.id])]
         for suspect in unexplained:
             suspect.scope = SUITE
         if unexplained:
@@ -79,37 +57,55 @@ class Confirmation:
             found[test] = wide[test]
         return found
 
-    def _round(self, suspects: list[Suspect], variation: int) -> dict[str, tuple[bool | None, bool | None]]:
-        found = {}
+    def _round(self, suspects: list[Suspect], variation: int) -> dict[str, Round | None]:
+        found: dict[str, Round | None] = {}
         for scope in (FILE, SUITE):
             group = [suspect for suspect in suspects if suspect.scope == scope]
-            if group:
-                tests = [suspect.change.id for suspect in group]
-                before = self.bench.rerun(self.baseline, tests, scope, variation)
-                after = self.bench.rerun(self.target, tests, scope, variation)
-                for suspect in group:
-                    test = suspect.change.id
-                    # An id that the baseline no longer has was not rerun, so it says nothing.
-                    is_lost = before.of(test).outcome == ABSENT and test != SESSION
-                    found[test] = (None if is_lost else suspect.is_bad_in(before), suspect.is_bad_in(after))
+            before = self.bench.rerun(self.baseline, group, scope, variation)
+            after = self.bench.rerun(self.target, group, scope, variation)
+            for suspect in group:
+                test = suspect.change.id
+                old, new = suspect.errors_in(before[test]), suspect.errors_in(after[test])
+                # An id that the baseline no longer has was not rerun, so it says nothing.
+                is_lost = before[test].of(test).outcome == ABSENT and test != SESSION
+                found[test] = None if is_lost or old is None or new is None else Round(old, new)
         return found
 
 
-def _weigh(suspect: Suspect, on_baseline: bool | None, on_target: bool | None) -> bool:
+def _repeats(suspect: Suspect, found: Round | None) -> bool:
+    return (
+        found is not None
+        and not found.baseline
+        and signature(suspect.culprit)[:2] in {each[:2] for each in found.target}
+    )
+
+
+def weigh(suspect: Suspect, found: Round | None) -> bool:
     """Add one round. True if that settles the suspect."""
-    if on_baseline is None or on_target is None:
+    change = suspect.change
+    if found is None:
         suspect.lost_rounds += 1
         if suspect.lost_rounds >= _MOST_LOST_ROUNDS:
-            suspect.change.note = "not confirmed: its reruns gave no result"
+            change.note = "its reruns gave no result"
         return suspect.lost_rounds >= _MOST_LOST_ROUNDS
-    evidence = suspect.evidence
-    evidence.add(on_baseline, on_target)
-    is_regression = evidence.is_regression
-    if is_regression is None:
+    suspect.rounds.append(found)
+    overall = suspect.evidence
+    errors = dict.fromkeys(map(signature, suspect.culprits))
+    every = [overall, *(evidence_of(error, suspect.rounds, suspect.rounds_needed) for error in errors)]
+    proof = next((evidence for evidence in every if evidence.is_regression), None)
+    if proof:
+        suspect.is_confirmed = True
+        change.note = str(proof) if proof.on_baseline or proof.on_target < proof.rounds else change.note
+        return True
+    if any(evidence.is_regression is None for evidence in every):
         return False
-    suspect.is_confirmed = is_regression
-    if not is_regression:
-        suspect.change.change, suspect.change.blocks = FLAKY, False
-    if not is_regression or evidence.on_baseline or evidence.on_target < evidence.rounds:
-        suspect.change.note = str(evidence)
-    return True
+    if not suspect.is_steady:
+        change.change, change.blocks, change.note = FLAKY, False, str(overall)
+        change.failed_once = overall.on_target == 0
+        return True
+    # What always fails is not flaky.
+    if all(each.baseline for each in suspect.rounds):
+        change.note = "every rerun failed on both sides: does it leave a file outside the project?"
+        return True
+    change.note, suspect.is_confirmed = str(overall), overall.rounds >= MOST_ROUNDS
+    return suspect.is_confirmed

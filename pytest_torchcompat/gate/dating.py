@@ -70,21 +70,23 @@ class Dating:
 
     def _is_enough(self, scope: str, witnesses: list[Suspect]) -> bool:
         """Whether the witnesses still tell the two ends apart with only these neighbours."""
-        tests = [suspect.change.id for suspect in witnesses]
-        after = self.bench.rerun(self.target, tests, scope)
-        if not all(suspect.is_bad_in(after) for suspect in witnesses if suspect.is_steady):
+        after = self.bench.rerun(self.target, witnesses, scope)
+        if not all(each.errors_in(after[each.change.id]) for each in witnesses if each.is_steady):
             return False
-        before = self.bench.rerun(self.baseline, tests, scope)
-        return not any(suspect.is_bad_in(before) for suspect in witnesses if not suspect.evidence.on_baseline)
+        before = self.bench.rerun(self.baseline, witnesses, scope)
+        reliable = [each for each in witnesses if not any(one.baseline for one in each.rounds)]
+        return not any(each.errors_in(before[each.change.id]) for each in reliable)
 
     def _examine(
         self, interpreter: Interpreter, witnesses: list[Suspect], scope: str
     ) -> dict[str, bool | None]:
         answers: dict[str, bool | None] = {}
-        tests, waiting = [suspect.change.id for suspect in witnesses], witnesses
+        waiting = witnesses
         for variation in range(_MOST_VARIATIONS):
-            outcomes = self.bench.rerun(interpreter, tests, scope, variation)
-            answers.update({suspect.change.id: suspect.shows_cause_in(outcomes) for suspect in waiting})
+            outcomes = self.bench.rerun(interpreter, witnesses, scope, variation)
+            answers.update(
+                {each.change.id: each.shows_cause_in(outcomes[each.change.id]) for each in waiting}
+            )
             waiting = [each for each in waiting if not (each.is_steady or answers[each.change.id])]
             if not waiting:
                 break

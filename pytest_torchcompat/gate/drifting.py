@@ -9,18 +9,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pytest_torchcompat.corpus.matching import corpus_matcher
-from pytest_torchcompat.drift.alignment import FREE, ROUNDED, SUSPECT, UNEXPLAINED
+from pytest_torchcompat.drift.alignment import FOLLOWS, FREE, ROUNDED, SUSPECT, UNEXPLAINED, UNPAIRED
 from pytest_torchcompat.drift.known import known_drift
 from pytest_torchcompat.drift.survey import Place, Site, Survey
 from pytest_torchcompat.environments.interpreter import Interpreter
 from pytest_torchcompat.environments.processes import check_stop
 from pytest_torchcompat.gate.bench import Bench
-from pytest_torchcompat.gate.comparison import PASSES, Outcomes
+from pytest_torchcompat.gate.comparison import Outcomes
 from pytest_torchcompat.gate.dating import Dating
 from pytest_torchcompat.gate.judgement import Coverage, Drift, Untraced
 from pytest_torchcompat.model.errors import TorchcompatError
 from pytest_torchcompat.model.node_ids import file_of
 from pytest_torchcompat.model.plan import Plan
+from pytest_torchcompat.model.results import PASSES
 from pytest_torchcompat.model.text import one_line, plural
 from pytest_torchcompat.model.trace import GRADIENT, read_trace, trace_path
 
@@ -30,6 +31,7 @@ _NOTES = {
     FREE: "differ only where sign, order or conditioning leaves the result open",
     SUSPECT: "differ on some calls whose inputs differ by rounding",
     UNEXPLAINED: "were not compared: their inputs differ, by magnified rounding or for no traced reason",
+    UNPAIRED: "were not compared: only one side makes them",
 }
 
 
@@ -66,10 +68,18 @@ class DriftSearch:
             survey, untraced = _compare(self.old, new, tests)
         if tests and len(untraced) == len(tests):
             raise TorchcompatError(f"no test could be traced: {untraced[0].test}: {untraced[0].reason}")
+        if not survey.lines():
+            raise TorchcompatError("the tests make no call of torch that both sides share")
         drifted = self._repeatable(survey.drifted())
         self.places = list(drifted)
         coverage = Coverage(
-            len(tests) - len(untraced), survey.lines(), survey.lines(GRADIENT), survey.unrecorded, untraced
+            tests=len(tests) - len(untraced),
+            lines=survey.lines(),
+            gradient_lines=survey.lines(GRADIENT),
+            unrecorded_calls=survey.unrecorded,
+            unpaired_calls=survey.calls(UNPAIRED),
+            uncompared_calls=survey.calls(FOLLOWS, UNEXPLAINED),
+            untraced=untraced,
         )
         for verdict, text in _NOTES.items():
             places = survey.locations(verdict)
@@ -93,9 +103,15 @@ class DriftSearch:
         """Without the places where the baseline differs from itself, as one that reads a clock does."""
         if not drifted:
             return {}
-        tests = [next(iter(site.tests)) for site in drifted.values()]
-        unsteady = _compare(self.old, self._trace(self.baseline, tests), tests)[0].drifted()
-        return {place: site for place, site in drifted.items() if place not in unsteady}
+        tests = list(dict.fromkeys(test for site in drifted.values() for test in site.tests))
+        for place, unsteady in (
+            _compare(self.old, self._trace(self.baseline, tests), tests)[0].drifted().items()
+        ):
+            if place in drifted:  # one test's noise does not excuse the same line in another
+                drifted[place].tests = {
+                    test: None for test in drifted[place].tests if test not in unsteady.tests
+                }
+        return {place: site for place, site in drifted.items() if site.tests}
 
     def _trace_both(self, tests: list[str], is_thorough: bool) -> list[_Traces]:
         with ThreadPoolExecutor(self.bench.jobs) as pool:
@@ -105,12 +121,8 @@ class DriftSearch:
 
     def _trace(self, interpreter: Interpreter, tests: list[str], is_thorough: bool = True) -> _Traces:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        cell = self.bench.run(
-            interpreter,
-            f"tracing {interpreter.release}",
-            Plan(only=tests, traces=str(folder), is_thorough=is_thorough),
-            False,
-        )
+        plan = Plan(only=tests, traces=str(folder), is_thorough=is_thorough)
+        cell = self.bench.run(interpreter, self.bench.device, plan)
         check_stop()
         return _Traces(folder, Outcomes(cell))
 

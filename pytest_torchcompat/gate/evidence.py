@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 FEWEST_ROUNDS = 4
 ROUNDS_TO_ACQUIT = 10
@@ -11,6 +12,16 @@ MOST_ROUNDS = 20
 # Failing all of 4 reruns on the target and none on the baseline has this chance by luck alone.
 _CONVINCING = 1 / 70 + 1e-9
 _LIKELY = 0.05
+
+
+Signature = tuple[str, ...]
+
+
+class Round(NamedTuple):
+    """How a test went wrong on each side. Empty where it did not."""
+
+    baseline: frozenset[Signature]
+    target: frozenset[Signature]
 
 
 @dataclass
@@ -21,11 +32,6 @@ class Evidence:
     rounds: int = 0
     on_baseline: int = 0
     on_target: int = 0
-
-    def add(self, baseline_failed: bool, target_failed: bool) -> None:
-        self.rounds += 1
-        self.on_baseline += baseline_failed
-        self.on_target += target_failed
 
     @property
     def is_regression(self) -> bool | None:
@@ -54,3 +60,16 @@ class Evidence:
             for count in range(self.on_target, failures + 1)
         )
         return as_lopsided / math.comb(2 * self.rounds, failures)
+
+
+def evidence_of(error: Signature, rounds: list[Round], needed: int) -> Evidence:
+    """Of that very error. Another on the baseline, as from a leftover file, is no sign of flakiness."""
+    on_baseline, on_target = (sum(error in each[side] for each in rounds) for side in (0, 1))
+    return Evidence(needed, len(rounds), on_baseline, on_target)
+
+
+def overall_evidence(rounds: list[Round], needed: int) -> Evidence:
+    """Of any failure on the target, against the baseline's of the same kinds at the same lines."""
+    places = {error[:2] for each in rounds for error in each.target}
+    on_baseline = sum(any(error[:2] in places for error in each.baseline) for each in rounds)
+    return Evidence(needed, len(rounds), on_baseline, sum(bool(each.target) for each in rounds))

@@ -18,6 +18,7 @@ FLAKY = "flaky"
 NEW = "new"
 NOT_RUN = "not-run"
 CHANGES = (REGRESSED, VANISHED, NEWLY_SKIPPED, NEW, FLAKY, STILL_FAILING, NOT_RUN, FIXED, UNCHANGED)
+ABSENT = "absent"  # in the place of an outcome, for a test that a complete run did not have
 DRIFT = "drift:"
 EXIT_CODES = {"pass": ExitCode.OK, "regressed": ExitCode.FAILED, "inconclusive": ExitCode.NO_VERDICT}
 
@@ -31,6 +32,12 @@ class Change:
     blocks: bool = False
     note: str = ""
     accepted: str = ""  # the reason in the file of accepted regressions
+    error: str = ""  # of a test that is still failing; `note` has the baseline's where that differs
+    doubt: str = ""  # why its failure on the baseline is no excuse
+    missing: str = ""  # the package whose absence kept it from running
+    is_file: bool = False  # the id names a file that gave no tests
+    is_plain: bool = False  # judged without our seeds, threads and import path, which had failed the baseline
+    failed_once: bool = False  # on the target, and in none of its reruns
 
 
 @dataclass
@@ -102,6 +109,8 @@ class Coverage:
     lines: int = 0
     gradient_lines: int = 0
     unrecorded_calls: int = 0
+    unpaired_calls: int = 0  # that only one side makes
+    uncompared_calls: int = 0  # whose inputs differ
     untraced: list[Untraced] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -151,3 +160,8 @@ class Judgement:
     def tally(self) -> str:
         counts = Counter(test.change for test in self.tests)
         return ", ".join(f"{counts[change]} {change}" for change in CHANGES if counts[change]) or "no tests"
+
+
+def unfinished_judgement(problem: str) -> Judgement:
+    unknown = SideSummary("unknown", "cpu")
+    return Judgement("inconclusive", unknown, unknown, problems=[problem])

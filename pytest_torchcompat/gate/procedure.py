@@ -6,28 +6,30 @@ from dataclasses import dataclass, field
 
 from pytest_torchcompat.environments.provider import Provider
 from pytest_torchcompat.environments.scratch import scratch_folder
-from pytest_torchcompat.gate.accepted import Accepted
+from pytest_torchcompat.gate.accepted import Accepted, Finding
 from pytest_torchcompat.gate.bench import Bench
 from pytest_torchcompat.gate.causes import Group, group_by_cause
-from pytest_torchcompat.gate.comparison import PASSES, Outcomes, compare, doubts
+from pytest_torchcompat.gate.comparison import Outcomes, compare, doubts
 from pytest_torchcompat.gate.confirmation import Confirmation
 from pytest_torchcompat.gate.dating import Dating
 from pytest_torchcompat.gate.differences import differences
 from pytest_torchcompat.gate.drifting import DriftSearch
+from pytest_torchcompat.gate.excuses import doubt_about
 from pytest_torchcompat.gate.explanation import Explainer
-from pytest_torchcompat.gate.judgement import FLAKY, STILL_FAILING, Judgement, SideSummary
+from pytest_torchcompat.gate.judgement import STILL_FAILING, Change, Judgement, SideSummary
 from pytest_torchcompat.gate.outlook import new_warnings
 from pytest_torchcompat.gate.reproduce import find_scope, reproduce_command
 from pytest_torchcompat.gate.sides import Side, tested
 from pytest_torchcompat.gate.suspect import Suspect
-from pytest_torchcompat.gate.unstable_ids import align, renamed_stems
 from pytest_torchcompat.model.errors import Interrupted, TorchcompatError
 from pytest_torchcompat.model.plan import ALONE, Plan
 from pytest_torchcompat.model.release import Release, release_order
-from pytest_torchcompat.model.results import Cell, tally
-from pytest_torchcompat.model.text import plural
+from pytest_torchcompat.model.results import FAILURES, PASSES, Cell, Result, tally
+from pytest_torchcompat.model.results_file import with_hidden_ids
+from pytest_torchcompat.model.text import one_line, plural
+from pytest_torchcompat.runner.unstable_ids import align, renamed_stems
 
-_MOST_CHECKED_COMMANDS = 10
+_MOST_CHECKED_COMMANDS = _MOST_NAMED = 10
 
 
 @dataclass
@@ -39,7 +41,8 @@ class Gate:
     wants_bisect: bool = False
     wants_drift: bool = False
     options: list[str] = field(default_factory=list)  # to repeat in the commands that reproduce a cause
-    arguments: list[str] = field(default_factory=list)
+    # Each test that keeps the gate from passing, with each failure that would have to be accepted.
+    unaccepted: list[tuple[str, Result]] = field(default_factory=list)
 
     def judge(self) -> Judgement:
         provider = Provider(self.bench.settings, self.bench.progress.say)
@@ -47,19 +50,21 @@ class Gate:
             judgement = Judgement(
                 "inconclusive", summary_of(self.baseline.cell), summary_of(self.target.cell)
             )
-            self._pair_unstable_ids(judgement)
-            outcomes = Outcomes(self.target.cell)
-            suspects = self._compare(judgement, outcomes)
-            self._confirm(judgement, suspects, outcomes)
-            groups = group_by_cause([suspect for suspect in suspects if suspect.change.change != FLAKY])
-            self._check_commands(judgement, groups)
+            self._pair_ids(judgement)
+            self._recheck_old_failures()
+            suspects = self._compare(judgement)
+            self._question_old_failures(judgement)
+            self._confirm(judgement, suspects)
+            suspects = [suspect for suspect in suspects if suspect.change.accepted or suspect.is_confirmed]
+            groups = group_by_cause(suspects)
+            blocking = [group for group in groups if not group.cause.accepted]
+            self._check_commands(judgement, blocking)
             self._explain(judgement, groups)
-            if self.wants_bisect and groups:
-                self._bisect(judgement, groups, provider)
+            if self.wants_bisect and blocking:
+                self._bisect(judgement, blocking, provider)
             if self.wants_drift:
                 self._search_drift(judgement, provider)
-        has_drifted = any(not finding.accepted for finding in judgement.drift)
-        if has_drifted or any(suspect.is_confirmed and suspect.change.blocks for suspect in suspects):
+        if blocking or any(not finding.accepted for finding in judgement.drift):
             judgement.verdict = "regressed"
         elif not judgement.problems:
             judgement.verdict = "pass"
@@ -77,65 +82,95 @@ class Gate:
         before, after = self.baseline.interpreter, self.target.interpreter
         return Confirmation(self.bench, before, after) if before and after else None
 
-    def _pair_unstable_ids(self, judgement: Judgement) -> None:
+    def _pair_ids(self, judgement: Judgement) -> None:
         """Ids are unstable, and not changed by the upgrade, only if the baseline cannot repeat them."""
-        first = self.baseline.cell
+        for side in (self.baseline, self.target) if not self._confirmation else ():
+            side.cell = with_hidden_ids(side.cell)  # as they are in a file
+        first = self.bench.reference = self.baseline.cell
         stems = renamed_stems(first, self.target.cell)
         if not stems or not self.baseline.interpreter:
             return
-        again = self.bench.run(self.baseline.interpreter, "checking ids", Plan(only=stems, scope=ALONE))
-        self.bench.reference, self.bench.unstable = first, {*stems} & {*renamed_stems(first, again)}
+        again = self.bench.run(self.baseline.interpreter, self.bench.device, Plan(only=stems, scope=ALONE))
+        self.bench.unstable = {*stems} & {*renamed_stems(first, again)}
         self.target.cell = align(self.target.cell, first, self.bench.unstable)
         if self.bench.unstable:
             names = ", ".join(sorted(self.bench.unstable))
             judgement.notes.append(f"ids change on every run, so tests were paired by position in {names}")
 
-    def _compare(self, judgement: Judgement, outcomes: Outcomes) -> list[Suspect]:
+    def _recheck_old_failures(self) -> None:
+        """On the baseline, and then on the target for those that pass there under plain pytest."""
+        baseline, target = self.baseline, self.target
+        if not any(test.failed for test in baseline.cell.tests):
+            return
+        if baseline.interpreter:
+            old = [each for each in self._changes() if each.change == STILL_FAILING and not each.blocks]
+            tests = {each.id for each in old if not each.is_file and each.before != "timeout"}
+            self.bench.recheck(baseline.cell, baseline.interpreter, tests)
+        if target.interpreter:
+            tests = {each.id for each in self._changes() if each.is_plain and each.after in FAILURES}
+            self.bench.recheck(target.cell, target.interpreter, tests)
+
+    def _changes(self) -> list[Change]:
+        return compare(Outcomes(self.baseline.cell), Outcomes(self.target.cell))
+
+    def _compare(self, judgement: Judgement) -> list[Suspect]:
         before, after = self.baseline.cell, self.target.cell
-        judgement.tests = compare(Outcomes(before), outcomes)
+        old, new = Outcomes(before), Outcomes(after)
+        judgement.tests = compare(old, new)
         judgement.problems = doubts(before, after)
         judgement.differences = differences(before, after)
         judgement.notes += [f"torch {cell.torch}: {note}" for cell in (before, after) for note in cell.notes]
-        unread = [
-            test.id
-            for test in judgement.tests
-            if test.change == STILL_FAILING and test.id in outcomes.collectors
-        ]
-        if unread:
-            judgement.notes.append(
-                f"neither side can collect {', '.join(unread)}, so the tests there were not compared"
-            )
-        if before.build and before.build == after.build:
-            judgement.notes.append(f"both sides have the same torch, {before.build}")
-        return [Suspect(change, outcomes.of(change.id)) for change in judgement.tests if change.blocks]
+        return [Suspect.of(change, old, new) for change in judgement.tests if change.blocks]
 
-    def _confirm(self, judgement: Judgement, suspects: list[Suspect], outcomes: Outcomes) -> None:
-        confirmation = self._confirmation
-        if confirmation is None:
+    def _question_old_failures(self, judgement: Judgement) -> None:
+        before, after = self.baseline.cell, self.target.cell
+        old, new = Outcomes(before), Outcomes(after)
+        doubted: dict[str, list[str]] = {}
+        for change in judgement.tests:
+            if change.change == STILL_FAILING and not change.blocks:
+                failure, result = old.of(change.id), new.of(change.id)
+                change.doubt = (
+                    doubt_about(failure, result, before, after, bool(self._confirmation)) or change.doubt
+                )
+                if change.doubt and self._unaccepted(change, [result if result.failed else failure]):
+                    self.unaccepted.append((change.id, result if result.failed else failure))
+                    doubted.setdefault(change.doubt, []).append(change.id)
+        for doubt, tests in doubted.items():
+            more = f" and {len(tests) - 1} more" if len(tests) > 1 else ""
+            judgement.problems.append(f"{tests[0]}{more}: {doubt}")
+
+    def _confirm(self, judgement: Judgement, suspects: list[Suspect]) -> None:
+        for suspect in suspects:
+            suspect.culprits = self._unaccepted(suspect.change, suspect.culprits) or suspect.culprits
+            suspect.change.blocks = not suspect.change.accepted
+        suspects = [suspect for suspect in suspects if suspect.change.blocks]
+        if self._confirmation:
+            try:
+                self._confirmation.settle(suspects)
+            except Interrupted as error:
+                judgement.problems.append(str(error))
+        elif suspects:
             for suspect in suspects:
                 suspect.is_confirmed, suspect.scope = True, ALONE
-            if self._accept(suspects):
-                judgement.notes.append(
-                    "stored results cannot be rerun, so a flaky test counts as a regression"
-                )
-            return
-        try:
-            suspects += confirmation.reopen(judgement.tests, outcomes)
-            confirmation.settle(self._accept(suspects))
-        except Interrupted as error:
-            judgement.problems.append(str(error))
+            judgement.notes.append("stored results cannot be rerun, so a flaky test counts as a regression")
+        confirmed = [suspect for suspect in suspects if suspect.is_confirmed]
+        self.unaccepted += [(each.change.id, culprit) for each in confirmed for culprit in each.culprits]
         unsettled = [suspect for suspect in suspects if suspect.change.blocks and not suspect.is_confirmed]
         if unsettled:
-            judgement.problems.append(f"{plural(len(unsettled), 'suspected regression')} could not be rerun")
+            lines = [
+                ": ".join(filter(None, [each.change.id, one_line(each.culprit.summary), each.change.note]))
+                for each in unsettled[:_MOST_NAMED]
+            ]
+            heading = f"{plural(len(unsettled), 'suspected regression')} could not be confirmed"
+            judgement.problems.append("\n".join([heading, *lines]))
 
-    def _accept(self, suspects: list[Suspect]) -> list[Suspect]:
-        """Gives the suspects that still block."""
-        for suspect in suspects:
-            change, failure = suspect.change, suspect.culprit
-            error = f"{failure.outcome}: {failure.summary}"
-            change.accepted = self.accepted.reason_for(change.id, failure.location, error, self._release)
-            change.blocks = not change.accepted
-        return [suspect for suspect in suspects if suspect.change.blocks]
+    def _unaccepted(self, change: Change, failures: list[Result]) -> list[Result]:
+        """A test is accepted only with every one of its failures."""
+        reasons = [
+            self.accepted.reason_for(change.id, Finding.of_failure(each), self._release) for each in failures
+        ]
+        change.accepted = reasons[0] if all(reasons) else ""
+        return [failure for failure, reason in zip(failures, reasons, strict=True) if not reason]
 
     def _check_commands(self, judgement: Judgement, groups: list[Group]) -> None:
         confirmation = self._confirmation
@@ -151,9 +186,7 @@ class Gate:
         for group in groups:
             cause, witness = group.cause, group.witnesses[0]
             explainer.explain(cause, cause.error, cause.message, cause.location, cause.traceback)
-            cause.reproduce = reproduce_command(
-                witness, self.target, self.bench, self.options, self.arguments
-            )
+            cause.reproduce = reproduce_command(witness, self.target, self.bench, self.options)
         judgement.causes = [group.cause for group in groups]
         if not self.baseline.cell.doubts:
             judgement.warnings = new_warnings(self.baseline.cell, self.target.cell, explainer)
@@ -178,7 +211,7 @@ class Gate:
                 judgement.drift, judgement.drift_coverage = search.search(tests)
                 for finding in judgement.drift:
                     reasons = [
-                        self.accepted.reason_for(test, finding.location, finding.summary, self._release)
+                        self.accepted.reason_for(test, Finding.of_drift(finding), self._release)
                         for test in finding.tests
                     ]
                     finding.accepted = reasons[0] if all(reasons) else ""

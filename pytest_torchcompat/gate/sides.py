@@ -75,7 +75,9 @@ def _run_first(sides: list[Side], bench: Bench, provider: Provider, for_drift: b
                         side.release, bench.device, recipe, python, like
                     )
                     like = like or side.interpreter
-                    running.append((side, pool.submit(_run, side.interpreter, bench)))
+                    running.append(
+                        (side, pool.submit(_run, side, bench, side is sides[-1] or len(live) == 1))
+                    )
                 if not side.interpreter:
                     break
         except BaseException:
@@ -97,10 +99,11 @@ def _resolve(side: Side, bench: Bench, provider: Provider) -> None:
     side.cell.torch = str(side.release)
 
 
-def _run(interpreter: Interpreter, bench: Bench) -> Cell:
-    label = f"torch {interpreter.release} {bench.device}"
-    cell = bench.run(interpreter, label, Plan())
-    bench.progress.say(f"{label}: {tally(cell)}")
+def _run(side: Side, bench: Bench, keeps_outputs: bool) -> Cell:
+    assert side.interpreter and side.target
+    cell = bench.run_whole(side.interpreter, bench.device, Plan(keeps_outputs=keeps_outputs))
+    cell.targets = [side.target.text]
+    bench.progress.say(f"torch {cell.label}: {tally(cell)}")
     return cell
 
 

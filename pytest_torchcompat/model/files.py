@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
 import os
 import uuid
 from pathlib import Path
@@ -10,11 +11,17 @@ from typing import IO
 
 from pytest_torchcompat.model.errors import UsageError
 
+BYTE_ORDER_MARK = "\ufeff"
+
+
+def encoding_of(data: bytes) -> str:
+    """UTF-8, or the UTF-16 that PowerShell writes. Decoding with it keeps a byte-order mark."""
+    return {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2], "utf-8")
+
 
 def decode(data: bytes, errors: str = "strict") -> str:
-    """Text from UTF-8, or from the UTF-16 that PowerShell writes, with or without a byte-order mark."""
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if is_utf16 else "utf-8-sig", errors)
+    text = data.decode(encoding_of(data), errors)
+    return text[1:] if text.startswith(BYTE_ORDER_MARK) else text
 
 
 def has_byte_order_mark(path: Path) -> bool:
@@ -31,17 +38,21 @@ def read_text(path: Path) -> str:
         raise UsageError(f"cannot read {path}: it is not UTF-8 or UTF-16 text") from None
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
     """Replace the file in one step, so that a crash leaves the old content or the new."""
-    data = text.encode("utf-8", "backslashreplace")
+    data = text.encode(encoding, "backslashreplace")
     try:
-        if _is_stream(path):  # /dev/stdout or a pipe must not be replaced
-            path.write_bytes(data)
+        if is_stream(path):
+            with path.open("ab") as stream:
+                stream.write(data)
             return
         target = Path(os.path.realpath(path))
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
         try:
+            draft.touch()
+            if target.is_file():
+                _take_permissions(draft, target)
             draft.write_bytes(data)
             draft.replace(target)
         finally:
@@ -53,7 +64,7 @@ def write_text(path: Path, text: str) -> None:
 
 def write_placeholder(path: Path, text: str) -> None:
     """Replace an earlier run's file at the start: after a crash it would pass for this run's."""
-    if not _is_stream(path):
+    if not is_stream(path):
         write_text(path, text)
 
 
@@ -63,5 +74,15 @@ def discard(stream: IO[str]) -> None:
         os.dup2(nowhere.fileno(), stream.fileno())
 
 
-def _is_stream(path: Path) -> bool:
-    return path.exists() and not (path.is_file() or path.is_dir())
+def is_stream(path: Path) -> bool:
+    """Such as a pipe, or /dev/stdout even where that leads to a file. It must not be replaced."""
+    is_descriptor = str(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
+    return is_descriptor or (path.exists() and not (path.is_file() or path.is_dir()))
+
+
+def _take_permissions(draft: Path, original: Path) -> None:
+    status = original.stat()
+    if hasattr(os, "chown"):
+        with contextlib.suppress(PermissionError):  # only root may give a file away
+            os.chown(draft, status.st_uid, status.st_gid)
+    draft.chmod(status.st_mode)

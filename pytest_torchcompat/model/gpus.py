@@ -9,6 +9,8 @@ import subprocess
 from typing import NamedTuple
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"
+# Set in a process whose GPUs are already its own share, so that its children keep them.
+SHARED_OUT = "TORCHCOMPAT_GPUS_SHARED_OUT"
 
 
 class Driver(NamedTuple):

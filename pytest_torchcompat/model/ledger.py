@@ -30,10 +30,17 @@ class Ledger:
         self.packages: dict[str, str] = {}
         self.gpu: dict[str, str] = {}
         self.warnings: list[Deprecation] = []
+        self.root = ""
+        self.selection: list[str] = []
+        self.outputs: dict[str, str] = {}  # each file that was asked of pytest, and where it is written
 
     def apply(self, event: Event) -> None:
         kind = event["event"]
-        if kind == "collected":
+        if kind == "started":
+            self.root, self.selection = event["root"], event["selection"]
+        elif kind == "outputs":
+            self.outputs.update(event["outputs"])
+        elif kind == "collected":
             self.collected.update(dict.fromkeys(event["ids"]))
         elif kind == "result":
             self.record(result_from_json(event))
@@ -81,6 +88,8 @@ class Ledger:
             packages=self.packages,
             gpu=self.gpu,
             warnings=list(dict.fromkeys(self.warnings)),
+            root=self.root,
+            selection=self.selection,
         )
 
     def _check_torch(self, build: str, file: str) -> None:

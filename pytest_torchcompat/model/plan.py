@@ -13,6 +13,9 @@ ALONE, FILE, SUITE = "alone", "file", "suite"
 @dataclass(frozen=True)
 class Plan:
     journal: str = ""  # the file that events are appended to
+    arguments: list[str] = field(default_factory=list)  # the user's own, for sys.argv
+    keeps_outputs: bool = False  # the files asked of pytest, such as --junitxml, are this run's
+    is_plain: bool = False  # without our seeds and limit on threads, and with src/ last on the path
     done: list[str] = field(default_factory=list)  # tests and files that already have a result
     packages: dict[str, str] = field(default_factory=dict)  # the project's packages and their folders
     peers: dict[str, str] = field(default_factory=dict)  # neighbouring releases and their interpreters

@@ -13,9 +13,11 @@ from pytest_torchcompat.model.release import release_order
 OUTCOMES = ("passed", "xpassed", "xfailed", "skipped", "missing", "failed", "error", "timeout", "crashed")
 OBSERVED = ("unavailable", "works", "warns", "differs", "raises", "crashes")
 FAILURES = frozenset({"failed", "error", "timeout", "crashed"})
+PASSES = frozenset({"passed", "xpassed"})
 DID_NOT_RUN = frozenset({"skipped", "missing"})
 # The id under which a crash or hang outside any test or file is recorded.
 SESSION = "<session>"
+OUTSIDE_SUBTESTS = "<outside subtests>"
 BROKEN_TORCH = "torch cannot be imported"
 
 
@@ -33,10 +35,21 @@ class Result(NamedTuple):
     observed: str = ""
     observation: str = ""  # the error, warning or value behind `observed`
     built_on: str = ""
+    code: str = ""  # the text of the line at `location`, for an assertion
+    errno: str = ""  # the name of an OSError's number, such as EEXIST
+    missing: str = ""  # the package whose absence failed or skipped it
+    subtests: tuple[
+        Result, ...
+    ] = ()  # each under its own label, and the rest of the test as OUTSIDE_SUBTESTS
+    plain: Result | None = None  # of a failure: its rerun without our seeds, threads and import path
 
     @property
     def failed(self) -> bool:
         return self.outcome in FAILURES
+
+    @property
+    def is_assertion(self) -> bool:
+        return self.error in ("AssertionError", "Failed")
 
     @property
     def summary(self) -> str:
@@ -67,6 +80,9 @@ class Cell:
     packages: dict[str, str] = field(default_factory=dict)  # the installed versions
     gpu: dict[str, str] = field(default_factory=dict)  # its name, its driver and the build's CUDA
     warnings: list[Deprecation] = field(default_factory=list)
+    source: str = ""  # a digest of the project's files; empty where that is not known
+    root: str = ""  # the folder that ids start from, relative to the project
+    selection: list[str] = field(default_factory=list)  # those of pytest's arguments that name tests
 
     @property
     def label(self) -> str:
@@ -120,6 +136,7 @@ def _join(shards: list[Cell]) -> Cell:
     return replace(
         shards[0],
         complete=all(shard.complete for shard in shards),
+        source=shards[0].source if len({shard.source for shard in shards}) == 1 else "",
         tests=list(tests.values()),
         problems=list(dict.fromkeys(text for shard in shards for text in shard.problems)),
         targets=list(dict.fromkeys(text for shard in shards for text in shard.targets)),

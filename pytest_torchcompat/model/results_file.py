@@ -5,37 +5,61 @@ from __future__ import annotations
 import json
 import math
 import sys
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pytest_torchcompat.model.credentials import hidden_id, hidden_in
 from pytest_torchcompat.model.errors import UsageError
 from pytest_torchcompat.model.files import read_text, write_text
 from pytest_torchcompat.model.results import OBSERVED, OUTCOMES, Cell, Deprecation, Result
 
 SCHEMA = 1
 _DEFAULTS: dict[str, Any] = Result._field_defaults
+_NESTED = ("subtests", "plain")
 _KIND_NAMES = {str: "a string", bool: "true or false", list: "a list", float: "a number", dict: "an object"}
 
 
 def document(**content: object) -> str:
-    return json.dumps({"schema": SCHEMA, **content}) + "\n"
+    return json.dumps(hidden_in({"schema": SCHEMA, **content})) + "\n"
 
 
 def result_to_json(result: Result) -> dict[str, Any]:
-    return {key: value for key, value in zip(result._fields, result) if value != _DEFAULTS.get(key)}
+    record: dict[str, Any] = {
+        key: value for key, value in zip(result._fields, result) if value != _DEFAULTS.get(key)
+    }
+    if result.subtests:
+        record["subtests"] = [result_to_json(subtest) for subtest in result.subtests]
+    if result.plain:
+        record["plain"] = result_to_json(result.plain)
+    return record
 
 
 def cell_to_json(cell: Cell) -> dict[str, Any]:
     return {
         **vars(cell),
-        "tests": [result_to_json(test) for test in cell.tests],
+        "tests": [result_to_json(test) for test in with_hidden_ids(cell).tests],
         "warnings": [warning._asdict() for warning in cell.warnings],
     }
 
 
+def with_hidden_ids(cell: Cell) -> Cell:
+    """Ids that differ only in a credential are numbered, so that each test keeps its own result."""
+    counts: Counter[str] = Counter()
+    tests = []
+    for test in cell.tests:
+        name = hidden_id(test.id)
+        if name != test.id:
+            counts[name] += 1
+            test = test._replace(id=name if counts[name] == 1 else f"{name[:-1]}-{counts[name]}]")
+        tests.append(test)
+    return replace(cell, tests=tests)
+
+
 def dumps(cells: list[Cell]) -> str:
     """Cell by cell, since a test takes several times more memory as a dict than as text."""
-    listed = ", ".join(json.dumps(cell_to_json(cell)) for cell in cells)
+    listed = ", ".join(json.dumps(hidden_in(cell_to_json(cell))) for cell in cells)
     return f'{{"schema": {SCHEMA}, "cells": [{listed}]}}\n'
 
 
@@ -105,6 +129,9 @@ def _read_cell(record: object) -> Cell:
         packages={name: str(version) for name, version in field(record, "packages", dict, {}).items()},
         gpu={key: str(value) for key, value in field(record, "gpu", dict, {}).items()},
         warnings=[deprecation_from_json(warning) for warning in field(record, "warnings", list, [])],
+        source=field(record, "source", str, ""),
+        root=field(record, "root", str, ""),
+        selection=[str(text) for text in field(record, "selection", list, [])],
     )
 
 
@@ -120,9 +147,13 @@ def result_from_json(record: Any) -> Result:
         **{
             key: field(record, key, type(_DEFAULTS[key]), _DEFAULTS[key])
             for key in record
-            if key in _DEFAULTS
+            if key in _DEFAULTS and key not in _NESTED
         },
     )
+    if record.get("subtests"):
+        result = result._replace(subtests=tuple(map(result_from_json, field(record, "subtests", list))))
+    if record.get("plain"):
+        result = result._replace(plain=result_from_json(record["plain"]))
     if result.outcome not in OUTCOMES:
         raise ValueError(f"test {result.id!r} has the unknown outcome {result.outcome!r}")
     if result.observed and result.observed not in OBSERVED:

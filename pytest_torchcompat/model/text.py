@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 import signal
 
+from pytest_torchcompat.model.credentials import hidden
+
 OFF_WORDS = ("false", "off", "no", "none")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Control characters, direction overrides, and code points that XML and UTF-8 cannot hold.
@@ -12,8 +14,8 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u206
 
 
 def printable(text: str) -> str:
-    """The text without colour codes, and with whatever could steer a terminal spelt out."""
-    plain = _COLOUR.sub("", text).replace("\r\n", "\n")
+    """The text without credentials or colour codes, and with whatever could steer a terminal spelt out."""
+    plain = hidden(_COLOUR.sub("", text)).replace("\r\n", "\n")
     return _UNPRINTABLE.sub(lambda match: ascii(match.group())[1:-1], plain)
 
 
@@ -24,6 +26,7 @@ def one_line(text: str, limit: int = 400) -> str:
 
 def clip(text: str, limit: int) -> str:
     """Cut the middle out of a long text: errors say the most at their two ends."""
+    text = hidden(text)  # half of a secret would no longer be recognised
     if len(text) <= limit:
         return text
     return f"{text[: limit // 2]}\n[... {len(text) - limit} characters cut ...]\n{text[-(limit // 2) :]}"

@@ -39,6 +39,7 @@ class Call(NamedTuple):
     stream: list[int]  # the random state before and after, for a call that draws
     operands: int  # how many inputs are the forward call's; the rest are gradients
     tracked: str = ""  # which inputs, then which outputs, require a gradient, as in `10>1`
+    picked: int | None = None  # the elements that its last output, the indices, points to
 
     @property
     def key(self) -> tuple[str, str, str, str]:

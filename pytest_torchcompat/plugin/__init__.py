@@ -36,16 +36,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
     """Recording starts here, since an error in conftest.py ends pytest before it is configured."""
     options = early_config.known_args_namespace
-    _prepare_devices(early_config, options.torchcompat_device)
-    if not (options.torchcompat_plan or options.torchcompat_results):
-        yield
-        return
-    from pytest_torchcompat.plugin import recording
+    session = None
+    if options.torchcompat_plan or options.torchcompat_results:
+        from pytest_torchcompat.plugin import recording
 
-    with state.usage_errors():
-        session = recording.start(early_config, options)
+        with state.usage_errors():
+            session = recording.start(early_config, options)
+    _prepare_devices(early_config, options.torchcompat_device)
     outcome = yield
-    if outcome.excinfo:
+    if session and outcome.excinfo:
         session.conftest_failed(outcome.excinfo[1])
 
 

@@ -9,11 +9,9 @@ import pytest
 
 from pytest_torchcompat.model.device import HIDDEN_GPUS, SIMULATED, Device
 from pytest_torchcompat.model.errors import UsageError
-from pytest_torchcompat.model.gpus import VISIBLE, share_of, visible_gpus
+from pytest_torchcompat.model.gpus import SHARED_OUT, VISIBLE, share_of, visible_gpus
 
 _PREPARED: pytest.StashKey[bool] = pytest.StashKey()
-# Set in a process whose GPUs are already its own share, so that its children keep them.
-_SHARED_OUT = "TORCHCOMPAT_GPUS_SHARED_OUT"
 
 
 def prepare(config: pytest.Config, asked: list[Device]) -> None:
@@ -38,7 +36,7 @@ def prepare(config: pytest.Config, asked: list[Device]) -> None:
 
 def _take_share() -> None:
     worker = re.fullmatch(r"gw(\d+)", os.environ.get("PYTEST_XDIST_WORKER", ""))
-    gpus = visible_gpus() if worker and _SHARED_OUT not in os.environ else []
+    gpus = visible_gpus() if worker and SHARED_OUT not in os.environ else []
     if worker and gpus:
         count = int(os.environ["PYTEST_XDIST_WORKER_COUNT"])
-        os.environ.update({VISIBLE: share_of(gpus, int(worker.group(1)) % count, count), _SHARED_OUT: "1"})
+        os.environ.update({VISIBLE: share_of(gpus, int(worker.group(1)) % count, count), SHARED_OUT: "1"})

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import functools
+import os
+from collections import Counter
+from pathlib import Path
 from typing import Any, Callable
 
 import pytest
 
 from pytest_torchcompat.model.ledger import Event
-from pytest_torchcompat.model.results import SESSION, Result, worse
+from pytest_torchcompat.model.results import OUTSIDE_SUBTESTS, SESSION, Result, worse
 from pytest_torchcompat.model.results_file import result_to_json
-from pytest_torchcompat.model.text import clip, describe_exit
+from pytest_torchcompat.model.text import clip, describe_exit, one_line
 from pytest_torchcompat.plugin.failure import MESSAGE_LIMIT, TRACEBACK_LIMIT
 from pytest_torchcompat.plugin.witness import EVENTS, FACTS
 
@@ -21,7 +25,15 @@ class Recorder:
         self.local_workers: list[Any] = []
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
-        self.emit({"event": "started", "maxfail": session.config.getoption("maxfail", 0) or 0})
+        config = session.config
+        self.emit(
+            {
+                "event": "started",
+                "maxfail": config.getoption("maxfail", 0) or 0,
+                "root": Path(os.path.relpath(config.rootpath, config.invocation_params.dir)).as_posix(),
+                "selection": list(map(str, config.option.file_or_dir or [])),
+            }
+        )
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
@@ -47,15 +59,23 @@ class Recorder:
         reports = self.reports.pop(str(nodeid), [])
         if not reports or any(str(report.outcome) == "rerun" for report in reports):
             return
-        result = Result(str(nodeid), "passed")
-        for report in reports:  # set-up, each subtest, the call and teardown
-            if not (report.skipped and hasattr(report, "context") and not hasattr(report, "wasxfail")):
-                result = worse(result, _result_of(report))
+        own = [report for report in reports if not hasattr(report, "context")]
+        subtests = _subtests([report for report in reports if hasattr(report, "context")])
+        # pytest fails a test for its subtests' sake, with no error of its own.
+        is_failed_within = any(subtest.failed for subtest in subtests)
+        parts = [_result_of(report) for report in own]
+        parts = [part for part in parts if part.error or part.outcome != "failed" or not is_failed_within]
+        rest = functools.reduce(worse, parts, Result(str(nodeid), "passed"))
+        result = functools.reduce(worse, [*(each for each in subtests if each.outcome != "skipped"), rest])
         if result.outcome == "passed" and not any(report.when == "call" for report in reports):
             result = result._replace(outcome="skipped", message="the test was set up but never called")
+        result = result._replace(
+            id=str(nodeid),
+            duration=round(sum(report.duration for report in own), 4),
+            subtests=(*subtests, rest._replace(id=OUTSIDE_SUBTESTS)) if subtests else (),
+        )
         facts = {key: value for key, value in getattr(reports[-1], FACTS, {}).items() if key in _TEST_FACTS}
-        duration = round(sum(report.duration for report in reports if not hasattr(report, "context")), 4)
-        self._emit_result(result._replace(duration=duration), **facts)
+        self._emit_result(result, **facts)
 
     def pytest_internalerror(self, excrepr: object) -> None:
         self.emit({"event": "problem", "text": f"pytest failed internally: {str(excrepr)[-600:]}"})
@@ -74,10 +94,6 @@ class Recorder:
         if error:
             self.emit({"event": "worker-died"})
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        self.emit({"event": "finished", "status": int(session.exitstatus)})
-
     def check_worker_exits(self) -> None:
         """xdist does not look at how a worker that has reported all its tests goes on to exit."""
         for process in self.local_workers:
@@ -91,25 +107,42 @@ class Recorder:
 
 
 # These hold for the whole test, where an error belongs to one report.
-_TEST_FACTS = frozenset({"device", "declared", "case", "observed", "built_on", "observation"})
+_TEST_FACTS = frozenset({"device", "case", "observed", "built_on", "observation"})
+
+
+def _subtests(reports: list[Any]) -> list[Result]:
+    counts: Counter[str] = Counter()
+    subtests = []
+    for report in reports:
+        label = one_line(report.head_line[len(report.location[2]) :], 200)
+        counts[label] += 1
+        subtests.append(
+            _result_of(report)._replace(id=f"{label} #{counts[label]}" if counts[label] > 1 else label)
+        )
+    return subtests
 
 
 def _result_of(report: pytest.TestReport | pytest.CollectReport) -> Result:
-    test = str(report.nodeid)
+    test, facts = str(report.nodeid), getattr(report, FACTS, {})
     if hasattr(report, "wasxfail") and not report.failed:
-        return Result(test, "xfailed" if report.skipped else "xpassed", message=str(report.wasxfail))
+        outcome = "xfailed" if report.skipped else "xpassed"
+        return Result(test, outcome, message=str(report.wasxfail), declared=facts.get("declared", False))
     if report.passed:
         return Result(test, "passed")
     if report.skipped:
         reason = str(report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longrepr)
-        return Result(test, "skipped", message=reason[9:] if reason.startswith("Skipped: ") else reason)
-    facts = getattr(report, FACTS, {})
+        return Result(
+            test,
+            "skipped",
+            message=reason[9:] if reason.startswith("Skipped: ") else reason,
+            declared=facts.get("declared", False),
+            missing=facts.get("missing", ""),
+        )
     text = report.longreprtext
     return Result(
         test,
         {"call": "failed", "???": "crashed"}.get(str(report.when), "error"),
-        error=facts.get("error", ""),
         message=facts.get("message", clip(text, MESSAGE_LIMIT)),
-        location=facts.get("location", ""),
         traceback=clip(text, TRACEBACK_LIMIT),
+        **{key: facts.get(key, "") for key in ("error", "location", "code", "errno", "missing")},
     )

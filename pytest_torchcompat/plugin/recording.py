@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import argparse
 import os
+import sys
 import traceback
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Generator
 
 import pytest
 
+from pytest_torchcompat.model.credentials import learn_environment
 from pytest_torchcompat.model.device import CPU, parse_devices
 from pytest_torchcompat.model.ledger import Event
 from pytest_torchcompat.model.location import project_file
 from pytest_torchcompat.model.plan import Plan
 from pytest_torchcompat.model.results import SESSION
-from pytest_torchcompat.model.text import clip
+from pytest_torchcompat.model.text import clip, one_line
 from pytest_torchcompat.plugin import failure, state
 from pytest_torchcompat.plugin.deprecations import DeprecationWatch
+from pytest_torchcompat.plugin.exit_status import ExitWatch
 from pytest_torchcompat.plugin.narrowing import Narrower
+from pytest_torchcompat.plugin.outputs import Outputs, discard_outputs
 from pytest_torchcompat.plugin.recorder import Recorder
 from pytest_torchcompat.plugin.results_writer import ResultsWriter
 from pytest_torchcompat.plugin.seeding import Seeder
@@ -42,16 +46,21 @@ class Recording:
         self.project = config.invocation_params.dir
         plan_file = options.torchcompat_plan
         self.plan = Plan.read(Path(plan_file)) if plan_file and os.path.exists(plan_file) else Plan()
+        learn_environment()
+        if self.plan.journal:
+            sys.argv[1:] = self.plan.arguments  # the project may parse it
+            if not self.plan.keeps_outputs:
+                discard_outputs(config, options)
         is_substitute = state.RELAY in os.environ  # its reports are recorded where they arrive
         self.journal = Journal("" if is_substitute else self.plan.journal)
         self.journal.dump_stack_on_request()
-        self.devices = parse_devices(options.torchcompat_device or [])
         self.writer = None
         if options.torchcompat_results and not is_substitute:
             path = self.project / os.path.expanduser(options.torchcompat_results)
-            self.writer = ResultsWriter(path, self.devices)
-            self.writer.begin()
+            self.writer = ResultsWriter(path, options.torchcompat_device or [], self.project)
+        self.devices = parse_devices(options.torchcompat_device or [])
         self.recorder = Recorder(self.emit)
+        config.pluginmanager.register(_LastError(self), "torchcompat-last-error")
         self.watch = DeprecationWatch(self.project)
         self._start_seeding()
         if self.plan.traces:
@@ -83,6 +92,13 @@ class Recording:
         if self.writer:
             self.writer.end()
 
+    def ended_in_error(self, error: BaseException) -> None:
+        """Such as a warning that pytest turns into an error while it cleans up."""
+        summary = one_line("; ".join(map(repr, getattr(error, "exceptions", [error]))), 600)
+        self.emit({"event": "problem", "text": f"pytest ended with an error outside any test: {summary}"})
+        if self.writer:
+            self.writer.end()
+
     def attach(self) -> None:
         config, plugins = self.config, self.config.pluginmanager
         if state.is_worker(config):
@@ -91,6 +107,11 @@ class Recording:
         else:
             plugins.register(self.recorder, "torchcompat-recorder")
             plugins.register(self, "torchcompat-recording")
+            plugins.register(ExitWatch(self.emit), "torchcompat-exit")
+            if self.plan.journal:
+                if not self.plan.keeps_outputs:
+                    discard_outputs(config, config.option)  # pytest has parsed its options again
+                plugins.register(Outputs(config, self.emit), "torchcompat-outputs")
         config.stash[state.PLAN] = self.plan
         self._start_seeding()  # a remote worker has only now learnt the plan
         if self.plan.only:  # before the resumer, which must not hide the wanted tests from it
@@ -102,7 +123,7 @@ class Recording:
     def _start_seeding(self) -> None:
         plugins = self.config.pluginmanager
         if self.plan.seed is not None and not plugins.has_plugin("torchcompat-seeder"):
-            seeder = Seeder(self.plan.seed, self.plan.variation, self.devices == [CPU])
+            seeder = Seeder(self.plan, self.project, self.devices == [CPU])
             plugins.register(seeder, "torchcompat-seeder")
 
     @pytest.hookimpl(optionalhook=True)
@@ -118,3 +139,14 @@ class Recording:
         if self.writer:
             with state.usage_errors():
                 self.writer.end()
+
+
+class _LastError:
+    def __init__(self, recording: Recording) -> None:
+        self.recording = recording
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self) -> Generator[None, Any, None]:
+        outcome = yield
+        if outcome.excinfo and not isinstance(outcome.excinfo[1], pytest.UsageError):
+            self.recording.ended_in_error(outcome.excinfo[1])

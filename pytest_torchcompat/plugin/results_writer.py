@@ -5,24 +5,26 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from pytest_torchcompat.model.device import SIMULATED, Device
+from pytest_torchcompat.model.device import SIMULATED, Device, parse_devices
 from pytest_torchcompat.model.files import write_placeholder
 from pytest_torchcompat.model.ledger import Event, Ledger
+from pytest_torchcompat.model.outputs import RESULTS, check_output
 from pytest_torchcompat.model.results import Cell
 from pytest_torchcompat.model.results_file import dumps, write_results
+from pytest_torchcompat.model.source import source_digest
 
 
 class ResultsWriter:
-    def __init__(self, path: Path, asked: list[Device]) -> None:
+    def __init__(self, path: Path, asked: list[str], project: Path) -> None:
+        check_output(path, RESULTS)
+        write_placeholder(path, dumps([Cell("unknown", "cpu")]))  # before a wrong device can end the run
         self.path = path
+        self.source = source_digest(project)  # now, before the tests write anything
         # A test with no device of its own goes to the first, and under the simulation it can see "CUDA".
-        ordered = sorted(asked, key=lambda device: device.kind != SIMULATED)
+        ordered = sorted(parse_devices(asked), key=lambda device: device.kind != SIMULATED)
         self.devices = [str(device) for device in ordered] or ["cpu"]
         self.ledger = Ledger()
         self.status: int | None = None
-
-    def begin(self) -> None:
-        write_placeholder(self.path, dumps([Cell("unknown", self.devices[0])]))
 
     def emit(self, event: Event) -> None:
         self.ledger.apply(event)
@@ -35,7 +37,7 @@ class ResultsWriter:
             self.ledger.problems.append("pytest did not finish")
         elif self.status not in (0, 5) and not explained:
             self.ledger.problems.append(f"pytest ended with exit status {self.status}")
-        whole = self.ledger.cell(self.devices[0])
+        whole = replace(self.ledger.cell(self.devices[0]), source=self.source)
         by_device: dict[str, Cell] = {name: replace(whole, device=name, tests=[]) for name in self.devices}
         for test in whole.tests:
             name = self.ledger.devices.get(test.id, whole.device)

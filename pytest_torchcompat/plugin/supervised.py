@@ -50,8 +50,12 @@ class Resumer:
         """Lets the supervisor charge a crash or hang in an import to its file."""
         entry = {"id": str(collector.nodeid), "pid": self.journal.pid}
         self.journal.emit({"event": "collecting", **entry})
-        yield
+        report = (yield).get_result()
         self.journal.emit({"event": "collector-done", **entry})
+        # pytest deselects only tests that it has collected, so it would still count this file's error.
+        deselected = tuple(collector.config.getoption("deselect") or ())
+        if report.failed and str(collector.nodeid).startswith(deselected):
+            report.outcome, report.longrepr = "passed", None
 
     def pytest_keyboard_interrupt(self) -> None:
         """xdist fails internally if a test calls pytest.exit(), but copes with a worker that dies."""

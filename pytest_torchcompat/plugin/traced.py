@@ -9,8 +9,8 @@ from typing import Any, Generator, Iterator
 
 import pytest
 
+from pytest_torchcompat.interception.import_hooks import around_import
 from pytest_torchcompat.model.trace import Trace, write_trace
-from pytest_torchcompat.plugin.import_hooks import around_import
 
 _MOST_BYTES = 2**30
 

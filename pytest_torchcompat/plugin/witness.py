@@ -45,8 +45,8 @@ class Witness:
     ) -> Generator[None, Any, None]:
         report = (yield).get_result()
         facts = dict(state.facts(item))
-        if call.excinfo and report.failed:
-            facts = {**failure.describe(call.excinfo.value, self.project), **facts}
+        if call.excinfo:
+            facts = {**self._describe(report, call.excinfo.value), **facts}
         if facts:
             setattr(report, FACTS, facts)
         events = [*self._torch_events(), *self.watch.take()] if call.when == "teardown" else []
@@ -57,8 +57,8 @@ class Witness:
     def pytest_make_collect_report(self) -> Generator[None, Any, None]:
         report = (yield).get_result()
         call = getattr(report, "call", None)
-        if report.failed and call and call.excinfo:
-            setattr(report, FACTS, failure.describe(call.excinfo.value, self.project))
+        if call and call.excinfo:
+            setattr(report, FACTS, self._describe(report, call.excinfo.value))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -73,6 +73,11 @@ class Witness:
         else:
             for event in events:
                 self.emit(event)
+
+    def _describe(self, report: Any, error: BaseException) -> dict[str, str]:
+        if report.failed:
+            return failure.describe(error, self.project)
+        return {"missing": failure.missing_package(error)}
 
     def _torch_events(self) -> list[Event]:
         """Waits for the project to import torch, which may set variables first."""

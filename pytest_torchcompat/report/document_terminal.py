@@ -27,7 +27,7 @@ def show_document(document: Document, console: Console | None = None) -> None:
     for line in document.totals:
         say(console, line)
     if document.verdict:
-        say(console, document.verdict, style=str(styled(document.verdict).style))
+        console.print(styled(document.verdict), soft_wrap=True)  # one line, for whoever greps it
 
 
 def _show_fact(fact: Fact, console: Console) -> None:

@@ -8,7 +8,9 @@ from pytest_torchcompat.gate.judgement import (
     FLAKY,
     NEWLY_SKIPPED,
     STILL_FAILING,
+    UNCHANGED,
     Cause,
+    Change,
     Coverage,
     Dated,
     Drift,
@@ -20,18 +22,40 @@ from pytest_torchcompat.gate.judgement import (
 from pytest_torchcompat.gate.wording import gist
 from pytest_torchcompat.model.text import clip, one_line, plural
 from pytest_torchcompat.report.document import Document, Entry, Fact, Section, entry
+from pytest_torchcompat.report.verdict_scope import scope_of
 
 _MOST_ENTRIES = 50
 _MOST_QUIET = 10  # of the tests that do not block
 _MOST_TESTS = 5
 _MOST_ERROR_LINES = 8
 _LISTS = {FLAKY: "Flaky", STILL_FAILING: "Failing on both sides", NEWLY_SKIPPED: "Skipped by their own marks"}
+# The usual modules whose package has another name.
+_PACKAGES = {
+    "cv2": "opencv-python-headless",
+    "PIL": "pillow",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+    "attr": "attrs",
+    "bs4": "beautifulsoup4",
+    "dateutil": "python-dateutil",
+    "dotenv": "python-dotenv",
+    "faiss": "faiss-cpu",
+    "hydra": "hydra-core",
+    "ignite": "pytorch-ignite",
+    "pyro": "pyro-ppl",
+    "pywt": "pywavelets",
+}
 _HEADINGS = {"skipped": "now skipped", "xfailed": "now expected to fail", "absent": "no longer collected"}
 
 
 def gate_document(judgement: Judgement) -> Document:
     notes = {test.id: test.note for test in judgement.tests if test.note and test.change != NEWLY_SKIPPED}
-    quiet = [test for test in judgement.tests if test.change in _LISTS and not (test.blocks or test.accepted)]
+    quiet = [test for test in judgement.tests if test.change in _LISTS and not test.blocks]
+    # Those that keep the gate from a verdict come first. An accepted regression is listed with its cause.
+    quiet = sorted(
+        (test for test in quiet if test.doubt or not test.accepted), key=lambda test: not test.doubt
+    )
     coverage = judgement.drift_coverage or Coverage()
     listed = {
         "Causes": [_cause(cause, notes) for cause in _folded(judgement.causes) if not cause.accepted],
@@ -43,9 +67,10 @@ def gate_document(judgement: Judgement) -> Document:
         "Accepted, but no longer happening: remove these entries": list(map(Entry, judgement.stale)),
         "What breaks next": _warnings(judgement.warnings),
         **{
-            title: [entry(test.id, Fact("", test.note)) for test in quiet if test.change == change]
+            title: [_quiet(test) for test in quiet if test.change == change]
             for change, title in _LISTS.items()
         },
+        "Skipped on both sides": _skips(judgement.tests),
         "The sides also differ in": _differences(judgement),
         "Not traced": [entry(each.test, Fact("", each.reason)) for each in coverage.untraced],
         "Notes": list(map(Entry, [*judgement.notes, *coverage.notes])),
@@ -65,12 +90,25 @@ def gate_document(judgement: Judgement) -> Document:
 
 
 def verdict_line(judgement: Judgement) -> str:
+    build = judgement.baseline.build
+    same = (
+        [f"torch did not change: both sides have {build}"]
+        if build and build == judgement.target.build
+        else []
+    )
+    return "; ".join([_verdict(judgement), *same, *([scope_of(judgement)] if judgement.tests else [])])
+
+
+def _verdict(judgement: Judgement) -> str:
     upgrade = f"torch {judgement.baseline.torch} to {judgement.target.torch}"
     if judgement.verdict == "inconclusive":
         return f"NO VERDICT: {upgrade} could not be judged"
     if judgement.verdict == "pass":
-        accepted = sum(bool(test.accepted) for test in judgement.tests)
-        return f"PASS: {upgrade} breaks no test" + (f" but the {accepted} accepted" if accepted else "")
+        accepted = sum(bool(test.accepted and not test.doubt) for test in judgement.tests)
+        drifts = f", and changes {plural(len(judgement.drift), 'accepted result')}" if judgement.drift else ""
+        return (
+            f"PASS: {upgrade} breaks no test" + (f" but the {accepted} accepted" if accepted else "") + drifts
+        )
     causes = [cause for cause in _folded(judgement.causes) if not cause.accepted]
     tests = plural(sum(len(cause.tests) for cause in causes), "test")
     drifting = sum(not finding.accepted for finding in judgement.drift)
@@ -122,6 +160,35 @@ def _cause(cause: Cause, notes: dict[str, str]) -> Entry:
         *_advice(cause),
         Fact("tests", _some(cause.tests), is_code=True),
         Fact("rerun", cause.reproduce, is_code=True),
+    )
+
+
+def _quiet(test: Change) -> Entry:
+    return entry(
+        test.id,
+        Fact("accepted", test.accepted),
+        Fact("error", test.error),
+        Fact("note", test.note),
+        _supply(test.missing),
+    )
+
+
+def _skips(tests: list[Change]) -> list[Entry]:
+    """Whole files, and whatever lacks a package."""
+    alike: dict[tuple[str, str], list[str]] = {}
+    for test in tests:
+        if test.change == UNCHANGED and test.note:
+            alike.setdefault((test.note, test.missing), []).append(test.id)
+    return [
+        entry(reason, _supply(missing), Fact("tests", _some(names), is_code=True))
+        for (reason, missing), names in alike.items()
+    ]
+
+
+def _supply(module: str) -> Fact:
+    package = _PACKAGES.get(module, module)
+    return Fact(
+        "missing", f"{module}: add --with {package}, or install it in your own interpreter" if module else ""
     )
 
 

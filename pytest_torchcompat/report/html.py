@@ -88,7 +88,7 @@ def render_judgement(judgement: Judgement) -> str:
         (each for each in judgement.tests if each.change != UNCHANGED), key=lambda t: not t.blocks
     ):
         cause = causes.get(test.id)
-        facts = [Fact("note", test.accepted or test.note)]
+        facts = [Fact("note", test.accepted or test.note), Fact("error", test.error, True)]
         facts += [Fact(cause.location or "error", f"{cause.error} {cause.message}", True)] if cause else []
         marks = [Mark(outcome or _UNMEASURED) for outcome in (test.before, test.after)]
         lines.append(Line(_anchor(test.id), test.id, file_of(test.id), marks, test.change, facts))

@@ -37,7 +37,12 @@ def render_judgement(judgement: Judgement) -> str:
     for test in judgement.tests:
         outcome = "failed" if test.blocks else "passed" if test.after in ("passed", "xpassed") else "skipped"
         cause = causes.get(test.id)
-        parts = [test.change, test.accepted or test.note, *((cause.error, cause.message) if cause else ())]
+        parts = [
+            test.change,
+            test.accepted or test.note,
+            test.error,
+            *((cause.error, cause.message) if cause else ()),
+        ]
         tests.append(
             Result(
                 test.id,

@@ -36,7 +36,7 @@ def table(headings: list[str], rows: Iterable[list[str]]) -> str:
 
 
 def render_document(document: Document) -> str:
-    parts = [f"# {escape(document.title)}", f"**{escape(document.verdict)}**"]
+    parts = [f"# {escape(document.title)}", f"**{escape(document.verdict, 2000)}**"]
     parts.append("\n".join(f"- {escape(line)}" for line in document.totals))
     for section in document.sections:
         parts.append(f"## {escape(section.title)}")

@@ -44,7 +44,7 @@ def show(view: View, console: Console) -> None:
     for cell in view.cells:
         python = f", Python {cell.python}" if cell.python else ""
         say(console, f"torch {cell.build or cell.torch}{python}, {cell.hardware}: {tally(cell)}")
-    console.print(styled(view.verdict))
+    console.print(styled(view.verdict), soft_wrap=True)
 
 
 def _show_entry(console: Console, heading: str, body: str, style: str = "") -> None:

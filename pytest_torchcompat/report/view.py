@@ -114,7 +114,15 @@ class View:
         if self.exit_code == ExitCode.NO_VERDICT:
             return f"NO VERDICT: {open_cells if self.cells else 'there are no results'}"
         what = "every case that was judged is as declared" if self.is_corpus else "no failure"
-        return f"OK: {what} in {plural(len(self.cells), 'cell')}"
+        skips = Counter(test.phase for cell in self.cells for test in cell.tests if test.outcome == "skipped")
+        left_out = [
+            plural(skips[phase], noun)
+            for phase, noun in (("", "test"), ("collect", "whole file"))
+            if skips[phase]
+        ]
+        return f"OK: {what} in {plural(len(self.cells), 'cell')}" + (
+            f"; skipped: {' and '.join(left_out)}" if left_out else ""
+        )
 
     def spans(self, row: Row) -> list[tuple[str, str, str]]:
         """A row as (device, releases, word), with neighbours that agree folded into one span."""

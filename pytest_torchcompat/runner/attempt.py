@@ -15,8 +15,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pytest_torchcompat.environments.processes import POLL_SECONDS, child, stop_requested
+from pytest_torchcompat.model.credentials import hidden
 from pytest_torchcompat.model.ledger import Event, Ledger
 from pytest_torchcompat.model.node_ids import stem_of
+from pytest_torchcompat.runner.trees.snapshot import PrivateTree
 
 # Start-up, each import and exit get a test's time and this, as a cold `import torch` is slow.
 GRACE_SECONDS = 20
@@ -29,6 +31,7 @@ class Attempt:
     log: Path
     timeout: float
     on_progress: Callable[[], None]
+    tree: PrivateTree
     running: dict[str, float] = field(default_factory=dict)  # tests, and when each began
     collecting: dict[int, list[str]] = field(default_factory=dict)  # each process's open collectors
     maxfail: int = 0
@@ -39,7 +42,8 @@ class Attempt:
     hung: bool = False
     overdue: list[str] = field(default_factory=list)
 
-    def run(self, command: list[str], folder: Path, environment: dict[str, str]) -> None:
+    def run(self, command: list[str], environment: dict[str, str]) -> None:
+        folder = self.tree.working_folder
         self.journal.touch()
         with (
             self.log.open("wb") as log,
@@ -53,7 +57,7 @@ class Attempt:
                 *lines, unread = (unread + journal.read()).split(b"\n")
                 now = time.monotonic()
                 for line in lines:
-                    self._apply(line, now)
+                    self._apply(self.tree.for_user(line), now)
                 if lines:
                     last_event = now
                     self.on_progress()
@@ -73,13 +77,18 @@ class Attempt:
     def output(self, limit: int = 6000, about: str = "") -> str:
         """The end of what pytest printed; after a hang, the stack that says most about the test."""
         dumps = self.journal.parent.glob(f"{self.journal.name}.*.stacks") if self.hung else []
-        stacks = list(filter(None, map(_tail, dumps)))
+        stacks = list(filter(None, map(self._tail, dumps)))
         if stacks:  # one for each xdist worker
             names = re.findall(r"\w+", stem_of(about), re.ASCII)
             return max(stacks, key=lambda stack: sum(name in stack for name in names))[:limit].strip()
-        text = _tail(self.log)
+        text = self._tail(self.log)
         fatal = text.rfind("Fatal Python error")
         return (text[fatal:][:limit] if fatal >= 0 else text[-limit:]).strip()
+
+    def _tail(self, path: Path) -> str:
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - 200_000))
+            return hidden(self.tree.for_user(file.read()).decode(errors="replace"))
 
     def _apply(self, line: bytes, now: float) -> None:
         try:
@@ -112,9 +121,3 @@ def _ask_for_stacks(process: subprocess.Popen[bytes]) -> None:
         with contextlib.suppress(OSError):
             os.killpg(process.pid, signal.SIGUSR2)
             time.sleep(0.2)
-
-
-def _tail(path: Path) -> str:
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - 200_000))
-        return file.read().decode(errors="replace")

@@ -18,11 +18,9 @@ from pytest_torchcompat.model.errors import Interrupted, TorchcompatError, Usage
 from pytest_torchcompat.model.plan import Plan
 from pytest_torchcompat.model.release import Release
 from pytest_torchcompat.model.results import Cell, merge, tally
-from pytest_torchcompat.runner.cores import usable_cores
-from pytest_torchcompat.runner.gpu_pool import GpuPool
+from pytest_torchcompat.runner.cell_runner import CellRunner
 from pytest_torchcompat.runner.progress import Progress
 from pytest_torchcompat.runner.subject import Subject
-from pytest_torchcompat.runner.supervisor import Supervisor
 from pytest_torchcompat.settings import Settings
 
 
@@ -61,16 +59,13 @@ class Matrix:
         self.provider = Provider(settings, progress.say)
         self.unrun: list[Cell] = []
         self.running: list[Future[Cell]] = []
-        self.threads: int | None = None
         self.provider.cells_running = lambda: not all(cell.done() for cell in self.running)
 
     def run(self, targets: list[Target]) -> list[Cell]:
         rows = [self._columns(targets, device) for device in self.settings.devices]
-        jobs = max(1, min(self.settings.jobs or usable_cores(), sum(map(len, rows))))
-        # Cells that each start a thread for every core slow one another down many times over.
-        self.threads = max(1, usable_cores() // jobs) if jobs > 1 else None
-        self.gpus = GpuPool([column.device for columns in rows for column in columns], jobs)
-        with ThreadPoolExecutor(jobs) as pool:
+        devices = [column.device for columns in rows for column in columns]
+        self.runner = CellRunner(self.settings, self.subject, self.progress, devices)
+        with ThreadPoolExecutor(self.runner.jobs) as pool:
             try:
                 for columns in rows:
                     self._start_row(columns, pool)
@@ -139,24 +134,19 @@ class Matrix:
         label = f"torch {column.release} {column.device}"
         plan = Plan(
             peers={str(peer.release): peer.interpreter.path for peer in peers if peer.interpreter},
-            seed=self.settings.seed,
+            keeps_outputs=True,
         )
         try:
             with contextlib.suppress(Interrupted):  # the supervisor reports that
                 plan.overlays.update(
                     provide_overlays(self.subject.overlays, column.interpreter, self.settings)
                 )
-            with self.gpus.taken(column.device) as variables, self.progress.counting(label) as on_progress:
-                cell = Supervisor(
-                    self.subject,
-                    column.interpreter,
-                    column.device,
-                    self.settings.timeout,
-                    self.threads,
-                    plan,
-                    on_progress,
-                    variables,
-                ).run()
+            cell = self.runner.run_whole(column.interpreter, column.device, plan)
+            if cell.source and cell.complete:  # the results are stored, and a gate may judge them
+                failures = {
+                    test.id for test in cell.tests if test.outcome in ("failed", "error") and not test.phase
+                }
+                self.runner.recheck(cell, column.interpreter, failures)
             self.on_cell(cell, column.interpreter)
         finally:
             for user in (column, *peers):

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pytest_torchcompat
 from pytest_torchcompat.corpus.catalogue import corpus_folder, load_catalogue
+from pytest_torchcompat.environments.cache import Cache
 from pytest_torchcompat.environments.project import ProjectRecipe
+from pytest_torchcompat.environments.project.tree import source_folders
 from pytest_torchcompat.environments.recipe import Recipe
 from pytest_torchcompat.environments.targets import Target
 from pytest_torchcompat.model.device import HIDDEN_GPUS, Device
 from pytest_torchcompat.model.node_ids import file_of
+from pytest_torchcompat.model.plan import Plan
+from pytest_torchcompat.model.source import source_digest
+from pytest_torchcompat.runner.trees.snapshot import PrivateTree, Snapshot
+from pytest_torchcompat.runner.trees.taking import snapshot_of
 from pytest_torchcompat.settings import Settings
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
@@ -24,38 +31,47 @@ _NOT_PACKAGES = frozenset({"build", "dist", "docs", "examples", "test", "tests",
 @dataclass(frozen=True)
 class Subject:
     folder: Path
-    arguments: list[str]
+    arguments: list[str]  # the user's, for pytest
     recipe: Recipe
     is_corpus: bool = False
     import_folders: list[Path] = field(default_factory=list)
     packages: dict[str, str] = field(default_factory=dict)
     overlays: list[str] = field(default_factory=list)  # what cases put in front of the environment
+    overruling: list[str] = field(default_factory=list)  # our arguments that must come after the user's
+    snapshot: Snapshot | None = None  # the corpus needs none: each case runs in an empty folder
+    source: str = ""
 
-    def command(self, python: str, device: Device, plan: Path) -> list[str]:
+    def command(self, device: Device, plan: Path) -> list[str]:
+        """Python's arguments."""
         return [
-            *(python, "-m", "pytest", "-p", "torchcompat"),
+            *("-m", "pytest", "-p", "torchcompat"),
             f"--torchcompat-plan={plan}",
             f"--torchcompat-device={device}",
             "--continue-on-collection-errors",
             f"--override-ini=cache_dir={plan.parent / 'pytest-cache'}",
-            *(f"--ignore={folder}" for folder in self.recipe.foreign_folders()),
+            *(f"--ignore={folder.relative_to(self.folder)}" for folder in self.recipe.foreign_folders()),
             *self.arguments,
+            *self.overruling,
         ]
 
-    def environment(self, python: str, device: Device, plugin: Path, threads: int | None) -> dict[str, str]:
+    def environment(
+        self, python: str, device: Device, plugin: Path, threads: int | None, plan: Plan
+    ) -> dict[str, str]:
         variables = dict(os.environ)
         inherited = [
             os.path.abspath(entry) for entry in variables.get("PYTHONPATH", "").split(os.pathsep) if entry
         ]
-        variables["PYTHONPATH"] = os.pathsep.join([str(plugin), *map(str, self.import_folders), *inherited])
+        variables["PYTHONPATH"] = os.pathsep.join([str(plugin), *inherited])
         variables["PATH"] = os.pathsep.join([os.path.dirname(python), *os.get_exec_path()])
         variables["PYTHONDONTWRITEBYTECODE"] = "1"
         # A resumed process must collect the same ids, also where they come from a set.
-        if not variables.get("PYTHONHASHSEED", "").isdigit():
+        if not variables.get("PYTHONHASHSEED", "").isdigit() and not plan.is_plain:
             variables["PYTHONHASHSEED"] = "0"
         if self.is_corpus:
             variables.pop("PYTEST_ADDOPTS", None)
-        if threads and not any(name in variables for name in _THREAD_VARIABLES):
+        if plan.traces:  # traces can be compared only if they are summed in one order
+            variables.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+        elif threads and not plan.is_plain and not any(name in variables for name in _THREAD_VARIABLES):
             variables.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))
         return {**variables, **HIDDEN_GPUS} if device.computes_on_cpu else variables
 
@@ -83,8 +99,21 @@ def checked_project(settings: Settings, arguments: list[str], targets: Iterable[
 
 
 def project_subject(folder: Path, arguments: list[str], recipe: Recipe) -> Subject:
-    sources = [folder / "src"] if (folder / "src").is_dir() else []
-    return Subject(folder, arguments, recipe, import_folders=sources, packages=_packages(folder))
+    return Subject(
+        folder, arguments, recipe, import_folders=source_folders(folder), packages=_packages(folder)
+    )
+
+
+@contextlib.contextmanager
+def as_it_stands(subject: Subject, settings: Settings, needs_source: bool) -> Iterator[Subject]:
+    """The project with a snapshot, from which each run gets its private tree."""
+    if subject.is_corpus:
+        yield subject
+        return
+    cache = Cache(settings).folder.resolve()
+    with snapshot_of(subject.folder, cache) as snapshot:
+        source = source_digest(subject.folder, cache) if needs_source else ""
+        yield replace(subject, snapshot=snapshot, source=source)
 
 
 def expose_plugin(folder: Path) -> Path:
@@ -104,6 +133,21 @@ def expose_plugin(folder: Path) -> Path:
     except OSError:
         shutil.copytree(package, folder / package.name)
     return folder
+
+
+def customize_start(plugin: Path, subject: Subject, tree: PrivateTree, plan: Plan) -> None:
+    """Add to the plugin's folder what every Python of the run does first."""
+    program = (Path(pytest_torchcompat.__file__).parent / "plugin" / "sitecustomize.py").read_text(
+        encoding="utf-8"
+    )
+    arguments = (
+        list(map(str, subject.import_folders)),
+        plan.is_plain,
+        str(tree.project),
+        tree.prefix,
+        tree.shared,
+    )
+    (plugin / "sitecustomize.py").write_text(f"{program}\nstart(*{arguments!a})\n", encoding="utf-8")
 
 
 def _names_cases(argument: str, cases: Path) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import re
 from collections.abc import Callable
@@ -20,9 +21,10 @@ from pytest_torchcompat.model.plan import Plan
 from pytest_torchcompat.model.results import SESSION, Cell, Result
 from pytest_torchcompat.model.text import describe_exit
 from pytest_torchcompat.runner.attempt import Attempt
-from pytest_torchcompat.runner.subject import Subject, expose_plugin
+from pytest_torchcompat.runner.subject import Subject, customize_start, expose_plugin
+from pytest_torchcompat.runner.trees.snapshot import PrivateTree
 
-_NO_TESTS = 5
+_INTERRUPTED, _NO_TESTS = 2, 5
 _PYTEST_SETTINGS = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U000[0-9a-f]{5})")
 _STACK_LINE = re.compile(r'File "(.+?)", line (\d+) in ')
@@ -43,9 +45,9 @@ class Supervisor:
         ledger = Ledger(self.interpreter.release)
         ledger.notes.extend(self.interpreter.notes)
         try:
-            with scratch_folder() as scratch:
+            with scratch_folder() as scratch, self._tree(scratch) as tree:
                 try:
-                    self._run_attempts(ledger, scratch)
+                    self._run_in(tree, ledger, scratch)
                 except OSError as error:
                     ledger.problems.append(str(error))
                 # pytest keeps captured output and tmp_path there, so a failure may be the disk's.
@@ -54,30 +56,61 @@ class Supervisor:
         except (TorchcompatError, OSError) as error:
             ledger.problems.append(str(error))
         cell = ledger.cell(str(self.device))
-        return replace(cell, build=cell.build or self.interpreter.build, python=self.interpreter.python)
-
-    def _run_attempts(self, ledger: Ledger, scratch: Path) -> None:
-        python = self.interpreter.path
-        environment = self.subject.environment(
-            python, self.device, expose_plugin(scratch / "plugin"), self.threads
+        return replace(
+            cell,
+            build=cell.build or self.interpreter.build,
+            python=self.interpreter.python,
+            source=self.subject.source,
         )
-        environment.update(self.variables)
+
+    def _tree(self, scratch: Path) -> contextlib.AbstractContextManager[PrivateTree]:
+        snapshot, folder = self.subject.snapshot, self.subject.folder
+        return (
+            snapshot.private_tree(scratch)
+            if snapshot
+            else contextlib.nullcontext(PrivateTree(folder, folder))
+        )
+
+    def _run_in(self, tree: PrivateTree, ledger: Ledger, scratch: Path) -> None:
+        tree.add(self.interpreter.generated)
+        temporary = scratch / "tmp"
+        temporary.mkdir()
+        began = temporary.stat().st_mtime  # by the clock that stamps files
+        plugin = expose_plugin(scratch / "plugin")
+        customize_start(plugin, self.subject, tree, self.plan)
+        variables = self.subject.environment(
+            self.interpreter.path, self.device, plugin, self.threads, self.plan
+        )
+        variables = {name: tree.for_run(value) for name, value in variables.items()}
+        variables.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary)), **self.variables)
+        try:
+            self._run_attempts(tree, ledger, scratch, variables)
+        finally:
+            for asked, written in ledger.outputs.items() if self.plan.keeps_outputs else ():
+                tree.deliver(Path(asked), Path(written), began)
+
+    def _run_attempts(
+        self, tree: PrivateTree, ledger: Ledger, scratch: Path, variables: dict[str, str]
+    ) -> None:
+        arguments = self.subject.command(self.device, scratch / "plan.json")
+        command = [*tree.launcher, self.interpreter.path, *map(tree.for_run, arguments)]
 
         def on_progress() -> None:
             self.on_progress(len(ledger.results), len(ledger.collected))
 
         for number in itertools.count():
-            attempt = Attempt(
-                ledger, scratch / f"{number}.jsonl", scratch / f"{number}.log", self.timeout, on_progress
-            )
+            journal, log = scratch / f"{number}.jsonl", scratch / f"{number}.log"
+            attempt = Attempt(ledger, journal, log, self.timeout, on_progress, tree)
             done = list(ledger.results)
-            plan = replace(self.plan, journal=str(attempt.journal), done=done, packages=self.subject.packages)
-            plan.write(scratch / "plan.json")
-            attempt.run(
-                self.subject.command(python, self.device, scratch / "plan.json"),
-                self.subject.folder,
-                environment,
-            )
+            replace(
+                self.plan,
+                journal=str(journal),
+                packages=self.subject.packages,
+                arguments=list(map(tree.for_run, self.subject.arguments)),
+                done=list(map(tree.for_run, done)),
+                only=list(map(tree.for_run, self.plan.only)),
+            ).write(scratch / "plan.json")
+            attempt.run(command, variables)
             if stop_requested.is_set():
                 raise Interrupted
             if ledger.wrong_torch:
@@ -138,9 +171,9 @@ class Supervisor:
         if attempt.status != attempt.reported_status or attempt.worker_died:
             return False
         # A status that no test explains comes from elsewhere, such as a plugin's coverage limit.
-        return attempt.status in (0, _NO_TESTS) or (
-            attempt.status in (1, 2) and any(r.failed for r in results)
-        )
+        failures = sum(result.failed for result in results)
+        is_stopped_early = attempt.status == _INTERRUPTED and 0 < attempt.maxfail <= failures
+        return attempt.status in (0, _NO_TESTS) or (attempt.status == 1 and failures > 0) or is_stopped_early
 
     def _failure(self, test: str, outcome: str, message: str, attempt: Attempt) -> Result:
         output = attempt.output(about=test)

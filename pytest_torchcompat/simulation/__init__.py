@@ -14,8 +14,6 @@ from pytest_torchcompat.model.release import Release
 OLDEST = Release(2, 0)
 # What the running test has met that has no simulation, even if it caught the error.
 refused: list[str] = []
-# What it was told that is only an estimate.
-estimated: list[str] = []
 
 
 class NotSimulated(BaseException):

@@ -47,7 +47,6 @@ def _nothing(*_: Any, **__: Any) -> None:
 
 
 def _allocated(device: Any = None) -> int:
-    simulation.estimated.append("the use of GPU memory")
     return placement.bytes_on(_index(device))
 
 

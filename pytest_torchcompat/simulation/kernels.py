@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import traceback
 from typing import Any, Callable
 
 import torch
@@ -15,6 +17,9 @@ __tracebackhide__ = True
 _NO_KERNEL = re.compile(
     r"Could not run '(\S+)' with arguments from the '\w*CPU' backend"
     r"|(\S+) does not have a kernel registered for cpu"
+)
+_WANTS_A_GPU = re.compile(
+    r"(?i)must be (a |on )?(the )?(cuda|gpu)|is_cuda|(cuda|gpu) tensor|not implemented on (the )?cpu"
 )
 
 
@@ -50,6 +55,10 @@ def run(call: str, function: Callable[..., Any], arguments: Any, keywords: Any) 
             result = precision.in_full_precision(call, function, arguments, keywords)
             if result is not NotImplemented:
                 return result
+            if not precision.is_full_only(call) and "mixed dtype" not in text:
+                simulation.refuse("a half-precision kernel that the CPU lacks")
+        if call.endswith("(custom)") and _WANTS_A_GPU.search(text) and _is_from_compiled_code(error):
+            simulation.refuse("a compiled CUDA kernel")
         if not absent:
             raise
     operator = absent.group(1) or absent.group(2)
@@ -58,6 +67,12 @@ def run(call: str, function: Callable[..., Any], arguments: Any, keywords: Any) 
     if operator.startswith("aten::") and "from the 'CPU'" not in text:
         return function(*arguments, **keywords)  # a layout that CUDA is no likelier to take
     return simulation.refuse(f"the compiled CUDA kernel of {operator}")
+
+
+def _is_from_compiled_code(error: BaseException) -> bool:
+    """A check in Python saw the simulated device, so it is right. One in compiled code could not."""
+    files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return all(file == __file__ or file.startswith(os.path.dirname(torch.__file__)) for file in files)
 
 
 def follow_python_kernels() -> None:

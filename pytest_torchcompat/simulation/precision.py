@@ -58,11 +58,15 @@ def autocast(call: str, arguments: Any, keywords: Any) -> tuple[Any, Any]:
     return map_tensors(cast, arguments), map_tensors(cast, keywords)
 
 
+def is_full_only(call: str) -> bool:
+    return bool(_FULL_ONLY.match(call))
+
+
 def in_full_precision(call: str, function: Callable[..., Any], arguments: Any, keywords: Any) -> Any:
     """The call's result by way of float32, or NotImplemented where that would not be faithful."""
     halves = [each for each in tensors_in([arguments, list(keywords.values())]) if each.dtype in _HALVES]
     dtype = keywords.get("dtype") or (halves[0].dtype if halves else None)
-    if dtype not in _HALVES or _FULL_ONLY.match(call) or keywords.get("out") is not None:
+    if dtype not in _HALVES or is_full_only(call) or keywords.get("out") is not None:
         return NotImplemented
     widened = {id(half): half.to(torch.float32) for half in halves}
     keywords = {**keywords, "dtype": torch.float32} if keywords.get("dtype") else keywords

@@ -12,7 +12,15 @@ import torch.utils.checkpoint
 
 from pytest_torchcompat.interception.reach import everywhere, switch_on, wrap
 from pytest_torchcompat.interception.tensors import tensors_in, without_interception
-from pytest_torchcompat.simulation import cuda_api, gradients, kernels, parallel, placement, randomness
+from pytest_torchcompat.simulation import (
+    cuda_api,
+    gradients,
+    kernels,
+    parallel,
+    placement,
+    randomness,
+    refusals,
+)
 from pytest_torchcompat.simulation.mode import SimulatedCuda
 from pytest_torchcompat.simulation.placement import CPU, NOWHERE, ON
 from pytest_torchcompat.simulation.transfers import start_cuda
@@ -30,6 +38,7 @@ def _mode() -> SimulatedCuda:
     os.environ["TORCHDYNAMO_DISABLE"] = "1"  # compiled code would be the CPU's, and hide every placement
     cuda_api.replace_cuda_api()
     parallel.replace_collectives()
+    refusals.refuse_what_needs_a_gpu()
     kernels.follow_python_kernels()
     gradients.follow_backward(mode)
     torch.Generator = randomness.Generator

@@ -12,8 +12,9 @@ import torch
 from pytest_torchcompat.interception.reach import around_backward, everywhere, inside
 from pytest_torchcompat.interception.tensors import DRAWS, Tensor, name_of, tensors_in
 from pytest_torchcompat.model.text import words
-from pytest_torchcompat.model.trace import PRESENCE
+from pytest_torchcompat.model.trace import PRESENCE, Call
 from pytest_torchcompat.tracing.gradients import Passage, entry_points
+from pytest_torchcompat.tracing.picks import picked
 from pytest_torchcompat.tracing.recorder import Recorder, Site, settings_of
 
 __tracebackhide__ = True
@@ -35,8 +36,11 @@ _ALIASES = {
     "invert": "bitwise_not",
 }
 _UNINITIALISED = words("empty empty_like empty_strided empty_permuted new_empty new_empty_strided")
-_OVERWRITES = re.compile(
-    r"(uniform|normal|constant|zeros?|ones|eye|dirac|orthogonal|sparse|fill|copy|random)_$"
+# These keep nothing of what their tensor held.
+_OVERWRITES = words(
+    "uniform_ normal_ log_normal_ trunc_normal_ xavier_uniform_ xavier_normal_ kaiming_uniform_ "
+    "kaiming_normal_ constant_ zero_ zeros_ ones_ eye_ dirac_ orthogonal_ sparse_ fill_ copy_ random_ "
+    "bernoulli_ cauchy_ exponential_ geometric_"
 )
 
 
@@ -79,15 +83,21 @@ class Tracer(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     ) -> Any:
         recorder = self.recorder
         settings = settings_of(args, kwargs, site.is_torchs_own)
-        if inputs and _OVERWRITES.search(site.op):  # what it held before may be uninitialised memory
+        if inputs and site.op in _OVERWRITES:  # what it held before may be uninitialised memory
             settings["target"], inputs = f"{inputs[0].dtype} {list(inputs[0].shape)}", inputs[1:]
         entries = self._quietly(lambda: entry_points(inputs)) if torch.is_grad_enabled() else None
         generator = (kwargs.get("generator") or torch.default_generator) if draws else None
         result, call = recorder.record(site, run, lambda: inputs, _outputs, settings, generator)
         outputs = _outputs(result)
+        if call:
+            self._quietly(lambda: self._note_picked(call, picked(site.op, args, kwargs, inputs, outputs)))
         if call and entries and any(entries):
             self._quietly(lambda: Passage(recorder, call, self.open_passages).watch(inputs, entries, outputs))
         return result
+
+    def _note_picked(self, call: Call, elements: Any) -> None:
+        if elements is not None:
+            self.recorder.calls[-1] = call._replace(picked=self.recorder.fingerprints.of(elements))
 
     def _quietly(self, look: Callable[[], Any]) -> Any:
         self.recorder.is_busy = True

@@ -14,7 +14,7 @@ from docs.pages import BLOCKS
 from pytest_torchcompat.cli import run_command
 from pytest_torchcompat.cli.arguments import parse_arguments
 from pytest_torchcompat.environments.targets import Target
-from pytest_torchcompat.gate.accepted import Accepted
+from pytest_torchcompat.gate.accepted import Accepted, Finding
 from pytest_torchcompat.model.results import exit_code
 from pytest_torchcompat.model.results_file import cell_to_json, read_results
 from pytest_torchcompat.settings import Settings, load_settings, read_toml
@@ -268,7 +268,9 @@ def test_each_setting_takes_effect(block, project, monkeypatch):
 def test_the_accepted_regressions_cover_their_tests(block, project):
     entries = Accepted(project.write({"accepted.toml": block.text}).folder / "accepted.toml").entries
     assert len(entries) == block.text.count("[[accept]]")
-    assert all(entry.covers(test, entry.location, entry.error) for entry in entries for test in entry.tests)
+    assert all(
+        entry.covers(test, Finding(entry.location, entry.error)) for entry in entries for test in entry.tests
+    )
 
 
 @each("results")

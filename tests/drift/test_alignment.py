@@ -67,6 +67,11 @@ ONE, ALMOST_ONE, TWO = tensor(1.0), tensor(1.0000001), tensor(2.0)
         ("linalg_svd", tensor(-1.0), None),
         ("linalg_solve", tensor(1.001), None),
         ("linalg_solve", TWO, "value"),
+        *((op, tensor(-1.0), "value") for op in ("relu", "gelu_", "sqrt", "weight_norm", "linalg_svdvals")),
+        ("erfinv", tensor(1.001), "value"),
+        ("linalg_qr", TWO, "value"),
+        ("linalg_qr", tensor(math.nan), "NaN"),
+        ("linalg_eigh", tensor(-1.0), "value"),
     ],
 )
 def test_what_counts_as_a_change_from_equal_inputs(op, new, what):
@@ -76,13 +81,17 @@ def test_what_counts_as_a_change_from_equal_inputs(op, new, what):
 
 
 def test_the_order_of_ties_is_free_and_sorted_values_are_not():
-    def sort(value, index):
-        return trace(("sort", [ONE], [value, tensor(index, dtype="int64")], {}))
+    def sort(value, index, picked=1):
+        return trace(("sort", [TWO], [value, tensor(index, dtype="int64")], {"picked": picked}))
 
-    assert (drift((sort(ONE, 0), sort(ONE, 1))), drift((sort(ONE, 0), sort(TWO, 1)))) == (
-        [],
-        [("net.py:1", "value")],
-    )
+    assert drift((sort(ONE, 0), sort(ONE, 1))) == []
+    assert drift((sort(ONE, 0), sort(TWO, 1))) == [("net.py:1", "value")]
+    assert drift((sort(ONE, 0), sort(ONE, 1, picked=0))) == [("net.py:1", "value")]
+
+
+def test_another_number_of_outputs_is_a_change():
+    old, new = (trace(("unique", [ONE], [ONE] * count, {})) for count in (1, 2))
+    assert drift((old, new)) == [("net.py:1", "number of outputs")]
 
 
 def test_what_follows_from_a_change_is_not_reported_and_an_independent_change_is():

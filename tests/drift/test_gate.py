@@ -109,3 +109,49 @@ def test_what_cannot_be_traced_is_refused(project, real_python, arguments, said)
     python = real_python("1.12", "3.7")
     done = project.torchcompat("gate", "--from", python, "--to", python, "--drift", *arguments)
     assert (done.code, said in done.text) == (2, True)
+
+
+REPLACED = """
+    import os, torch
+    from torch.library import Library
+
+    assert os.environ["OMP_NUM_THREADS"] == ("1" if "TORCHDYNAMO_DISABLE" in os.environ else "2")
+    IS_TARGET = "TARGET" in os.environ
+    library = Library("aten", "IMPL")
+    last = lambda x: torch.tensor(x.numel() - 1)
+    if IS_TARGET:
+        for name in ("relu", "gelu", "silu", "sqrt"):
+            library.impl(name, lambda x, **_: x * 0.3, "CPU")
+        library.impl("argmax", lambda x, *_: last(x), "CPU")
+        library.impl("max.dim", lambda x, *_: (x.amax(0), last(x)), "CPU")
+        library.impl("searchsorted.Tensor", lambda x, values, **_: torch.zeros(1, dtype=torch.long), "CPU")
+        library.impl("exp", lambda x: torch.expm1(x).add(1).mul(1 + 2e-7), "CPU")
+"""
+CALLS = """
+    import conftest, torch, torch.nn.functional as F
+    X, TIED = torch.tensor([1.0, 9.0, 4.0]), torch.tensor([9.0, 1.0, 9.0])
+    def test_relu(): F.relu(X)
+    def test_gelu(): F.gelu(X)
+    def test_silu(): F.silu(X)
+    def test_sqrt(): X.sqrt()
+    def test_argmax(): X.argmax()
+    def test_max(): X.max(dim=0)
+    def test_searchsorted(): torch.searchsorted(torch.arange(5.0), torch.tensor([2.5]))
+    def test_ties(): TIED.argmax(), TIED.max(0)
+    def test_rounding(): (X.exp() - X.expm1()).masked_fill_(X < 0, 0)
+    def test_one_side(): conftest.IS_TARGET and X.neg()
+"""
+
+
+def test_only_whole_operators_and_real_ties_are_excused(project, real_python, tmp_path):
+    python, twin = real_python("latest"), tmp_path / "twin"
+    twin.write_text(f'#!/bin/sh\nTARGET=1 exec "{python}" "$@"\n')
+    twin.chmod(0o755)
+    done = project.write({"conftest.py": REPLACED, "test_it.py": CALLS}).torchcompat(
+        *("gate", "--from", python, "--to", twin, "--drift", "--json", project.results), OMP_NUM_THREADS="2"
+    )
+    found = {each["op"]: (each["location"], len(each["tests"])) for each in done.json["drift"]}
+    operators = ["relu", "gelu", "silu", "sqrt", "argmax", "max", "searchsorted"]
+    assert found == {op: (f"test_it.py:{line}", 1) for line, op in enumerate(operators, 3)}
+    assert (done.code, done.json["drift_coverage"]["unpaired_calls"]) == (1, 1)
+    assert "only one side makes them: test_it.py:12 (neg)" in done.text

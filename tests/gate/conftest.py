@@ -12,15 +12,15 @@ def stand_in_python(tmp_path_factory):
     """An interpreter that has this one's packages, and a stand-in for a release of torch."""
     made = {}
 
-    def make(version):
-        if version not in made:
+    def make(version, code=""):
+        if (version, code) not in made:
             folder = tmp_path_factory.mktemp("python")
             venv.create(folder, symlinks=True)
             (packages,) = folder.glob("lib/*/site-packages")
-            stand_in_torch(packages, version)
+            stand_in_torch(packages, version, code)
             (packages / "outer.pth").write_text("\n".join(site.getsitepackages()))
-            made[version] = folder / "bin" / "python"
-        return made[version]
+            made[version, code] = folder / "bin" / "python"
+        return made[version, code]
 
     return make
 

@@ -1,12 +1,14 @@
 import pytest
 
-from pytest_torchcompat.gate.accepted import Accepted
+from pytest_torchcompat.gate.accepted import Accepted, Finding
 from pytest_torchcompat.gate.judgement import Drift
 from pytest_torchcompat.model.errors import UsageError
 from pytest_torchcompat.model.release import Release
+from pytest_torchcompat.model.results import Result
 
 FILE = "torchcompat-accepted.toml"
 TEST = "tests/test_net.py::test_load[a-1]"
+EXACT = 'exact = true\nerror = "UnpicklingError"\nmessage = '
 
 
 def accepted(tmp_path, entry):
@@ -36,20 +38,31 @@ def test_an_accepted_regression_passes_until_it_fails_otherwise_and_is_stale_onc
         ('tests = ["*"]\nerror = "TypeError"', False),
         ('tests = ["*"]\ntorch = 2.10', True),
         ('tests = ["*"]\ntorch = "<2.10"', False),
+        ('tests = ["*"]\nmessage = "weights only"', True),
+        ('tests = ["*"]\nmessage = "weights on"', False),
+        (f'tests = "{TEST}"\n{EXACT}"Weights only load"', True),
+        (f'tests = "{TEST}"\n{EXACT}"Weights only"', False),
+        (
+            f'tests = ["*", "tests/test_net.py", "tests/test_net.py::test_load"]\n{EXACT}"Weights only load"',
+            False,
+        ),
         ('location = "pkg/net.py"', True),
         ('location = "pkg/net.py:4"', False),
     ],
 )
 def test_what_an_entry_covers(tmp_path, entry, covers):
     file = accepted(tmp_path, f'reason = "known"\n{entry}')
-    reason = file.reason_for(TEST, "pkg/net.py:41", "UnpicklingError: Weights only load", Release(2, 10, 1))
+    failure = Result(
+        TEST, "failed", error="UnpicklingError", message="Weights only load", location="pkg/net.py:41"
+    )
+    reason = file.reason_for(TEST, Finding.of_failure(failure), Release(2, 10, 1))
     assert reason == ("known" if covers else "")
 
 
 @pytest.mark.parametrize(("error", "reason"), [("", ""), ('error = "drift"', "known")])
 def test_drift_is_accepted_only_by_name(tmp_path, error, reason):
     file = accepted(tmp_path, f'reason = "known"\ntests = ["*"]\n{error}')
-    assert file.reason_for(TEST, "pkg/net.py:41", Drift(op="clamp").summary, Release(2, 14)) == reason
+    assert file.reason_for(TEST, Finding.of_drift(Drift(op="clamp")), Release(2, 14)) == reason
 
 
 @pytest.mark.parametrize(

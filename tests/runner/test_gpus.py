@@ -136,3 +136,13 @@ def test_the_build_suits_the_driver_and_the_gpu(cuda, capability, chosen):
 def test_gpus_are_shared_only_where_there_are_too_few():
     assert [share_of(list("abcd"), position, 2) for position in range(2)] == ["a,c", "b,d"]
     assert [share_of(list("ab"), position, 3) for position in range(3)] == ["a", "b", "a"]
+
+
+def test_a_test_that_needs_both_gpus_is_not_skipped_for_its_cells_share(gpu_project, tmp_path):
+    twin = tmp_path / "twin"
+    twin.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+    twin.chmod(0o755)
+    suite = "import os, pytest\n@pytest.mark.skipif(',' not in os.environ['CUDA_VISIBLE_DEVICES'], reason='one')\ndef test_two(): 1 / 0"
+    options = ["--torch", sys.executable, "--torch", twin, "--device", "cuda", "--jobs", "2"]
+    done = gpu_project.write({"test_it.py": suite}).run(*options, CUDA_VISIBLE_DEVICES="0,1")
+    assert done.outcomes == {"test_two": "failed"}

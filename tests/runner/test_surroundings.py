@@ -32,17 +32,19 @@ def pretend_full(monkeypatch, folder):
 
 def test_a_killed_command_leaves_no_process_and_no_temporary_folder(supervised, project, tmp_path):
     suite = """
-        import subprocess, time
+        import os, subprocess, time
         def test_a():
             subprocess.Popen(["sleep", "60"], start_new_session=True)
-            open("on", "w")
+            open(os.environ["ON"], "w")
             time.sleep(60)
     """
     temporary = tmp_path / "temporary"
     temporary.mkdir()
     project.write({"test_a.py": suite})
-    process = project.start(*COMMAND, "run", "--torch", sys.executable, TMPDIR=str(temporary))
-    wait_until((project.folder / "on").exists)
+    process = project.start(
+        *COMMAND, "run", "--torch", sys.executable, TMPDIR=str(temporary), ON=str(tmp_path / "on")
+    )
+    wait_until((tmp_path / "on").exists)
     children = psutil.Process(process.pid).children(recursive=True)
     process.kill()
     project.finish(process)

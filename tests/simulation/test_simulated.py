@@ -110,3 +110,30 @@ def test_an_old_release_is_refused(oldest_pytest):
 def test_wrong_usage_is_named(newest_pytest, option, variables, said):
     done = newest_pytest({"test_it.py": "def test_it(): pass"}, option, **variables)
     assert (done.code, said in done.text) == (4, True)
+
+
+def test_only_a_refusal_of_the_simulations_own_is_a_skip(newest_pytest):
+    suite = """
+        import os, pytest, torch, torch.utils.cpp_extension, triton
+
+        def test_fails_after_reading_memory():
+            print(torch.cuda.max_memory_allocated())
+            assert 1 == 2
+        def test_fails_on_a_key(): {}["CUDA_HOME"]
+        def test_fails_on_none(): None.is_cuda
+        def test_fails_with_a_word(): raise ValueError("NCCL, nvcc and the CUDA driver")
+        def test_fails_after_a_refusal():
+            with pytest.raises(BaseException):
+                torch.cuda.CUDAGraph()
+            assert 1 == 2
+        def test_fails_as_on_cuda(): torch.linalg.inv(torch.eye(2, device="cuda").half())
+
+        def test_nccl(): torch.distributed.init_process_group("nccl", store=torch.distributed.HashStore(), rank=0, world_size=1)
+        def test_nvcc(): torch.utils.cpp_extension.CUDAExtension("kernels", [])
+        @triton.jit
+        def kernel(x): pass
+        def test_triton(): kernel[(1,)](torch.ones(1).cuda())
+    """
+    done = newest_pytest({"test_it.py": suite}, SIM)
+    assert len(done.outcomes) == 9
+    assert done.outcomes == {name: "failed" if "fails" in name else "skipped" for name in done.outcomes}

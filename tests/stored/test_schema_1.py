@@ -14,7 +14,7 @@ import pytest
 
 from pytest_torchcompat.cli import run_command
 from pytest_torchcompat.cli.arguments import FORMATS
-from pytest_torchcompat.gate.accepted import Accepted
+from pytest_torchcompat.gate.accepted import Accepted, Finding
 from pytest_torchcompat.model.device import Device
 from pytest_torchcompat.model.release import Release
 from pytest_torchcompat.settings import Settings, load_settings
@@ -166,7 +166,8 @@ def test_stored_acceptances_leave_only_the_unfinished_run(gate):
 )
 def test_each_key_of_a_stored_acceptance_keeps_its_meaning(test, location, error, torch, reason):
     assert (
-        Accepted(STORED / "accepted.toml").reason_for(test, location, error, Release.parse(torch)) == reason
+        Accepted(STORED / "accepted.toml").reason_for(test, Finding(location, error), Release.parse(torch))
+        == reason
     )
 
 

@@ -8,13 +8,17 @@ import shutil
 import zipfile
 from pathlib import Path, PurePosixPath
 
+from pytest_torchcompat.environments.generated import Generated
 from pytest_torchcompat.environments.project.origins import ROOT, Origins
-from pytest_torchcompat.environments.project.tree import Tree
+from pytest_torchcompat.environments.project.tree import Tree, source_folders
 from pytest_torchcompat.environments.recipe import Order
+from pytest_torchcompat.model.source import source_digest
 
 _HOOK = "_torchcompat_startup"
 _MODULE = re.compile(r"(\w+)(\.py|(\.[\w-]+)?\.(so|pyd))")
 _LIBRARY = re.compile(r"\.(so|pyd|dylib|dll)(\.|$)")
+# What a build makes from compiled sources or from git, and so not from what people edit all day.
+_FROM_OTHER_INPUTS = re.compile(r"version|^py\.typed$|\.(so|pyd|dylib|dll|a|c|cpp|h|hpp|pyi|pyc)(\.|$)")
 _LOADS_LIBRARY = re.compile(rb"load_library|CDLL|LoadLibrary|find_spec|EXTENSION_SUFFIXES|\.so\b")
 _LAUNCHER = """#!/bin/sh
 '''exec' "$(dirname -- "$0")/python" "$0" "$@"
@@ -30,10 +34,11 @@ class Linker:
         self.roots: list[Path] = []
         # For what the import system would not find on its own: see startup.py.
         self.modules: dict[str, dict[str, str]] = {}
+        self.generated = Generated()
 
     def add_folder(self, folder: Path) -> None:
         """For a package that has no wheel."""
-        self.roots += [path for path in (folder / "src", folder) if path.is_dir()]
+        self.roots += [*source_folders(folder), folder]
 
     def add_wheel(self, wheel: Path, tree: Tree) -> None:
         self.order.uv.run(
@@ -58,15 +63,28 @@ class Linker:
         self._map_modules(members, built, origins)
         self._map_library_loaders(members, built, origins)
         self._link_scripts(scripts, tree)
+        self._note_generated(members, built, origins, tree)
         if not origins.files:
             self.add_folder(tree.folder)
 
     def finish(self) -> None:
         site = self.order.site_packages
+        self.generated.write(self.order.interpreter.parents[1])
         shutil.copyfile(Path(__file__).with_name("startup.py"), site / f"{_HOOK}.py")
         # In ASCII: Python reads a .pth file in the locale's encoding.
         arguments = f"{list(map(str, dict.fromkeys(self.roots)))!a}, {self.modules!a}"
         (site / f"{_HOOK}.pth").write_text(f"import {_HOOK}; {_HOOK}.start({arguments})\n", encoding="ascii")
+
+    def _note_generated(
+        self, members: list[PurePosixPath], built: Path, origins: Origins, tree: Tree
+    ) -> None:
+        for member in (member for member in members if member not in origins.files):
+            if not _FROM_OTHER_INPUTS.search(member.name):
+                self.generated.sources[str(tree.folder)] = source_digest(tree.folder, tree.cache)
+            if member.parent in origins.folders and not (
+                _MODULE.fullmatch(member.name) or _LIBRARY.search(member.name)
+            ):
+                self.generated.data[str(origins.folders[member.parent] / member.name)] = str(built / member)
 
     def _move_out(self, members: list[PurePosixPath], built: Path) -> None:
         """No copy may stay importable: it would outlive an edit to its source, or its deletion."""

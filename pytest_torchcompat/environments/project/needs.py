@@ -14,7 +14,7 @@ from packaging.markers import Marker
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from pytest_torchcompat.environments.package_index import without_credentials
+from pytest_torchcompat.model.credentials import hidden, learn_index, learn_urls
 from pytest_torchcompat.model.errors import UsageError
 
 Role = Literal["install", "constrain", "override"]
@@ -47,7 +47,7 @@ class Need:
         return self.requirement.marker if self.requirement else None
 
     def __str__(self) -> str:
-        return f"{without_credentials(self.text.partition(';')[0].strip())} ({self.origin})"
+        return f"{hidden(self.text.partition(';')[0].strip())} ({self.origin})"
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,7 @@ def parse_entry(text: object, origin: str, base: Path, role: Role = "install") -
     """A requirement, a URL, or a path relative to `base`."""
     if not isinstance(text, str):
         raise UsageError(f"{origin}: expected a requirement, not {text!r}")
+    learn_urls(text)
     line = re.sub(r"^(?:-e|--editable)[\s=]*", "", text.strip())
     line = re.sub(r"(?:file:/*)?(?:\$\{PROJECT_ROOT\}|\{root:uri\})", lambda _: base.as_uri(), line)
     egg = re.fullmatch(r"(\S+?)#egg=([\w.-]+(?:\[[^\]]*\])?)[^&\s]*(?:&(\S+))?(.*)", line)
@@ -84,7 +85,7 @@ def parse_entry(text: object, origin: str, base: Path, role: Role = "install") -
             return _on_disk(line, origin, base) or _named(Need(line, origin, role), base)
     except (InvalidRequirement, ValueError) as error:
         reason = str(error).splitlines()[0]
-        raise UsageError(f"{origin}: {without_credentials(text)!r} is not a requirement: {reason}") from None
+        raise UsageError(f"{origin}: {hidden(text)!r} is not a requirement: {reason}") from None
     return Need(line, origin, role)
 
 
@@ -95,6 +96,7 @@ def parse_entries(texts: object, origin: str, base: Path, role: Role = "install"
 
 
 def index_options(option: str, location: str) -> list[Entry]:
+    learn_index(location)
     return [] if _PUBLIC_INDEX.search(location) else [IndexOption(f"{option}={location}")]
 
 

@@ -29,6 +29,7 @@ from pytest_torchcompat.model.files import read_text
 from pytest_torchcompat.model.release import Release
 from pytest_torchcompat.settings import Settings
 
+_LAYOUT = 2  # raise it when an environment that was built before will no longer do
 _XDIST = Need("pytest-xdist", "for pytest -n", is_optional=True)
 
 
@@ -112,7 +113,7 @@ class ProjectRecipe(Recipe):
     def _fingerprint(self) -> object:
         settings = self.settings
         return [
-            __version__,
+            [__version__, _LAYOUT],
             [settings.extras, settings.groups, settings.requirements, settings.dependencies],
             [list(map(repr, self._declared.needs)), self._declared.options],
             [

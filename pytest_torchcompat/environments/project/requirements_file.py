@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pytest_torchcompat.environments.project.needs import Entry, Local, Role, index_options, parse_entry
+from pytest_torchcompat.model.credentials import learn_secret, learn_urls
 from pytest_torchcompat.model.errors import UsageError
 from pytest_torchcompat.model.files import read_text
 
@@ -65,7 +66,8 @@ def _entries(
     origin = Path(os.path.relpath(path, project)).as_posix()
     for raw in lines:
         line = re.sub(r"(^|\s)#.*", "", raw).strip()
-        line = re.sub(r"\$\{(\w+)\}", lambda match: os.environ.get(match[1], match[0]), line)
+        line = re.sub(r"\$\{(\w+)\}", _variable, line)
+        learn_urls(line)
         option = _OPTION.fullmatch(line)
         flag, value = (option[1], option[2].strip("\"'")) if option else ("", line)
         if flag in _INCLUDES:
@@ -86,3 +88,11 @@ def _entries(
             if isinstance(entry, Local) and text.startswith("..") and path.parent != project:
                 entry = parse_entry(text, origin, path.parent, role)  # written for pip run from there
             yield entry
+
+
+def _variable(match: re.Match[str]) -> str:
+    """A variable in a URL is how a project keeps a credential out of the file, whatever its name."""
+    value = os.environ.get(match[1], match[0])
+    if re.search(r"://\S*$", match.string[: match.start()]) and match[1] in os.environ:
+        learn_secret(value)
+    return value

@@ -107,6 +107,13 @@ class Tree:
             yield from ((prefix / name).as_posix() for name in names if name != ".git")
 
 
+def source_folders(project: Path) -> list[Path]:
+    """`src/` holds the project's packages, unless it is one itself."""
+    return (
+        [project / "src"] if (project / "src").is_dir() and not (project / "src/__init__.py").exists() else []
+    )
+
+
 def _copy_file(source: Path, target: Path) -> None:
     if not os.path.isfile(source) or not os.access(source, os.R_OK):
         return

@@ -1,0 +1,88 @@
+"""Copied onto the tests' PYTHONPATH, so that every Python of a run starts with it.
+
+It must work on Python 3.7, and imports little. The supervisor appends the call of `start`.
+"""
+
+from __future__ import annotations
+
+import errno
+import os
+import sys
+from importlib import import_module, machinery
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+# Python's audit events that change a file, and which of their arguments are its paths.
+_CHANGES = {
+    **dict.fromkeys(("open", "os.mkdir", "os.remove", "os.rmdir", "os.truncate", "shutil.rmtree"), (0,)),
+    "os.rename": (0, 1),
+    "os.symlink": (1,),
+    "os.link": (1,),
+}
+
+
+class Elsewhere:
+    """For a private tree that is not at the project's path, to which an editable install still points."""
+
+    def __init__(self, project: str, prefix: str, shared: list[str]) -> None:
+        self.project, self.prefix = os.path.join(project, ""), prefix
+        self.shared = tuple(os.path.join(folder, "") for folder in shared)
+
+    def is_users(self, path: str) -> bool:
+        folder = os.path.join(path, "")
+        return folder.startswith(self.project) and not folder.startswith(self.shared)
+
+    def moved(self, path: str) -> str:
+        return self.prefix + path if self.is_users(path) else path
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> machinery.ModuleSpec | None:
+        later = [
+            each for each in sys.meta_path[sys.meta_path.index(self) + 1 :] if hasattr(each, "find_spec")
+        ]
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in later)), None)
+        if spec and self.is_users(getattr(spec.loader, "path", "")):
+            spec.origin = self.moved(str(spec.origin))
+            spec.loader = type(spec.loader)(name, self.moved(spec.loader.path))  # type: ignore
+        if spec and type(spec.submodule_search_locations) is list:
+            spec.submodule_search_locations = list(map(self.moved, spec.submodule_search_locations))
+        return spec
+
+    def refuse_change(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _CHANGES and (event != "open" or arguments[2] & _WRITING):
+            for path in (arguments[at] for at in _CHANGES[event] if not isinstance(arguments[at], int)):
+                if self.is_users(os.path.normpath(os.fsdecode(path))):
+                    reason = "torchcompat keeps tests out of the project's real folder: use a relative path"
+                    raise OSError(errno.EXDEV, reason, os.fsdecode(path))
+
+
+def start(sources: list[str], is_plain: bool, project: str, prefix: str, shared: list[str]) -> None:
+    # `src/` hides an installed copy of the project, and never the standard library.
+    installed = [
+        at for at, entry in enumerate(sys.path) if entry.endswith(("site-packages", "dist-packages"))
+    ]
+    at = installed[0] if installed and not is_plain else len(sys.path)
+    sys.path[at:at] = sources
+    _run_hidden_customization()
+    if prefix:
+        elsewhere = Elsewhere(project, prefix, shared)
+        sys.path[:] = map(elsewhere.moved, sys.path)
+        sys.meta_path.insert(0, elsewhere)
+        if hasattr(sys, "addaudithook"):
+            sys.addaudithook(elsewhere.refuse_change)
+
+
+def _run_hidden_customization() -> None:
+    """This file takes the place of the environment's own."""
+    at, ours = sys.path.index(os.path.dirname(__file__)), sys.modules.pop(__name__)
+    folder = sys.path.pop(at)
+    try:
+        import_module(__name__)
+    except ModuleNotFoundError as error:
+        if error.name != __name__:
+            raise
+    finally:
+        sys.path.insert(at, folder)
+        sys.modules.setdefault(__name__, ours)
