@@ -99,3 +99,9 @@ def test_other_peoples_tables_and_variables_are_left_alone(load, monkeypatch):
     for name in ("VERSION", "REF", "PATH", "ARGS", "SIM_DEVICES", "RELAY", "GPUS_SHARED_OUT"):
         monkeypatch.setenv(f"TORCHCOMPAT_{name}", "1")
     assert load("timeout = 1\n[tool.torchfix]\n[tool.torch]\n[tool.torchcompile]\n[tool.pytest]").timeout == 1
+
+
+def test_a_variable_lists_requirements_with_commas(load, monkeypatch):
+    wanted = ["a", "b[x,y]>=1,<2", "c>=1, !=1.5", "d; os_name in 'posix,nt'", "./e"]
+    monkeypatch.setenv("TORCHCOMPAT_DEPENDENCIES", ", ".join(wanted))
+    assert load("").dependencies == wanted

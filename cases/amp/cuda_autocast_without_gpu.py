@@ -24,7 +24,7 @@ CASE = Case(
         "<1.10": unavailable("has no attribute 'autocast'"),
         ">=1.10": differs({"bits": 32}, DISABLED),
     },
-    fix_works_on=">=1.10",
+    fix_works_on=">=1.10.1",
     devices=["cpu"],
     other_causes="If the machine has a GPU, the installed torch is a CPU build or cannot use the driver.",
 )

@@ -24,7 +24,7 @@ CASE = Case(
     false_fixes={
         "drop_the_argument": {"<1.10": unavailable("has no attribute 'autocast'"), ">=1.10": differs(False)}
     },
-    fix_works_on=">=1.10",
+    fix_works_on=">=1.10.1",
     devices=["cpu"],
 )
 

@@ -21,7 +21,7 @@ CASE = Case(
         ">=1.1,<2.0": works(),
         ">=2.0": warns("UserWarning", r"Support for mismatched \w*key_padding_mask and \w+ is deprecated"),
     },
-    fix_works_on=">=1.5",
+    fix_works_on=">=1.5,!=2.0.0",
 )
 
 

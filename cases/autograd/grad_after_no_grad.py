@@ -37,6 +37,7 @@ def fix(device):
 
 def require_grad_afterwards(device):
     """Setting requires_grad on the output makes it a new leaf, with no path to the input."""
+    torch.ones(1, requires_grad=True).backward()  # on 1.7.0 the first one warns, which garbles an error
     latent = torch.ones(2, device=device, requires_grad=True)
     with torch.no_grad():
         pixel = (3 * latent).sum()

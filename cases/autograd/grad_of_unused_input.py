@@ -20,6 +20,7 @@ CASE = Case(
 
 
 def inputs(device):
+    torch.ones(1, requires_grad=True).backward()  # on 1.7.0 the first one warns, which garbles an error
     latent = torch.ones(2, device=device, requires_grad=True)
     weight = torch.tensor(3.0, device=device, requires_grad=True)
     return latent, weight

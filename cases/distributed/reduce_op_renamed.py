@@ -11,7 +11,7 @@ import socket
 import torch
 import torch.distributed as dist
 
-from pytest_torchcompat.corpus import Case, warns
+from pytest_torchcompat.corpus import Case, unavailable, warns
 
 DEPRECATED = r"torch\.distributed\.reduce_op`? is deprecated, please use"
 
@@ -22,7 +22,11 @@ CASE = Case(
     ],
     fix="Write torch.distributed.ReduceOp.",
     right=[1.0, 1.0],
-    expect={"<2.4": warns("UserWarning", DEPRECATED), ">=2.4": warns("FutureWarning", DEPRECATED)},
+    expect={
+        "==1.0.0": unavailable("missing connection between rank 0"),  # it has no group of one
+        ">=1.0.1,<2.4": warns("UserWarning", DEPRECATED),
+        ">=2.4": warns("FutureWarning", DEPRECATED),
+    },
     devices=["cpu"],
 )
 

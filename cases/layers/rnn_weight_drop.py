@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from pytest_torchcompat.corpus import Case, raises, works
+from pytest_torchcompat.corpus import Case, raises, unavailable, works
 
 CASE = Case(
     sources=[
@@ -18,7 +18,8 @@ CASE = Case(
     fix="Put a plain tensor in the weight's place as soon as the parameter is removed, or use a later torch.",
     right=[1, 1, 2],
     expect={
-        "<1.4": works(),
+        "==1.0.0": unavailable(r"t\(\) expects a 2D tensor"),  # no weight can be replaced there
+        ">=1.0.1,<1.4": works(),
         "==1.4": raises("AttributeError", r"'(LSTM|GRU|RNN)' object has no attribute 'weight_hh_l\d+'"),
         ">=1.5": works(),
     },

@@ -21,6 +21,7 @@ CASE = Case(
         "<1.12": works(),
         ">=1.12": raises("RuntimeError", "`state_steps` argument must contain a list of singleton tensors"),
     },
+    fix_works_on=">=1.0.1",
 )
 
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from pytest_torchcompat.model.source import source_digest
 
 _FILE = "generated.json"
 
@@ -14,7 +13,7 @@ _FILE = "generated.json"
 @dataclass
 class Generated:
     data: dict[str, str] = field(default_factory=dict)  # where each belongs in the tree, and where it is
-    sources: dict[str, str] = field(default_factory=dict)  # folders, and their digests at the build
+    inputs: dict[str, str] = field(default_factory=dict)  # what they may be made from, with its digest
 
     @classmethod
     def read(cls, environment: Path) -> Generated:
@@ -24,6 +23,13 @@ class Generated:
     def write(self, environment: Path) -> None:
         (environment / _FILE).write_text(json.dumps(vars(self)), encoding="utf-8")
 
-    def is_outdated(self, cache: Path) -> bool:
-        """Any file may be what they were generated from."""
-        return any(source_digest(Path(folder), cache) != known for folder, known in self.sources.items())
+    def add_inputs(self, paths: list[Path]) -> None:
+        self.inputs.update({str(path): _digest(path) for path in paths})
+
+    @property
+    def is_outdated(self) -> bool:
+        return any(_digest(Path(path)) != known for path, known in self.inputs.items())
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""

@@ -143,25 +143,17 @@ class Provider:
     def _obtain(self, shelf: Shelf, folder: Path, order: Order, recipe: Recipe) -> Interpreter:
         lease = shelf.lease()
         try:
-            interpreter = self._reusable(folder)
+            interpreter = ready_interpreter(folder)
             if interpreter is None:
                 with shelf.locked(
                     lambda: self.say(f"torch {order.release}: waiting for another run that is building it")
                 ):
-                    interpreter = self._reusable(folder) or self._build(shelf, folder, order, recipe)
+                    interpreter = ready_interpreter(folder) or self._build(shelf, folder, order, recipe)
         except BaseException:
             lease.release()
             raise
         interpreter.lease, interpreter.generated = lease, Generated.read(folder).data
         return interpreter
-
-    def _reusable(self, folder: Path) -> Interpreter | None:
-        interpreter = ready_interpreter(folder)
-        return (
-            None
-            if interpreter and Generated.read(folder).is_outdated(self.cache.folder.resolve())
-            else interpreter
-        )
 
     def _pythons(self, release: Release, offer: Offer, recipe: Recipe) -> list[int]:
         minors = by_preference(offer.pythons)

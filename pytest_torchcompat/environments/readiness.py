@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 
 from pytest_torchcompat.environments.cache import READY, read_ready
+from pytest_torchcompat.environments.generated import Generated
 from pytest_torchcompat.environments.interpreter import Interpreter, python_in
 from pytest_torchcompat.environments.processes import capture
 from pytest_torchcompat.model.errors import TorchcompatError
@@ -29,6 +30,8 @@ print("\\n" + json.dumps([str(torch.__version__), file]))
 
 def ready_interpreter(folder: Path) -> Interpreter | None:
     record = read_ready(folder)
+    if record and Generated.read(folder).is_outdated:
+        return None
     try:
         if record and python_in(folder).exists() and (folder / record["torch"]).is_file():
             return Interpreter(str(python_in(folder)), record["python"], record["build"], record["notes"])

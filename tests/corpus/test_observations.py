@@ -14,6 +14,7 @@ from pytest_torchcompat.model.results import Cell, Result
 
 FILES = {file.id: file for file in load_catalogue()}
 OBSERVED = read_observations()
+FIRST_PATCHES = read_observations(packaged_path().with_name("first_patches.json"))
 
 
 def agrees(declared, seen, case):
@@ -34,9 +35,10 @@ def cell(torch, **observed):
     return Cell(torch, "cpu", torch, "3.12.1", True, tests)
 
 
-def test_every_observation_agrees_with_its_declaration():
+@pytest.mark.parametrize("observations", [OBSERVED, FIRST_PATCHES], ids=["newest", "first"])
+def test_every_observation_agrees_with_its_declaration(observations):
     contradictions = []
-    for case, row in OBSERVED.seen.items():
+    for case, row in observations.seen.items():
         for (device, release, built_on), seen in row.items():
             file = FILES[case]
             declared = file.declared(
@@ -64,6 +66,11 @@ def test_every_series_and_every_cpu_case_is_measured():
     assert [
         case for case, file in FILES.items() if "cpu" in file.case.devices and not OBSERVED.spans(case, "cpu")
     ] == []
+
+
+def test_the_first_patch_of_every_series_is_measured_too():
+    measured = {*OBSERVED.releases("cpu"), *FIRST_PATCHES.releases("cpu")}
+    assert {release._replace(patch=0) for release in measured} <= measured
 
 
 def test_the_corpus_has_its_promised_breadth():

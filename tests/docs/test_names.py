@@ -71,7 +71,7 @@ def field_names(kind):
         yield from field_names(inner)
     if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields"):
         for name, hint in typing.get_type_hints(kind).items():
-            yield from [name, *field_names(hint)]
+            yield from [name, *(() if kind in typing.get_args(hint) else field_names(hint))]
 
 
 def test_the_commands(parser):

@@ -104,17 +104,17 @@ def test_remove_and_prune_free_the_disk_but_spare_a_running_cell_and_the_users_u
     project.torchcompat("env", "create", "2.5")
     project.write(
         {
-            "test_a.py": "import os, time\ndef test_a():\n open('on', 'w')\n while os.path.exists('on'): time.sleep(.1)"
+            "test_a.py": "import os, time\ndef test_a():\n os.chdir(os.environ['SIGNALS'])\n open('on', 'w')\n while os.path.exists('on'): time.sleep(.1)"
         }
     )
-    running = project.start(*COMMAND, "run", "--torch=2.6")
-    wait_until((project.folder / "on").exists)
+    running = project.start(*COMMAND, "run", "--torch=2.6", SIGNALS=str(tmp_path))
+    wait_until((tmp_path / "on").exists)
     before = disk_use(project.cache)
     assert project.torchcompat("env", "remove", "2.6").code == 3
     assert project.torchcompat("env", "remove", "2.5").code == 0
     assert disk_use(project.cache) < 0.6 * before
     assert "kept torch 2.6.0" in project.torchcompat("env", "prune").out
-    (project.folder / "on").unlink()
+    (tmp_path / "on").unlink()
     assert project.finish(running).code == 0
     assert project.torchcompat("env", "prune", "--keep-days=1").out == ""
     assert "removed torch 2.6.0" in project.torchcompat("env", "prune").out

@@ -12,6 +12,8 @@ from pytest_torchcompat.environments.eviction import make_room
 from pytest_torchcompat.model.release import Release
 from pytest_torchcompat.settings import Settings
 
+from support import write_files
+
 SHELF = 100_000
 
 
@@ -42,8 +44,8 @@ def test_the_release_used_longest_ago_goes_first_and_only_when_it_must(cache):
 
 
 def test_the_packages_of_cases_count_toward_the_limit_and_are_pruned(cache, project):
-    (cache.overlays / "key").mkdir(parents=True)
-    (cache.overlays / "key" / "numpy").write_bytes(os.urandom(SHELF))
+    overlay = write_files(cache.overlays / "0123456789ab", {"numpy.dist-info/INSTALLER": "uv"})
+    (overlay / "numpy").write_bytes(os.urandom(SHELF))
     assert left_after(cache, 0) == [1, 3]
     for options, left in (["--keep-days=1"], 1), ([], 0):
         project.torchcompat("env", "prune", *options, TORCHCOMPAT_CACHE=str(cache.folder))

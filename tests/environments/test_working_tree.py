@@ -166,3 +166,41 @@ def test_run_reports_the_override_and_keeps_bytecode_out_of_the_tree_only(
         if "code object" in line and "stand_in_plain/__pycache__" in line
     )
     assert project.run("--torch=2.6", "--group=tset").code == 2
+
+
+def test_generated_files_reach_the_tests_and_follow_their_sources(project, packages, shared_cache):
+    setup = """
+        import pathlib, setuptools, sys
+        sys.path.insert(0, ".")
+        from net import spec
+        pathlib.Path("net/_made.py").write_text(f"SIZE = {spec.SIZE}")
+        pathlib.Path("net/table.txt").write_text(open("table.template").read().upper())
+        setuptools.setup(name="net", version="1", packages=["net"], package_data={"net": ["table.txt"]})
+    """
+    suite = "from net._made import SIZE\ndef test_it(): raise KeyError(SIZE, open('net/table.txt').read())"
+    project.write({"setup.py": setup, "net/__init__.py": "", "test_it.py": suite})
+    variables = {
+        "TORCHCOMPAT_TORCH_INDEX": packages.url,
+        "UV_INDEX": packages.url,
+        "TORCHCOMPAT_CACHE": str(shared_cache),
+    }
+    edits = [
+        {"net/spec.py": "SIZE = 1", "table.template": "a"},
+        {"net/spec.py": "SIZE = 2"},
+        {"table.template": "b"},
+    ]
+    seen = [
+        project.write(edit).run("--torch", "2.6", **variables).tests["test_it"]["message"] for edit in edits
+    ]
+    assert seen == ["(1, 'A')", "(2, 'A')", "(2, 'B')"]
+
+
+def test_a_package_that_we_did_not_install_excuses_nothing(project, packages, shared_cache):
+    project.write({"test_it.py": "def test_fine(): pass\ndef test_it(): import stand_in_plain"})
+    variables = {
+        "TORCHCOMPAT_TORCH_INDEX": packages.url,
+        "UV_INDEX": packages.url,
+        "TORCHCOMPAT_CACHE": str(shared_cache),
+    }
+    done = project.torchcompat("gate", "--from", "2.2", "--to", "2.6", **variables)
+    assert (done.code, "add --with stand_in_plain" in done.text) == (3, True)

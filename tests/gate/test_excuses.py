@@ -205,10 +205,10 @@ def test_a_file_of_old_failures_that_the_target_cannot_import_blocks(gate):
 
 AT_EXIT = {
     "__del__": {
-        "pytest.ini": "[pytest]\nfilterwarnings =\n    error\n    ignore::UserWarning",
-        "conftest.py": HEAD
+        "pytest.ini": "[pytest]\nfilterwarnings =\n    error\n    ignore:torch.symeig",
+        "test_late.py": HEAD
         + "class Late:\n    def __del__(self): removed()\n"
-        + "def pytest_unconfigure():\n    import gc\n    gc.disable()\n    late = Late()\n    late.ring = late",
+        + "def test_late():\n    __import__('gc').disable()\n    late = Late()\n    late.ring = late",
     },
     "a hook": {"conftest.py": HEAD + "def pytest_unconfigure(): removed()"},
     "the status": {

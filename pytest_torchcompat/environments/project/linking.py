@@ -12,7 +12,6 @@ from pytest_torchcompat.environments.generated import Generated
 from pytest_torchcompat.environments.project.origins import ROOT, Origins
 from pytest_torchcompat.environments.project.tree import Tree, source_folders
 from pytest_torchcompat.environments.recipe import Order
-from pytest_torchcompat.model.source import source_digest
 
 _HOOK = "_torchcompat_startup"
 _MODULE = re.compile(r"(\w+)(\.py|(\.[\w-]+)?\.(so|pyd))")
@@ -78,12 +77,12 @@ class Linker:
     def _note_generated(
         self, members: list[PurePosixPath], built: Path, origins: Origins, tree: Tree
     ) -> None:
-        for member in (member for member in members if member not in origins.files):
-            if not _FROM_OTHER_INPUTS.search(member.name):
-                self.generated.sources[str(tree.folder)] = source_digest(tree.folder, tree.cache)
-            if member.parent in origins.folders and not (
-                _MODULE.fullmatch(member.name) or _LIBRARY.search(member.name)
-            ):
+        made = [member for member in members if member not in origins.files]
+        if not all(_FROM_OTHER_INPUTS.search(member.name) for member in made):
+            self.generated.add_inputs(tree.named_by_the_build())
+        for member in made:
+            is_data = not (_MODULE.fullmatch(member.name) or _LIBRARY.search(member.name))
+            if is_data and member.parent in origins.folders:
                 self.generated.data[str(origins.folders[member.parent] / member.name)] = str(built / member)
 
     def _move_out(self, members: list[PurePosixPath], built: Path) -> None:

@@ -10,7 +10,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pytest_torchcompat.environments.processes import capture
 from pytest_torchcompat.environments.project.sources import LOCK_FILES
@@ -26,6 +26,7 @@ _NATIVE = re.compile(
     r"|(^|/)(CMakeLists\.txt|meson\.build|Cargo\.(toml|lock))$"
 )
 _LITTER = re.compile(r"(^|/)(__pycache__|node_modules|[^/]+\.egg-info)/|\.(cpython-[\w-]+\.so|abi3\.so|pyd)$")
+_IMPORT = re.compile(r"(?m)^\s*((?:from|import) [^(\n]*(?:\([^)]*\))?)")
 _LARGE_BYTES = 5_000_000
 
 
@@ -64,6 +65,21 @@ class Tree:
             with contextlib.suppress(OSError):
                 summary.update(os.fsencode(name) + hashlib.sha256((self.folder / name).read_bytes()).digest())
         return summary.hexdigest()
+
+    def named_by_the_build(self) -> list[Path]:
+        """The files that the build's scripts import, or name in full or as `*.yaml`, and so on from those."""
+        found = {name for name in self.files if _BUILD_INPUT.search(name)}
+        waiting = list(found)
+        while waiting:
+            path = self.folder / waiting.pop()
+            if path.suffix in (".py", ".toml", ".cfg") and path.is_file():
+                text = path.read_text(encoding="utf-8", errors="replace")
+                imported = re.findall(r"\w+", " ".join(_IMPORT.findall(text)))
+                words = {*re.findall(r"[\w*-]+(?:\.\w+)+", text), *(f"{name}.py" for name in imported)}
+                new = {name for name in self.files if not words.isdisjoint(_spellings(name))} - found
+                found |= new
+                waiting += new
+        return [self.folder / name for name in sorted(found)]
 
     def copy(self, scratch: Path) -> tuple[Path, bool]:
         """Gives the copy's folder, and whether a version can be read there from git or PKG-INFO."""
@@ -105,6 +121,11 @@ class Tree:
             ]
             prefix = Path(parent).relative_to(self.folder)
             yield from ((prefix / name).as_posix() for name in names if name != ".git")
+
+
+def _spellings(name: str) -> list[str]:
+    path = PurePosixPath(name)
+    return [f"{path.parent.name}.py"] if path.name == "__init__.py" else [path.name, f"*{path.suffix}"]
 
 
 def source_folders(project: Path) -> list[Path]:
