@@ -36,26 +36,26 @@ class Confirmation:
             self.bench.progress.say(
                 f"confirming {plural(len(undecided), 'suspect')} on both sides, round {variation + 1}"
             )
-            found = self._round(undecided, variation) if variation else self._first_round(undecided)
+            found = self._round(undecided, variation)
+            self._widen(
+                [suspect for suspect in undecided if _is_unexplained(suspect, found[suspect.change.id])],
+                found,
+            )
             undecided = [suspect for suspect in undecided if not weigh(suspect, found[suspect.change.id])]
 
-    def _first_round(self, suspects: list[Suspect]) -> dict[str, Round | None]:
-        """Also finds the suspects whose failure, or whose pass, takes tests of other files."""
-        found = self._round(suspects, 0)
-        unexplained = [suspect for suspect in suspects if not _repeats(suspect, found[suspect.change.id])]
-        for suspect in unexplained:
-            suspect.scope = SUITE
-        if unexplained:
-            self.bench.progress.say(
-                f"rerunning {plural(len(unexplained), 'suspect')} after every earlier test"
-            )
-        wide = self._round(unexplained, 0)
-        for suspect in unexplained:
+    def _widen(self, suspects: list[Suspect], found: dict[str, Round | None]) -> None:
+        """Finds those whose failure, or whose pass, takes tests of other files."""
+        if not suspects:
+            return
+        self.bench.progress.say(f"rerunning {plural(len(suspects), 'suspect')} after every earlier test")
+        for suspect in suspects:
+            suspect.scope, suspect.was_widened = SUITE, True
+        wide = self._round(suspects, 0)
+        for suspect in suspects:
             test = suspect.change.id
             if wide[test] == found[test]:
                 suspect.scope = FILE
             found[test] = wide[test]
-        return found
 
     def _round(self, suspects: list[Suspect], variation: int) -> dict[str, Round | None]:
         found: dict[str, Round | None] = {}
@@ -72,12 +72,11 @@ class Confirmation:
         return found
 
 
-def _repeats(suspect: Suspect, found: Round | None) -> bool:
-    return (
-        found is not None
-        and not found.baseline
-        and signature(suspect.culprit)[:2] in {each[:2] for each in found.target}
-    )
+def _is_unexplained(suspect: Suspect, found: Round | None) -> bool:
+    """The round does not look like a regression, and no earlier one has shown the first run's error."""
+    is_regression = found is not None and bool(found.target) and not found.baseline
+    has_repeated = any(signature(suspect.culprit) in each.target - each.baseline for each in suspect.rounds)
+    return not (is_regression or has_repeated or suspect.was_widened)
 
 
 def weigh(suspect: Suspect, found: Round | None) -> bool:

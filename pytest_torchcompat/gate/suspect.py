@@ -19,6 +19,7 @@ class Suspect:
     with_subtests: bool
     culprits: list[Result]  # its failures on the target, or that of the file which kept it out
     scope: str = FILE
+    was_widened: bool = False  # it has been tried after every earlier test
     rounds: list[Round] = field(default_factory=list)
     lost_rounds: int = 0
     is_confirmed: bool = False
