@@ -76,7 +76,7 @@ def culprits(before: Result | None, after: Result, with_subtests: bool) -> list[
     """What in a result blocks: the result itself, some of its subtests, or nothing."""
     if before is None:
         return [after] if after.failed else []
-    losses = lost_subtests(before, after) if with_subtests else []
+    losses = lost_subtests(before, after, with_subtests)
     return [loss.culprit for loss in losses] or ([after] if _change(before, after, False).blocks else [])
 
 
@@ -119,7 +119,7 @@ def _change(before: Result, after: Result, with_subtests: bool) -> Change:
         change.change = FIXED
     elif after.outcome == "skipped":
         _note_skip(change, after)
-    if with_subtests and not change.blocks and (losses := lost_subtests(before, after)):
+    if not change.blocks and (losses := lost_subtests(before, after, with_subtests)):
         change.change, change.blocks, change.note = (
             losses[0].change,
             True,

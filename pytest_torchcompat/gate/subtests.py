@@ -16,8 +16,15 @@ class Loss(NamedTuple):
     culprit: Result
 
 
-def lost_subtests(before: Result, after: Result) -> list[Loss]:
-    """Failures come first."""
+def lost_subtests(before: Result, after: Result, are_both_seen: bool) -> list[Loss]:
+    """Failures come first. A pytest that sees no subtests passes a test only if all of them pass."""
+    if not are_both_seen:
+        skipped = [each for each in after.subtests if each.outcome == "skipped" and not before.subtests]
+        return [
+            Loss(NEWLY_SKIPPED, each.id, each._replace(id=after.id))
+            for each in skipped
+            if before.outcome == after.outcome == "passed"
+        ]
     has_run = after.subtests or after.outcome in ("passed", "failed")
     if not (before.subtests or after.subtests) or not has_run or after.id != before.id:
         return []

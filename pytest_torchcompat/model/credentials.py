@@ -71,7 +71,8 @@ def learn_index(url: str) -> None:
 def learn_environment() -> None:
     for name, value in list(os.environ.items()):
         if _VARIABLE.search(name) and not os.path.exists(value):
-            learn_secret(value.strip())
+            for line in value.splitlines():  # a traceback indents each line of a private key
+                learn_secret(line.strip())
         if re.search(r"INDEX|FIND_LINKS|PYTORCH_URL", name):
             for url in _URL.findall(value):
                 learn_index(url)

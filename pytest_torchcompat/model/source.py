@@ -12,8 +12,10 @@ from typing import Iterator
 
 SOURCE_SUFFIXES = (".py", ".pyi", ".ipynb", ".ini", ".cfg", ".toml")
 ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
-# What runs leave behind. Outside git there is no other way to tell it from the tests' data.
-_REPORT = re.compile(r"\.(log|out|xml|html|md|pyc|lcov)$|(^|/)(htmlcov|[^/]+\.egg-info)/")
+# What runs leave behind. Only git can tell it from the tests' data in another way.
+_LEFT_BEHIND = re.compile(
+    r"\.(log|out|xml|html|md|pyc|lcov)$|(^|/)(\.|(htmlcov|site-packages|[^/]+\.egg-info)/)"
+)
 _OUR_FILE = re.compile(
     rb'\s*(\{\s*"schema": \d+,\s*"(cells|verdict|matches)"|\Z)|(.*\n)?\[\[accept\]\]', re.DOTALL
 )
@@ -42,10 +44,10 @@ def source_digest(project: Path, cache: Path | None = None) -> str:
 
 
 def _in_git(project: Path) -> set[str]:
-    """The tracked files, and the sources that are not yet."""
+    """The tracked files, and those that may yet be."""
     tracked = _ask_git(project, "--cached", "--recurse-submodules")
     untracked = _ask_git(project, "--others", "--exclude-standard") if tracked else []
-    return {*tracked, *(name for name in untracked if name.endswith(".py") and "site-packages/" not in name)}
+    return {*tracked, *(name for name in untracked if not _LEFT_BEHIND.search(name))}
 
 
 def _ask_git(project: Path, *options: str) -> list[str]:
@@ -64,5 +66,5 @@ def _on_disk(project: Path) -> Iterator[str]:
         folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
         prefix = "".join(f"{part}/" for part in Path(parent).relative_to(project).parts)
         for name in names:
-            if not name.startswith(".") and not _REPORT.search(prefix + name):
+            if not _LEFT_BEHIND.search(prefix + name):
                 yield prefix + name

@@ -55,6 +55,11 @@ def test_a_torch_that_cannot_be_imported_is_no_regression():
     assert changes(cell({"a.py::b": "passed"}), target) == {"a.py::b": ("not-run", False)}
 
 
+def test_a_skipped_subtest_blocks_where_the_baseline_saw_no_subtests():
+    target = cell({}, Result("a.py::b", "passed", subtests=(Result("[x]", "skipped"),)))
+    assert changes(cell({"a.py::b": "passed"}), target) == {"a.py::b": ("newly-skipped", True)}
+
+
 def test_a_crash_on_exit_blocks():
     target = cell({"a.py::b": "passed", SESSION: "crashed"})
     assert changes(cell({"a.py::b": "passed"}), target)[SESSION] == ("regressed", True)
