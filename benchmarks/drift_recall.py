@@ -12,11 +12,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pytest_torchcompat.corpus.catalogue import load_catalogue
-from pytest_torchcompat.corpus.marked_lines import marked_lines
-from pytest_torchcompat.drift.known import changes_value
-from pytest_torchcompat.environments.interpreter import inspect_interpreter
-from pytest_torchcompat.model.text import words
+from pytest_torchcompat._driver.drift.known import changes_value
+from pytest_torchcompat._driver.envs.interpreter import inspect_interpreter
+from pytest_torchcompat._shared.knowledge.catalogue import load_catalogue
+from pytest_torchcompat._shared.knowledge.marked_lines import marked_lines
+from pytest_torchcompat._shared.text import words
 
 # Model-labelled: what changes in these is a Python object, a text or an error, and no tensor, draw or rate.
 NOT_NUMERIC = words(

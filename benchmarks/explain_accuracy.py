@@ -10,9 +10,9 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from pytest_torchcompat.atlas.log_reader import read_pieces
-from pytest_torchcompat.atlas.log_search import search_log
-from pytest_torchcompat.corpus.matching import corpus_matcher
+from pytest_torchcompat._driver.atlas.log_reader import read_pieces
+from pytest_torchcompat._driver.atlas.log_search import search_log
+from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
 
 matcher = corpus_matcher()
 cited = {source for file in matcher.files.values() for source in file.case.sources}

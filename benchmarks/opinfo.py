@@ -14,8 +14,8 @@ from torch.testing._internal.common_methods_invocations import op_db
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from pytest_torchcompat import simulation
-from pytest_torchcompat.interception.tensors import tensors_in
+from pytest_torchcompat._tested.intercept import simulation
+from pytest_torchcompat._tested.intercept.tensors import tensors_in
 
 SAMPLES = int(sys.argv[1]) if len(sys.argv) > 1 else 5
 

@@ -3,8 +3,8 @@
 import pytest
 
 import pytest_torchcompat.plugin
-from pytest_torchcompat.corpus.catalogue import is_case_file
-from pytest_torchcompat.plugin.case_collector import CaseCollector
+from pytest_torchcompat._shared.knowledge.catalogue import is_case_file
+from pytest_torchcompat._tested.pytest_host.case_collector import CaseCollector
 
 
 def pytest_addoption(pluginmanager):

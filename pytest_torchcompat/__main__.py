@@ -13,7 +13,7 @@ def main() -> int:
             file=sys.stderr,
         )
         return 2
-    from pytest_torchcompat.cli import run_command
+    from pytest_torchcompat._driver.cli import run_command
 
     return run_command(sys.argv[1:])
 

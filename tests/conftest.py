@@ -3,12 +3,12 @@ import sys
 
 import pytest
 
-from pytest_torchcompat.environments.provider import Provider
-from pytest_torchcompat.environments.recipe import Recipe
-from pytest_torchcompat.environments.targets import Target
-from pytest_torchcompat.model.device import CPU
-from pytest_torchcompat.runner.subject import expose_plugin
-from pytest_torchcompat.settings import load_settings
+from pytest_torchcompat._driver.envs.provider import Provider
+from pytest_torchcompat._driver.envs.recipe import Recipe
+from pytest_torchcompat._driver.envs.targets import Target
+from pytest_torchcompat._driver.run.launch import expose_plugin
+from pytest_torchcompat._shared.device import CPU
+from pytest_torchcompat._shared.settings import load_settings
 
 from support import Index, Project, stand_in_torch
 

@@ -16,13 +16,13 @@ import pypi_simple
 from uv import find_uv_bin
 
 from benchmarks.speed.timing import TORCHCOMPAT, Cost, Row, at_once, cost, in_turn, side_by_side
-from pytest_torchcompat.environments.interpreter import Interpreter
-from pytest_torchcompat.environments.package_index import configured_index
-from pytest_torchcompat.environments.project import ProjectRecipe
-from pytest_torchcompat.environments.provider import Provider
-from pytest_torchcompat.model.device import CPU
-from pytest_torchcompat.model.release import Release
-from pytest_torchcompat.settings import load_settings
+from pytest_torchcompat._driver.envs.interpreter import Interpreter
+from pytest_torchcompat._driver.envs.project import ProjectRecipe
+from pytest_torchcompat._driver.envs.provider import Provider
+from pytest_torchcompat._driver.system.package_index import configured_index
+from pytest_torchcompat._shared.device import CPU
+from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._shared.settings import load_settings
 
 PROJECT, VERSION = "zuko", "1.6.0"
 OLD, NEW = "2.12.0", "2.13.0"

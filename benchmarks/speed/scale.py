@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.speed.timing import TORCHCOMPAT, Cost, Row, cost, in_turn, side_by_side
-from pytest_torchcompat.cli.arguments import FORMATS
-from pytest_torchcompat.model.results import Cell, Result
-from pytest_torchcompat.model.results_file import write_results
+from pytest_torchcompat._driver.cli.arguments import FORMATS
+from pytest_torchcompat._shared.wire.results import Cell, Result
+from pytest_torchcompat._shared.wire.results_file import write_results
 
 _CELLS = 10
 _FAILED = (1,)

@@ -9,12 +9,12 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.speed.timing import TORCHCOMPAT, Row, cost, side_by_side
-from pytest_torchcompat.environments.interpreter import Interpreter
-from pytest_torchcompat.environments.provider import Provider
-from pytest_torchcompat.environments.recipe import Recipe
-from pytest_torchcompat.model.device import CPU
-from pytest_torchcompat.model.release import Release
-from pytest_torchcompat.settings import load_settings
+from pytest_torchcompat._driver.envs.interpreter import Interpreter
+from pytest_torchcompat._driver.envs.provider import Provider
+from pytest_torchcompat._driver.envs.recipe import Recipe
+from pytest_torchcompat._shared.device import CPU
+from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._shared.settings import load_settings
 
 RELEASE = "2.16.0"
 _IMPORT = "one `import torch`"

@@ -11,13 +11,15 @@ import pytest
 import yaml
 from docs.pages import BLOCKS
 
-from pytest_torchcompat.cli import run_command
-from pytest_torchcompat.cli.arguments import parse_arguments
-from pytest_torchcompat.environments.targets import Target
-from pytest_torchcompat.gate.accepted import Accepted, Finding
-from pytest_torchcompat.model.results import exit_code
-from pytest_torchcompat.model.results_file import cell_to_json, read_results
-from pytest_torchcompat.settings import Settings, load_settings, read_toml
+from pytest_torchcompat._driver.cli import run_command
+from pytest_torchcompat._driver.cli.arguments import parse_arguments
+from pytest_torchcompat._driver.envs.targets import Target
+from pytest_torchcompat._driver.gate.accepted import Accepted, Finding
+from pytest_torchcompat._driver.run.pytest_names import PytestNames
+from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._shared.settings import Settings, load_settings, read_toml
+from pytest_torchcompat._shared.wire.results import Result, exit_code
+from pytest_torchcompat._shared.wire.results_file import cell_to_json, read_results
 
 from support import REPOSITORY, Finished, Project, clean_environment, write_wheel
 
@@ -90,8 +92,9 @@ PACKAGE = {
     """,
     "ci/cpu.txt": "einops",
 }
-# What each command prints there. A report may go to a file, or have nothing to annotate.
-SAID = {"run": "cpu: 1 passed", "explain": "import-six", "changes": "Starts to raise", "report": ""}
+# What each command prints there, and what each format of a report starts with. A pass has no annotation.
+SAID = {"run": "cpu: 1 passed", "explain": "import-six", "changes": "Starts to raise"}
+REPORTED = {"markdown": r"# .*\n\n\*\*(OK|PASS): ", "html": r"\s*<!doctype html>", "github": r"\Z"}
 NOX_COMMANDS = {"compat": ["run"], "observe": ["run"], "gate": ["gate"]}
 
 
@@ -189,7 +192,11 @@ def test_the_commands_of_a_block_run_in_order(
         words = shlex.split(line)
         done = torchcompat(words, project)
         assert done.code == int(is_broken), f"{command}\n{done.out}{done.err}"
-        assert said[words[1]] in done.text, command
+        if words[1] == "report":
+            text = (project.folder / words[-1]).read_text() if "--output" in words else done.out
+            assert re.match(REPORTED[words[words.index("--format") + 1]], text), command
+        else:
+            assert said[words[1]] in done.text, command
         assert done.out or not is_redirected, command
         written = re.findall(r"--(?:json|output) (\S+)", command) + ["torchcompat-accepted.toml"] * is_broken
         assert [name for name in written if not (project.folder / name).stat().st_size] == []
@@ -265,12 +272,17 @@ def test_each_setting_takes_effect(block, project, monkeypatch):
 
 
 @each("accepted")
-def test_the_accepted_regressions_cover_their_tests(block, project):
-    entries = Accepted(project.write({"accepted.toml": block.text}).folder / "accepted.toml").entries
-    assert len(entries) == block.text.count("[[accept]]")
-    assert all(
-        entry.covers(test, Finding(entry.location, entry.error)) for entry in entries for test in entry.tests
-    )
+def test_the_accepted_regressions_cover_what_their_page_says(block, project):
+    accepted = Accepted(project.write({"accepted.toml": block.text}).folder / "accepted.toml", PytestNames())
+
+    def is_covered(test, error):
+        failure = Finding.of_failure(Result(test, "failed", error=error))
+        return bool(accepted.reason_for(test, failure, Release(2, 6)))
+
+    assert is_covered("tests/test_io.py::test_load_v1", "UnpicklingError")
+    assert is_covered("tests/legacy/test_old.py::test_any", "UnpicklingError")
+    assert not is_covered("tests/test_io.py::test_load_v1", "KeyError")
+    assert not is_covered("tests/test_io.py::test_load_v2", "UnpicklingError")
 
 
 @each("results")

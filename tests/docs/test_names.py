@@ -12,16 +12,17 @@ import yaml
 from docs.pages import PAGES
 
 from pytest_torchcompat import corpus, plugin
-from pytest_torchcompat.cli import run_command
-from pytest_torchcompat.cli.arguments import parse_arguments
-from pytest_torchcompat.gate.accepted import _KEYS as ACCEPTED_KEYS
-from pytest_torchcompat.gate.judgement import CHANGES, EXIT_CODES, Judgement
-from pytest_torchcompat.model.errors import ExitCode
-from pytest_torchcompat.model.results import OBSERVED, OUTCOMES, Cell
-from pytest_torchcompat.model.results_file import dumps
+from pytest_torchcompat._driver.cli import run_command
+from pytest_torchcompat._driver.cli.arguments import parse_arguments
+from pytest_torchcompat._driver.compare.judgement import CHANGES, EXIT_CODES, Judgement
+from pytest_torchcompat._driver.gate.accepted import _KEYS as ACCEPTED_KEYS
+from pytest_torchcompat._shared.errors import ExitCode
+from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.settings import Settings
+from pytest_torchcompat._shared.wire.results import OBSERVED, OUTCOMES, Cell
+from pytest_torchcompat._shared.wire.results_file import dumps
+from pytest_torchcompat._tested.pytest_host import marks, state
 from pytest_torchcompat.nox import add_sessions
-from pytest_torchcompat.plugin import marks, state
-from pytest_torchcompat.settings import Settings
 
 from support import REPOSITORY
 
@@ -67,6 +68,8 @@ def words_of(parser):
 
 def field_names(kind):
     """The fields of a record, and of the records inside it."""
+    if kind is Location:  # written as one text
+        return
     for inner in typing.get_args(kind):
         yield from field_names(inner)
     if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields"):

@@ -12,12 +12,15 @@ from xml.etree import ElementTree
 
 import pytest
 
-from pytest_torchcompat.cli import run_command
-from pytest_torchcompat.cli.arguments import FORMATS
-from pytest_torchcompat.gate.accepted import Accepted, Finding
-from pytest_torchcompat.model.device import Device
-from pytest_torchcompat.model.release import Release
-from pytest_torchcompat.settings import Settings, load_settings
+from pytest_torchcompat._driver.cli import run_command
+from pytest_torchcompat._driver.cli.arguments import FORMATS
+from pytest_torchcompat._driver.gate.accepted import Accepted, Finding
+from pytest_torchcompat._driver.run.pytest_names import PytestNames
+from pytest_torchcompat._shared.device import Device
+from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._shared.settings import Settings, load_settings
+from pytest_torchcompat._shared.wire.results_file import read_results
 
 STORED = Path(__file__).parent / "schema-1"
 EXIT_CODES = {"baseline": 1, "target": 1, "corpus": 0, "gate": 1, "drift": 1}
@@ -166,7 +169,9 @@ def test_stored_acceptances_leave_only_the_unfinished_run(gate):
 )
 def test_each_key_of_a_stored_acceptance_keeps_its_meaning(test, location, error, torch, reason):
     assert (
-        Accepted(STORED / "accepted.toml").reason_for(test, Finding(location, error), Release.parse(torch))
+        Accepted(STORED / "accepted.toml", PytestNames()).reason_for(
+            test, Finding(Location.parse(location), error, is_drift=not test), Release.parse(torch)
+        )
         == reason
     )
 
@@ -194,3 +199,10 @@ def test_stored_settings_keep_their_meaning(tmp_path, monkeypatch):
         requirements=["ci/cpu.txt"],
         dependencies=["einops>=0.7,<1"],
     )
+
+
+def test_a_stored_observation_gives_its_value():
+    tests = [test for cell in read_results(STORED / "corpus.json") for test in cell.tests]
+    assert {(test.observation, test.value) for test in tests if test.observed == "differs"} == {
+        ("[-2, 1] for [-1, 1]", "[-2, 1]")
+    }

@@ -1,0 +1,1 @@
+"""What runs in the `torchcompat` command: Python 3.10 and libraries, and never torch."""

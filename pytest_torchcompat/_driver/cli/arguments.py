@@ -1,0 +1,132 @@
+"""The command line's grammar."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from pytest_torchcompat import __version__
+from pytest_torchcompat._shared.errors import UsageError
+
+FORMATS = ("terminal", "markdown", "html", "junit", "json", "github")
+_TARGET = "a release (2.6, 2.6.0, latest), current, or the path of a Python interpreter"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.print_usage(sys.stderr)
+        raise UsageError(message)
+
+
+def parse_arguments(arguments: list[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="torchcompat",
+        description="Find out what a PyTorch release or device breaks.",
+        epilog="Exit codes: 0 as expected, 1 a failure, 2 wrong usage, 3 no verdict.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+
+    _describe_run(add("run", "Run this project's tests, or the corpus, on several releases and devices."))
+    _describe_gate(add("gate", "Say whether a torch upgrade is safe for this project, and if not, why."))
+    _describe_report(add("report", "Merge results files and show them."))
+    _describe_explain(add("explain", "Name the known idiom behind a traceback or a log."))
+    _describe_changes(add("changes", "List what starts to raise, warn or differ between two releases."))
+    _describe_env(add("env", "Manage the cache of environments."))
+
+    split = arguments.index("--") if "--" in arguments and arguments[0] in ("run", "gate") else len(arguments)
+    options = parser.parse_args(arguments[:split])
+    options.pytest_args = arguments[split + 1 :]
+    return options
+
+
+def _describe_run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--torch", action="append", metavar="T", help=f"{_TARGET}; also a range (2.4..2.8) or all; repeatable"
+    )
+    parser.add_argument(
+        "--corpus", action="store_true", help="test the corpus of known idioms, not the project"
+    )
+    parser.add_argument(
+        "--record", type=Path, metavar="FILE", help="with --corpus: update this file of observations"
+    )
+    _describe_testing(parser)
+
+
+def _describe_gate(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--from", dest="baseline", required=True, metavar="T", help=f"{_TARGET}; or a results file"
+    )
+    parser.add_argument("--to", dest="target", required=True, metavar="T", help="the same, to upgrade to")
+    parser.add_argument("--bisect", action="store_true", help="find the first bad release of each cause")
+    parser.add_argument("--drift", action="store_true", help="also find results that change in passing tests")
+    parser.add_argument("--accepted", metavar="FILE", help="default: torchcompat-accepted.toml")
+    parser.add_argument("--accept", metavar="REASON", help="add whatever blocks to that file, for review")
+    _describe_testing(parser)
+
+
+def _describe_testing(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Arguments after -- go to pytest."
+    _describe_environment(parser)
+    parser.add_argument("--timeout", metavar="S", help="seconds that one test may take (default: 600)")
+    parser.add_argument("--jobs", metavar="N", help="cells to run side by side (default: one for each core)")
+    parser.add_argument("--seed", metavar="N", help="seeds Python, NumPy and torch for each test; or off")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results to this file")
+    needs = parser.add_argument_group(
+        "what the tests need", "Found by the usual names unless given. Each is repeatable; none means none."
+    )
+    needs.add_argument("--extra", action="append", dest="extras", metavar="NAME", help="an extra")
+    needs.add_argument("--group", action="append", dest="groups", metavar="NAME", help="a dependency group")
+    needs.add_argument("--requirements", action="append", metavar="FILE", help="a requirements file")
+    needs.add_argument(
+        "--with", action="append", dest="dependencies", metavar="REQUIREMENT", help="one more package"
+    )
+
+
+def _describe_environment(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", action="append", dest="devices", metavar="D", help="default: cpu")
+    parser.add_argument("--python", metavar="3.N", help="the Python to build environments on")
+
+
+def _describe_report(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("results", nargs="*", type=Path, metavar="RESULTS")
+    parser.add_argument(
+        "--atlas", action="store_true", help="show the observations that the corpus ships with"
+    )
+    parser.add_argument(
+        "--expect", action="append", default=[], metavar="TORCH:DEVICE", help="a cell that must be there"
+    )
+    parser.add_argument("--format", choices=FORMATS, default="terminal")
+    parser.add_argument("--output", type=Path, metavar="FILE", help="default: standard output")
+
+
+def _describe_explain(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="default: standard input")
+    parser.add_argument("--torch", metavar="VERSION", help="the release that gave the log")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the matches to this file")
+
+
+def _describe_changes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("old", metavar="FROM", help="a series such as 2.5, or latest")
+    parser.add_argument("new", metavar="TO")
+    parser.add_argument("--device", default="cpu", metavar="D", help="default: cpu")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the changes to this file")
+
+
+def _describe_env(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    actions.add_parser("list", help="show the cached environments")
+    create = actions.add_parser("create", help="build a release's environment and print its interpreter")
+    create.add_argument("target", metavar="T")
+    _describe_environment(create)
+    actions.add_parser("remove", help="delete a release's environments").add_argument("target", metavar="T")
+    prune = actions.add_parser("prune", help="delete every environment that no run is using")
+    prune.add_argument(
+        "--keep-days", type=float, default=0, metavar="N", help="keep those used in the last N days"
+    )

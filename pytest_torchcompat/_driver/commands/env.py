@@ -1,0 +1,109 @@
+"""`torchcompat env`"""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import sys
+import time
+from pathlib import Path
+
+from pytest_torchcompat._driver.envs.cache import Cache, CachedRelease, gigabytes, size_on_disk
+from pytest_torchcompat._driver.envs.provider import Provider
+from pytest_torchcompat._driver.envs.recipe import Recipe
+from pytest_torchcompat._driver.envs.targets import Target
+from pytest_torchcompat._driver.system.processes import stopping_on_signals
+from pytest_torchcompat._shared.errors import ExitCode, TorchcompatError, UsageError
+from pytest_torchcompat._shared.settings import Settings, load_settings
+from pytest_torchcompat._shared.text import plural, printable
+
+_DAY = 86400
+
+
+def main(options: argparse.Namespace) -> ExitCode:
+    settings = load_settings(Path.cwd(), vars(options))
+    cache = Cache(settings)
+    try:
+        if options.action == "list":
+            _list(cache)
+        elif options.action == "create":
+            _create(settings, _managed(options.target))
+        elif options.action == "remove":
+            _remove(settings, cache, _managed(options.target))
+        else:
+            _prune(cache, options.keep_days)
+    except OSError as error:
+        raise TorchcompatError(f"cannot use the cache {cache.folder}: {error}") from None
+    return ExitCode.OK
+
+
+def _managed(text: str) -> Target:
+    target = Target.parse(text)
+    if target.releases is None:
+        raise UsageError(
+            f"{text} is an existing interpreter, which the cache does not manage: name a release"
+        )
+    return target
+
+
+def _say(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def _list(cache: Cache) -> None:
+    total = sum(map(size_on_disk, cache.own_overlays()))
+    if total:
+        print(f"packages for cases  {gigabytes(total)}")
+    for cached in cache.cached_releases():
+        size = cached.size()
+        total += size
+        used = time.strftime("%Y-%m-%d", time.localtime(cached.last_used))
+        print(f"torch {cached.release}  {gigabytes(size)}  last used {used}")
+        ready = cached.ready_environments()
+        for record in ready:
+            print(f"  {record.get('build')} on Python {record.get('python')}, for {record.get('for')}")
+        if not ready:
+            print("  incomplete")
+    print(f"{plural(len(cache.cached_releases()), 'release')}, {gigabytes(total)}, in {cache.folder}")
+
+
+def _create(settings: Settings, target: Target) -> None:
+    provider = Provider(settings, _say)
+    with stopping_on_signals():
+        for device in settings.devices:
+            for release in target.resolve(provider.releases, device):
+                interpreter = provider.provide(release, device, Recipe())
+                interpreter.close()
+                print(interpreter.path)
+
+
+def _remove(settings: Settings, cache: Cache, target: Target) -> None:
+    assert target.releases
+    cached_releases = [cached for cached in cache.cached_releases() if cached.release in target.releases]
+    if target.text == "latest":
+        latest = target.resolve(Provider(settings, _say).releases, settings.devices[0])
+        cached_releases = [cached for cached in cached_releases if cached.release in latest]
+    if not cached_releases:
+        _say(f"torch {target.text} is not in the cache")
+    busy = [str(cached.release) for cached in cached_releases if not _delete(cached)]
+    if busy:
+        raise TorchcompatError(f"torch {', '.join(busy)} is in use: try again when that run has ended")
+
+
+def _prune(cache: Cache, keep_days: float) -> None:
+    for cached in cache.cached_releases():
+        is_kept = cached.ready_environments() and time.time() - cached.last_used < keep_days * _DAY
+        if not is_kept and not _delete(cached):
+            print(f"kept torch {cached.release}: it is in use")
+    if not any(cached.is_leased() for cached in cache.cached_releases()):
+        for folder in cache.own_overlays():
+            if time.time() - folder.stat().st_mtime >= keep_days * _DAY:
+                shutil.rmtree(folder)
+
+
+def _delete(cached: CachedRelease) -> bool:
+    size = cached.size()
+    removed = cached.remove()
+    if removed:
+        print(f"removed torch {cached.release}, freeing {gigabytes(size)}")
+    return removed

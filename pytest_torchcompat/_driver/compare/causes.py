@@ -1,0 +1,44 @@
+"""Groups regressions by what broke them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from pytest_torchcompat._driver.compare.judgement import ABSENT, Cause
+from pytest_torchcompat._driver.compare.signatures import signature
+from pytest_torchcompat._driver.compare.suspect import Suspect
+
+
+@dataclass
+class Group:
+    cause: Cause
+    suspects: list[Suspect]
+
+    @property
+    def sample_tests(self) -> list[Suspect]:
+        """The few tests that stand for the cause: reliable ones, from both ends and the middle."""
+        steady = [suspect for suspect in self.suspects if suspect.is_steady] or self.suspects
+        return [steady[position] for position in sorted({0, len(steady) // 2, len(steady) - 1})]
+
+
+def group_by_cause(suspects: list[Suspect]) -> list[Group]:
+    """Those that block come first, and the largest first among them."""
+    groups: dict[object, list[Suspect]] = {}
+    for suspect in suspects:
+        groups.setdefault((signature(suspect.culprit), suspect.change.accepted), []).append(suspect)
+    ordered = sorted(groups.values(), key=lambda group: (bool(group[0].change.accepted), -len(group)))
+    return [Group(_describe(group), group) for group in ordered]
+
+
+def _describe(group: list[Suspect]) -> Cause:
+    failure = group[0].culprit
+    return Cause(
+        tests=[suspect.change.id for suspect in group],
+        location=failure.location,
+        outcome=failure.outcome,
+        error=failure.error,
+        message="the target does not collect these tests" if failure.outcome == ABSENT else failure.message,
+        traceback=failure.traceback,
+        may_hide_more=any(suspect.culprit.phase == "collect" and suspect.culprit.failed for suspect in group),
+        accepted=group[0].change.accepted,
+    )

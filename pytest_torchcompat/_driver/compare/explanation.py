@@ -1,0 +1,36 @@
+"""Looks a finding up in the corpus."""
+
+from __future__ import annotations
+
+import linecache
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_torchcompat._driver.compare.judgement import Explained
+from pytest_torchcompat._shared.knowledge.case import CaseFile
+from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
+from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.release import Release
+
+_LINES_AROUND = 3
+
+
+@dataclass(frozen=True)
+class Explainer:
+    project: Path
+    release: Release | None
+
+    def explain(
+        self, finding: Explained, error: str, message: str, location: Location, traceback: str = ""
+    ) -> CaseFile | None:
+        matches = corpus_matcher().match(error, message, traceback + self._code_at(location), self.release)
+        if not matches:
+            return None
+        file = matches[0].file
+        finding.case, finding.title, finding.fix = file.id, matches[0].detail or file.title, file.case.fix
+        return file
+
+    def _code_at(self, location: Location) -> str:
+        path, line = self.project / location.path, location.line
+        lines = linecache.getlines(str(path)) if line and path.is_file() else []
+        return "".join(lines[max(0, line - 1 - _LINES_AROUND) : line + _LINES_AROUND])

@@ -1,0 +1,58 @@
+"""The JSON form of the gate's judgement."""
+
+from __future__ import annotations
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from pytest_torchcompat._driver.compare.judgement import CHANGES, EXIT_CODES, Change, Judgement
+from pytest_torchcompat._shared.errors import UsageError
+from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.wire.results_file import document
+
+_KEYS = [field.name for field in dataclasses.fields(Change)]
+
+
+def dumps_judgement(judgement: Judgement) -> str:
+    content = dataclasses.asdict(
+        dataclasses.replace(judgement, tests=[]), dict_factory=_with_written_locations
+    )
+    tests = [{key: getattr(test, key) for key in _KEYS if getattr(test, key)} for test in judgement.tests]
+    return document(**{**content, "tests": tests})
+
+
+def is_judgement(content: dict[str, Any]) -> bool:
+    return "verdict" in content and "cells" not in content
+
+
+def judgement_from_document(content: dict[str, Any], path: Path) -> Judgement:
+    import cattrs  # slow to import
+
+    converter = cattrs.Converter()
+    for kind in (str, int, bool):  # cattrs would convert a value of another type
+        converter.register_structure_hook(kind, _checked)
+    converter.register_structure_hook(Location, lambda text, _: Location.parse(_checked(text, str)))
+    try:
+        judgement = converter.structure(content, Judgement)
+        faults = [f"unknown verdict {judgement.verdict!r}"] * (judgement.verdict not in EXIT_CODES)
+        faults += [
+            f"test {each.id!r} has the unknown change {each.change!r}"
+            for each in judgement.tests
+            if each.change not in CHANGES
+        ]
+    except cattrs.BaseValidationError as error:
+        faults = cattrs.transform_error(error)
+    if faults:
+        raise UsageError(f"{path} is not a valid result of torchcompat gate: {faults[0]}")
+    return judgement
+
+
+def _checked(value: Any, kind: type) -> Any:
+    if type(value) is not kind:
+        raise TypeError(value)
+    return value
+
+
+def _with_written_locations(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {key: str(value) if isinstance(value, Location) else value for key, value in fields}

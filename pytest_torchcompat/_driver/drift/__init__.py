@@ -1,0 +1,1 @@
+"""Traces both sides, and finds the calls whose inputs agree and whose results do not."""

@@ -1,0 +1,33 @@
+"""Finds the case that explains a drift, if the corpus has one. Finding the drift does not depend on it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from pytest_torchcompat._shared.knowledge.case import CaseFile, expected
+from pytest_torchcompat._shared.knowledge.marked_lines import marked_lines
+from pytest_torchcompat._shared.release import Release
+
+
+def known_drift(files: Iterable[CaseFile], op: str, what: str, old: Release, new: Release) -> CaseFile | None:
+    """A case whose value changes between these releases, at a call of this name."""
+    *owner, name = op.replace(".__init__", "").split(".")
+    scored = []
+    for file in filter(lambda file: changes_value(file, old, new), files):
+        source = file.path.read_text(encoding="utf-8")
+        lines = source.splitlines()
+        marked = " ".join(lines[number - 1] for number in marked_lines(file.path))
+        is_about_gradients = "gradient" in f"{file.id} {file.title}".lower()
+        if re.search(rf"\b{re.escape(name.rstrip('_'))}_?\b", marked, re.IGNORECASE) and all(
+            each in source for each in owner
+        ):
+            scored.append((is_about_gradients == (what == "gradient"), -len(marked), file))
+    return max(scored, key=lambda each: each[:2])[2] if scored else None
+
+
+def changes_value(file: CaseFile, old: Release, new: Release) -> bool:
+    before, after = (expected(file.case.expect, release) for release in (old, new))
+    if not (before and after) or not {before.kind, after.kind} <= {"works", "warns", "differs"}:
+        return False
+    return repr(before.value) != repr(after.value)

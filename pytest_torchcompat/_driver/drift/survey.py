@@ -1,0 +1,90 @@
+"""Gathers the comparisons of many tests by the project's line and the operator."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pytest_torchcompat._driver.drift import alignment
+from pytest_torchcompat._driver.drift.alignment import (
+    CHANGED,
+    FOLLOWS,
+    SUSPECT,
+    UNEXPLAINED,
+    UNPAIRED,
+    Comparison,
+)
+from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.wire.trace import GRADIENT, Trace
+
+
+class Operation(NamedTuple):
+    location: Location
+    op: str
+    role: str
+
+
+@dataclass
+class Verdicts:
+    verdicts: Counter[str] = field(default_factory=Counter)
+    example: Comparison | None = None
+    tests: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def compared(self) -> int:
+        return self.verdicts.total() - sum(self.verdicts[each] for each in (FOLLOWS, UNEXPLAINED, UNPAIRED))
+
+    @property
+    def has_drifted(self) -> bool:
+        """Rounding trips a steep function now and then. A change does it on most calls."""
+        return bool(self.verdicts[CHANGED]) or 2 * self.verdicts[SUSPECT] > self.compared
+
+
+class Survey:
+    def __init__(self) -> None:
+        self.sites: dict[Operation, Verdicts] = {}
+        self.unrecorded = 0
+        self.worth_a_closer_look: dict[str, None] = {}  # they diverge, perhaps at a call that was left out
+
+    def add(self, test: str, old: Trace, new: Trace) -> None:
+        self.unrecorded += new.unrecorded
+        for comparison in alignment.compare_traces(old, new):
+            site = self.sites.setdefault(Operation(*comparison.call[:3]), Verdicts())
+            site.verdicts[comparison.verdict] += 1
+            if comparison.verdict == UNEXPLAINED and new.unrecorded:
+                self.worth_a_closer_look[test] = None
+            if comparison.verdict in (CHANGED, SUSPECT):
+                site.tests[test] = None
+                if site.example is None or (site.example.verdict, comparison.verdict) == (SUSPECT, CHANGED):
+                    site.example = comparison
+
+    def drifted(self) -> dict[Operation, Verdicts]:
+        """A gradient is not reported beside the value at the same place, since it follows from that."""
+        found = {operation: site for operation, site in self.sites.items() if site.has_drifted}
+        values = {operation[:2] for operation in found if operation.role != GRADIENT}
+        return {
+            operation: site
+            for operation, site in found.items()
+            if operation.role != GRADIENT or operation[:2] not in values
+        }
+
+    def calls(self, *verdicts: str) -> int:
+        return sum(site.verdicts[verdict] for site in self.sites.values() for verdict in verdicts)
+
+    def lines(self, role: str | None = None) -> int:
+        return len(
+            {
+                operation.location
+                for operation, site in self.sites.items()
+                if site.compared and role in (None, operation.role)
+            }
+        )
+
+    def locations(self, verdict: str) -> list[str]:
+        operations = [
+            operation
+            for operation, site in self.sites.items()
+            if site.verdicts[verdict] and not site.has_drifted
+        ]
+        return list(dict.fromkeys(f"{operation.location} ({operation.op})" for operation in operations))

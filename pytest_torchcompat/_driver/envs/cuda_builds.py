@@ -1,0 +1,39 @@
+"""Chooses among a release's CUDA builds the one that this machine can run."""
+
+from __future__ import annotations
+
+import re
+
+from pytest_torchcompat._driver.envs.wheels import Wheel
+from pytest_torchcompat._shared.gpus import Driver
+
+# Builds from CUDA 12.8 on leave out the oldest GPUs, and earlier ones lack the newest.
+_TURNING_POINT = (12, 8)
+_OLDEST_GPU_AFTER, _NEWEST_GPU_BEFORE = 7.5, 9.9
+
+
+def for_driver(wheels: list[Wheel], driver: Driver | None) -> list[Wheel]:
+    """Of an index that names its builds, as in `+cu126`, each release's best. Any other stays as it is."""
+    named = [(wheel, cuda) for wheel in wheels if (cuda := _cuda_of(wheel))]
+    if driver is None or not named:
+        return wheels
+    best: dict[object, tuple[int, int]] = {}
+    for wheel, cuda in sorted(named, key=lambda pair: _fitness(pair[1], driver)):
+        # Since CUDA 11, a driver also runs the later minor versions of its own major one.
+        if wheel.pythons and (cuda <= driver.cuda or 11 <= cuda[0] == driver.cuda[0]):
+            best[wheel.version.public] = cuda
+    return [wheel for wheel, cuda in named if best.get(wheel.version.public) == cuda]
+
+
+def _cuda_of(wheel: Wheel) -> tuple[int, int] | None:
+    tag = re.fullmatch(r"cu(\d+)(\d)", wheel.version.local or "")
+    return (int(tag[1]), int(tag[2])) if tag else None
+
+
+def _fitness(cuda: tuple[int, int], driver: Driver) -> tuple[bool, bool, tuple[int, ...]]:
+    is_late = cuda >= _TURNING_POINT
+    has_kernels = (
+        driver.capability >= _OLDEST_GPU_AFTER if is_late else driver.capability <= _NEWEST_GPU_BEFORE
+    )
+    is_within = cuda <= driver.cuda
+    return has_kernels or not driver.capability, is_within, cuda if is_within else (-cuda[0], -cuda[1])

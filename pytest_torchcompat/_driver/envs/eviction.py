@@ -1,0 +1,45 @@
+"""Keeps the cache within its limit and its disk, by removing the releases that were used longest ago."""
+
+from __future__ import annotations
+
+import shutil
+import time
+from collections.abc import Callable
+
+from pytest_torchcompat._driver.envs.cache import Cache, CachedRelease, gigabytes, size_on_disk
+from pytest_torchcompat._driver.system.processes import check_stop
+
+_WAIT_SECONDS = 0.25
+
+
+def make_room(
+    cache: Cache,
+    target: CachedRelease,
+    needed: int,
+    say: Callable[[str], None],
+    cells_running: Callable[[], bool],
+) -> None:
+    """Make room for `needed` more bytes on the target, as far as that can be done.
+
+    It waits only for this process's running cells, which end on their own. Any other lease may be
+    held by the caller, or by a run that waits for this one.
+    """
+    sizes = {cached: cached.known_size() for cached in cache.cached_releases()}
+    limit = cache.limit - sum(map(size_on_disk, cache.own_overlays()))
+
+    def is_short() -> bool:
+        return sum(sizes.values()) + needed > limit or shutil.disk_usage(cache.folder).free < needed
+
+    has_waited = False
+    while True:
+        was_running = cells_running()  # read first, so that a cell that ends meanwhile gets another round
+        for cached in sorted(sizes.keys() - {target}, key=lambda cached: cached.last_used):
+            if is_short() and cached.remove():
+                say(f"torch {cached.release}: removed from the cache, freeing {gigabytes(sizes.pop(cached))}")
+        if not is_short() or not was_running or sizes.keys() <= {target}:
+            return
+        if not has_waited:
+            has_waited = True
+            say(f"torch {target.release}: waiting for a running cell to make room in the cache")
+        check_stop()
+        time.sleep(_WAIT_SECONDS)

@@ -1,0 +1,56 @@
+"""Fetches the list of a project's wheels from an index."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+import pypi_simple
+import requests
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+
+from pytest_torchcompat._driver.envs.wheels import Wheel
+from pytest_torchcompat._shared.errors import TorchcompatError
+
+
+def fetch_wheels(index: str, project: str, patience: float) -> list[Wheel]:
+    try:
+        page = _page(index, project, patience)
+    except pypi_simple.NoSuchProjectError:
+        raise TorchcompatError(f"it has no project named {project}") from None
+    except requests.HTTPError as error:
+        raise TorchcompatError(f"it answered with HTTP status {error.response.status_code}") from None
+    except requests.RequestException as error:
+        raise TorchcompatError(type(error).__name__) from None
+    except (OSError, ValueError, pypi_simple.UnsupportedRepoVersionError) as error:
+        raise TorchcompatError(f"its answer could not be read ({type(error).__name__})") from None
+    return [
+        Wheel(
+            file.filename,
+            file.url + (f"#sha256={file.digests['sha256']}" if "sha256" in file.digests else ""),
+            file.size or 0,
+            file.requires_python or "",
+            file.is_yanked,
+        )
+        for file in page.packages
+        if _is_wheel(file.filename)
+    ]
+
+
+def _page(index: str, project: str, patience: float) -> pypi_simple.ProjectPage:
+    if index.startswith("file:"):
+        listing = Path(url2pathname(urlparse(index).path)) / project / "index.html"
+        return pypi_simple.ProjectPage.from_html(project, listing.read_bytes(), f"{index}/{project}/")
+    with pypi_simple.PyPISimple(index or pypi_simple.PYPI_SIMPLE_ENDPOINT) as client:
+        client.s.verify = os.environ.get("SSL_CERT_FILE") or True  # the variable that uv reads
+        return client.get_project_page(project, timeout=(patience, 30))
+
+
+def _is_wheel(filename: str) -> bool:
+    try:
+        parse_wheel_filename(filename)
+    except (InvalidWheelFilename, ValueError):
+        return False
+    return True

@@ -1,0 +1,111 @@
+"""An interpreter that has torch, whether we built its environment or the user did."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shutil
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from packaging.version import InvalidVersion, Version
+
+from pytest_torchcompat._driver.envs.cache import Lease
+from pytest_torchcompat._driver.system.processes import capture
+from pytest_torchcompat._driver.system.scratch import scratch_folder
+from pytest_torchcompat._shared.child import probe_command
+from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError, UsageError
+from pytest_torchcompat._shared.packages import installed_packages
+from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._shared.text import one_line
+
+
+@dataclass
+class Interpreter:
+    path: str
+    python: str
+    build: str
+    notes: list[str] = field(default_factory=list)
+    lease: Lease | None = None
+    generated: dict[str, str] = field(
+        default_factory=dict
+    )  # data files of the project's build, by their place
+
+    @property
+    def release(self) -> Release:
+        return Release.parse(self.build)
+
+    def close(self) -> None:
+        if self.lease:
+            self.lease.release()
+
+
+def python_in(environment: Path) -> Path:
+    return environment / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+
+
+def inspect_interpreter(path: str) -> Interpreter:
+    """Describe an existing interpreter, and change nothing in it."""
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
+    if environment.get("PYTHONPATH"):
+        entries = environment["PYTHONPATH"].split(os.pathsep)
+        environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, entries))
+    with scratch_folder() as empty:
+        done = capture(probe_command(path, "describe_interpreter"), env=environment, cwd=empty, timeout=300)
+    try:
+        python, build, pytest = json.loads(done.stdout.splitlines()[-1])
+    except (IndexError, TypeError, ValueError):
+        said = one_line(done.stderr[-300:]) or "it printed no answer"
+        raise TorchcompatError(f"{path} is not a working Python 3.7 or later with torch: {said}") from None
+    if Release.parse(python) < Release(3, 7):
+        raise TorchcompatError(f"{path} is Python {python}, and the plugin needs 3.7 or later")
+    if build is None:
+        raise TorchcompatError(f"{path} has no torch: install it there, or name a release such as 2.6")
+    if pytest is None or Release.parse(pytest) < Release(7, 4):
+        raise TorchcompatError(
+            f"{path} has {f'pytest {pytest}' if pytest else 'no pytest'}: install pytest>=7.4"
+        )
+    try:
+        Release.parse(build)
+    except UsageError as error:
+        raise TorchcompatError(f"{path}: {error}") from None
+    return Interpreter(path, python, build)
+
+
+def installed_versions(path: str) -> dict[str, str]:
+    """The public version of each package that an interpreter has, by its normalized name."""
+    done = capture(probe_command(path, "import_folders", "-B"), timeout=60)
+    try:
+        folders = json.loads(done.stdout.splitlines()[-1])
+    except (IndexError, ValueError):
+        raise TorchcompatError(
+            f"cannot list the packages of {path}: {one_line(done.stderr[-300:])}"
+        ) from None
+    versions: dict[str, str] = {}
+    for name, version in installed_packages(folders).items():
+        with contextlib.suppress(InvalidVersion):
+            versions[name] = Version(version).public
+    return versions
+
+
+def current_interpreter(project: Path) -> Interpreter:
+    """The activated environment, else the project's own, else any other at hand that has torch."""
+    if os.environ.get("VIRTUAL_ENV"):
+        return inspect_interpreter(str(python_in(Path(os.environ["VIRTUAL_ENV"]))))
+    candidates = [
+        python_in(project / ".venv"),
+        python_in(project / "venv"),
+        shutil.which("python"),
+        sys.executable,
+    ]
+    failures = []
+    for path in dict.fromkeys(str(path) for path in candidates if path and os.path.exists(path)):
+        try:
+            return inspect_interpreter(path)
+        except Interrupted:
+            raise
+        except TorchcompatError as error:
+            failures.append(str(error))
+    raise TorchcompatError("found no current environment to test in: " + "; ".join(failures))

@@ -1,0 +1,99 @@
+"""Builds the wheels of local packages, in copies, so that their trees stay as they are."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from pytest_torchcompat._driver.envs.project.needs import Declared, Need, applies, parse_entries
+from pytest_torchcompat._driver.envs.project.package import Metadata, Package, wheel_metadata
+from pytest_torchcompat._driver.envs.project.tree import Tree
+from pytest_torchcompat._driver.envs.recipe import BuildRequest
+from pytest_torchcompat._driver.system.uv import Unreachable, UvFailed
+from pytest_torchcompat._shared.errors import TorchcompatError
+from pytest_torchcompat._shared.text import one_line
+
+# For a tree with no history, such as a downloaded archive.
+_NO_VERSION = dict.fromkeys(
+    (
+        "SETUPTOOLS_SCM_PRETEND_VERSION",
+        "PDM_BUILD_SCM_VERSION",
+        "POETRY_DYNAMIC_VERSIONING_BYPASS",
+        "UV_DYNAMIC_VERSIONING_BYPASS",
+        "PBR_VERSION",
+    ),
+    "0.0.0",
+)
+
+
+class WheelBuilder:
+    def __init__(
+        self,
+        build: BuildRequest,
+        scratch: Path,
+        tree_of: Callable[[Path], Tree],
+        install: Callable[[list[Need]], object],
+    ) -> None:
+        self.build, self.scratch, self.tree_of, self.install = build, scratch, tree_of, install
+        self.wheels: dict[Path, Path] = {}
+        self.notes: list[str] = []
+
+    def describe(self, package: Package) -> Metadata:
+        """Builds the package if it is one."""
+        static = package.static_metadata
+        if package.is_buildable:
+            try:
+                self.wheels[package.folder] = self._wheel(package)
+            except Unreachable:
+                raise
+            except UvFailed as error:
+                # Without its extension a package may skip its tests or fall back, and look green.
+                if static is None or self.tree_of(package.folder).has_native_sources:
+                    raise TorchcompatError(
+                        f"cannot build {package.folder} beside torch {self.build.release}: {error}"
+                    ) from None
+                self.notes.append(
+                    f"{static.name or package.folder.name} does not build, so its tests run without its "
+                    f"metadata and entry points: {_cause(error.output)}"
+                )
+        return static or wheel_metadata(self.wheels[package.folder], package, self.build.python.version)
+
+    def _wheel(self, package: Package) -> Path:
+        if not package.builds_with_torch:
+            try:
+                return self._build(package)
+            except UvFailed as error:
+                # setup.py may import the package itself, or pkg_resources.
+                if not (package.folder / "setup.py").exists() and "No module named" not in error.output:
+                    raise
+        origin = "the build"
+        runtime = parse_entries(package.setup.get("install_requires", []), origin, package.folder)
+        runtime += package.static_metadata.dependencies if package.static_metadata else []
+        helpful = [Need(need.text, origin, is_optional=True) for need in self._applying(runtime)]
+        self.install([*self._applying(package.build_requirements), Need("wheel", origin), *helpful])
+        return self._build(package, "--no-build-isolation")
+
+    def _applying(self, entries: list[Declared]) -> list[Need]:
+        needs = [entry for entry in entries if isinstance(entry, Need)]
+        return [need for need in needs if applies(need.marker, self.build.python.version)]
+
+    def _build(self, package: Package, *options: str) -> Path:
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        (folder / "copy").mkdir()
+        source, has_version = self.tree_of(package.folder).copy(folder / "copy")
+        self.build.uv.run(
+            *("build", "--wheel", "--no-sources", "--python", str(self.build.interpreter), *options),
+            *("--out-dir", folder / "wheel", source),
+            cwd=self.scratch,
+            defaults={} if has_version else _NO_VERSION,
+        )
+        return next((folder / "wheel").glob("*.whl"))
+
+
+def _cause(output: str) -> str:
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    errors = [
+        line for line in lines if "error" in line.partition(":")[0].lower() and "Failed to build" not in line
+    ]
+    return one_line((errors or lines or ["no reason given"])[-1], 200)

@@ -1,0 +1,119 @@
+"""Chooses the extras, groups and requirements files that the tests need."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from pytest_torchcompat._driver.envs.project.groups import declared_groups, tox_entries
+from pytest_torchcompat._driver.envs.project.needs import Declared, Need, parse_entries
+from pytest_torchcompat._driver.envs.project.package import Metadata, Package
+from pytest_torchcompat._driver.envs.project.requirements_file import (
+    files_for,
+    read_requirements,
+    runtime_files,
+)
+from pytest_torchcompat._shared.errors import UsageError, did_you_mean
+from pytest_torchcompat._shared.settings import Settings
+
+_TEST = ("test", "tests", "testing", "unittest", "unittests", "pytest")
+_DEVELOPMENT = ("dev", "devel", "develop", "development")
+# Prefixes of tools that projects list beside their test dependencies, and that tests rarely import.
+_TOOLS = (
+    *("autopep8", "bandit", "black", "codecov", "coveralls", "flake8", "furo", "isort", "mkdocs", "mypy"),
+    *("myst", "nbsphinx", "pre-commit", "pycodestyle", "pydocstyle", "pyflakes", "pylint", "pyright"),
+    *("pytype", "ruff", "sphinx", "tox", "twine", "types-", "yapf"),
+)
+
+
+class Discovery:
+    """A source is required if it was asked for or is named for tests. Any other is a guess."""
+
+    def __init__(self, settings: Settings, package: Package, metadata: Metadata) -> None:
+        self.settings, self.package, self.metadata = settings, package, metadata
+        self.groups = declared_groups(package)
+
+    def entries(self) -> list[tuple[Declared, bool]]:
+        """Each entry beyond the package's own dependencies, and whether it is only a guess."""
+        found = [(entry, False) for entry in self._asked_for()]
+        for_tests = self._named(_TEST)
+        found += [(entry, _is_tool(entry)) for entry in for_tests]
+        asked = [
+            *(self.settings.extras or []),
+            *(self.settings.groups or []),
+            *(self.settings.requirements or []),
+        ]
+        is_settled = bool(for_tests) or any("test" in name.lower() for name in asked)
+        if not is_settled:
+            guesses = self._named(_DEVELOPMENT)
+            if (
+                not guesses
+                and (self.settings.extras, self.settings.groups, self.settings.requirements) == (None,) * 3
+            ):
+                guesses = tox_entries(self.package)
+            found += [(entry, True) for entry in guesses]
+        declares = bool(self.metadata.dependencies)
+        if self.settings.requirements is None and not (declares and is_settled):
+            found += [
+                (entry, declares or _is_tool(entry))
+                for entry in self._read(runtime_files(self.package.folder))
+            ]
+        return found
+
+    def _asked_for(self) -> list[Declared]:
+        folder = self.package.folder
+        return [
+            *self._extras(
+                checked(name, self.metadata.extras, "extra") for name in self.settings.extras or []
+            ),
+            *self._groups(checked(name, self.groups, "group") for name in self.settings.groups or []),
+            *self._read(self._file(name) for name in self.settings.requirements or []),
+            *parse_entries(self.settings.dependencies, "--with", folder),
+        ]
+
+    def _named(self, names: tuple[str, ...]) -> list[Declared]:
+        entries = []
+        if self.settings.extras is None:
+            entries += self._extras(name for name in names if name in self.metadata.extras)
+        if self.settings.groups is None:
+            entries += self._groups(name for name in names if name in self.groups)
+        if self.settings.requirements is None:
+            entries += self._read(files_for(self.package.folder, names))
+        return entries
+
+    def _extras(self, names: Iterable[str]) -> list[Declared]:
+        return [entry for name in names for entry in self.metadata.extras[name]]
+
+    def _groups(self, names: Iterable[str]) -> list[Declared]:
+        return [entry for name in names for read in self.groups[name] for entry in read()]
+
+    def _read(self, paths: Iterable[Path]) -> list[Declared]:
+        return [entry for path in paths for entry in read_requirements(path, self.package.folder)]
+
+    def _file(self, name: str) -> Path:
+        folder = self.package.folder
+        if not os.path.isfile(folder / name):
+            patterns = ("*req*.txt", "*req*.in", "[!.]*/*req*.txt", "req*/*.txt")
+            paths = {
+                path.relative_to(folder).as_posix() for pattern in patterns for path in folder.glob(pattern)
+            }
+            raise _unknown(name, [path for path in paths if ".egg-info" not in path], "requirements file")
+        return folder / name
+
+
+def checked(name: str, choices: Collection[str], kind: str) -> str:
+    if canonicalize_name(name) not in choices:
+        raise _unknown(name, choices, kind)
+    return canonicalize_name(name)
+
+
+def _unknown(name: str, choices: Collection[str], kind: str) -> UsageError:
+    listed = f"choose among {', '.join(sorted(choices))}" if choices else "it has none"
+    return UsageError(f"the project has no {kind} {name!r}{did_you_mean(name, choices)}: {listed}")
+
+
+def _is_tool(entry: Declared) -> bool:
+    return isinstance(entry, Need) and entry.name.startswith(_TOOLS)

@@ -1,0 +1,73 @@
+"""Follows a project's declarations through its extras and local packages, to one flat list."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from pytest_torchcompat._driver.envs.project.discovery import Discovery
+from pytest_torchcompat._driver.envs.project.needs import Declared, IndexOption, Local, Need, applies
+from pytest_torchcompat._driver.envs.project.package import Metadata, Package
+from pytest_torchcompat._driver.envs.project.sources import redirected, resolver_entries
+from pytest_torchcompat._shared.errors import UsageError
+from pytest_torchcompat._shared.settings import Settings
+
+
+class Gathering:
+    """Without a version of Python, every marker counts as true."""
+
+    def __init__(
+        self, settings: Settings, project: Package, describe: Callable[[Package], Metadata], python: str = ""
+    ) -> None:
+        self.project, self.describe, self.python = project, describe, python
+        self.needs: list[Need] = []
+        self.options: list[str] = []
+        self.packages: dict[Path, Metadata] = {}
+        self._expanded: set[tuple[Path, str, bool]] = set()
+        self._add(Local(project.folder, "the project"), project, False)
+        discovered = Discovery(settings, project, self.packages[project.folder]).entries()
+        for entry, is_guess in [*discovered, *((entry, False) for entry in resolver_entries(project))]:
+            self._add(entry, project, is_guess)
+
+    @property
+    def local_names(self) -> list[str]:
+        return [metadata.name for metadata in self.packages.values() if metadata.name]
+
+    def _add(self, entry: Declared, owner: Package, is_guess: bool) -> None:
+        if isinstance(entry, IndexOption):
+            self.options.append(entry.text)
+            return
+        if self.python and not applies(entry.marker, self.python):
+            return
+        if isinstance(entry, Need):
+            entry = self._as_local(entry) or redirected(entry, owner)
+        if isinstance(entry, Need):
+            entry = redirected(entry, self.project)  # a workspace's root speaks for its members
+        if isinstance(entry, Local):
+            self._add_local(entry, is_guess)
+        elif (need := replace(entry, is_optional=is_guess)) not in self.needs:
+            self.needs.append(need)
+
+    def _as_local(self, need: Need) -> Local | None:
+        for folder, metadata in self.packages.items():
+            if need.requirement and need.name == metadata.name:
+                return Local(folder, need.origin, tuple(sorted(need.requirement.extras)))
+        return None
+
+    def _add_local(self, local: Local, is_guess: bool) -> None:
+        package = self.project if local.folder == self.project.folder else Package(local.folder)
+        if not local.folder.is_dir():
+            if is_guess:
+                return
+            raise UsageError(f"{local.origin}: there is no package at {local.folder}")
+        if local.folder not in self.packages:
+            self.packages[local.folder] = self.describe(package)
+        metadata = self.packages[local.folder]
+        for extra in ("", *map(canonicalize_name, local.extras)):
+            if (local.folder, extra, is_guess) not in self._expanded:
+                self._expanded.update({(local.folder, extra, is_guess), (local.folder, extra, True)})
+                for entry in metadata.extras.get(extra, []) if extra else metadata.dependencies:
+                    self._add(entry, package, is_guess)

@@ -1,0 +1,139 @@
+"""What a project asks for, in one form however it was declared."""
+
+from __future__ import annotations
+
+import functools
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+from packaging.markers import Marker
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from pytest_torchcompat._shared.credentials import hidden, learn_index, learn_urls
+from pytest_torchcompat._shared.errors import UsageError
+
+Role = Literal["install", "constrain", "override"]
+_URL = re.compile(r"[a-z][a-z0-9+]*://", re.IGNORECASE)
+_PATH = re.compile(r"(?P<path>[^\[;]+?)\s*(?:\[(?P<extras>[^\]]*)\])?\s*(?:;\s*(?P<marker>.+))?")
+# The settings already say where torch and the public packages come from.
+_PUBLIC_INDEX = re.compile(r"//(?:[\w.-]+\.)?(?:pytorch\.org|pypi\.org|pypi\.python\.org)(?:/|$)")
+
+
+@dataclass(frozen=True)
+class Need:
+    """A package from an index or a URL."""
+
+    text: str
+    origin: str
+    role: Role = "install"
+    is_optional: bool = False
+
+    @functools.cached_property
+    def requirement(self) -> Requirement | None:
+        """None for a bare URL, whose name only a download can tell."""
+        return None if _URL.match(self.text) else Requirement(self.text)
+
+    @property
+    def name(self) -> str:
+        return canonicalize_name(self.requirement.name) if self.requirement else self.text
+
+    @property
+    def marker(self) -> Marker | None:
+        return self.requirement.marker if self.requirement else None
+
+    def __str__(self) -> str:
+        return f"{hidden(self.text.partition(';')[0].strip())} ({self.origin})"
+
+
+@dataclass(frozen=True)
+class Local:
+    """A package in a folder, whose code the tests run in place."""
+
+    folder: Path
+    origin: str
+    extras: tuple[str, ...] = ()
+    marker: Marker | None = None
+
+
+@dataclass(frozen=True)
+class IndexOption:
+    """An option for uv that names a further source of packages."""
+
+    text: str
+
+
+Declared = Need | Local | IndexOption
+
+
+def parse_entry(text: object, origin: str, base: Path, role: Role = "install") -> Need | Local:
+    """A requirement, a URL, or a path relative to `base`."""
+    if not isinstance(text, str):
+        raise UsageError(f"{origin}: expected a requirement, not {text!r}")
+    learn_urls(text)
+    line = re.sub(r"^(?:-e|--editable)[\s=]*", "", text.strip())
+    line = re.sub(r"(?:file:/*)?(?:\$\{PROJECT_ROOT\}|\{root:uri\})", lambda _: base.as_uri(), line)
+    egg = re.fullmatch(r"(\S+?)#egg=([\w.-]+(?:\[[^\]]*\])?)[^&\s]*(?:&(\S+))?(.*)", line)
+    if egg and _URL.match(line):
+        line = f"{egg[2]} @ {egg[1]}{'#' + egg[3] if egg[3] else ''}{egg[4]}"
+    try:
+        if line.startswith("file:") or not _URL.match(line):
+            return _on_disk(line, origin, base) or _named(Need(line, origin, role), base)
+    except (InvalidRequirement, ValueError) as error:
+        reason = str(error).splitlines()[0]
+        raise UsageError(f"{origin}: {hidden(text)!r} is not a requirement: {reason}") from None
+    return Need(line, origin, role)
+
+
+def parse_entries(texts: object, origin: str, base: Path, role: Role = "install") -> list[Declared]:
+    if not isinstance(texts, list | tuple):
+        raise UsageError(f"{origin}: expected a list of requirements, not {texts!r}")
+    return [parse_entry(text, origin, base, role) for text in texts]
+
+
+def index_options(option: str, location: str) -> list[Declared]:
+    learn_index(location)
+    return [] if _PUBLIC_INDEX.search(location) else [IndexOption(f"{option}={location}")]
+
+
+def applies(marker: Marker | None, python: str, extra: str = "") -> bool:
+    """Whether a marker holds on this machine, for that version of Python."""
+    versions = {"python_version": python.rpartition(".")[0], "python_full_version": python}
+    return marker is None or marker.evaluate({**versions, "implementation_version": python, "extra": extra})
+
+
+def table(document: object, *keys: str) -> dict[str, Any]:
+    """A nested table, or an empty one."""
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document if isinstance(document, dict) else {}
+
+
+def _on_disk(line: str, origin: str, base: Path) -> Need | Local | None:
+    match = _PATH.fullmatch(line)
+    if not match or not re.match(r"\.|/|file:|[A-Za-z]:[\\/]|[\w.-]+[\\/]|[\w.+-]+\.whl$", match["path"]):
+        return None
+    path = _path(match["path"], base)
+    if path.is_file():
+        return Need(path.as_uri(), origin)
+    extras = tuple(re.findall(r"[\w.-]+", match["extras"] or ""))
+    return Local(path, origin, extras, Marker(match["marker"]) if match["marker"] else None)
+
+
+def _named(need: Need, base: Path) -> Need | Local:
+    requirement = Requirement(need.text)
+    if requirement.url and (requirement.url.startswith("file:") or not _URL.match(requirement.url)):
+        path = _path(requirement.url, base)
+        if not path.is_file():
+            return Local(path, need.origin, tuple(sorted(requirement.extras)), requirement.marker)
+        requirement.url = path.as_uri()
+        return Need(str(requirement), need.origin, need.role)
+    return need
+
+
+def _path(text: str, base: Path) -> Path:
+    return (base / (url2pathname(urlparse(text).path) if text.startswith("file:") else text)).resolve()

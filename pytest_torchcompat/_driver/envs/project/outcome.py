@@ -1,0 +1,78 @@
+"""What was installed, and where that departs from what was declared."""
+
+from __future__ import annotations
+
+import importlib.metadata
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from pytest_torchcompat._driver.envs.project import pins
+from pytest_torchcompat._driver.envs.project.companions import COMPANIONS
+from pytest_torchcompat._driver.envs.project.needs import Need, applies
+from pytest_torchcompat._driver.envs.project.request import TORCH_BRINGS_IT, ResolverRequest
+from pytest_torchcompat._driver.envs.recipe import BuildRequest
+
+
+@dataclass(frozen=True)
+class Pin:
+    owner: str
+    name: str
+    versions: SpecifierSet
+
+
+class Installed:
+    def __init__(self, build: BuildRequest) -> None:
+        self.build = build
+        found = importlib.metadata.distributions(path=[str(build.site_packages)])
+        self._metadata = {
+            str(canonicalize_name(data["Name"])): data for data in (each.metadata for each in found)
+        }
+        self.versions = {name: data["Version"] for name, data in self._metadata.items()}
+
+    def broken_pins(self) -> Iterator[Pin]:
+        for owner, data in sorted(self._metadata.items()):
+            for text in data.get_all("Requires-Dist", []):
+                try:
+                    requirement = Requirement(text)
+                except InvalidRequirement:
+                    continue  # uv repairs the lax specifiers of old packages
+                name = canonicalize_name(requirement.name)
+                is_broken = name in self.versions and not pins.admits(
+                    requirement.specifier, self.versions[name]
+                )
+                if is_broken and applies(requirement.marker, self.build.python.version):
+                    yield Pin(owner, name, requirement.specifier)
+
+
+def notes_on(declared: list[Need], request: ResolverRequest, installed: Installed) -> list[str]:
+    """One note for each pin that does not hold, and none for a pin that was set aside and holds anyway."""
+    notes, libraries = [], []
+    for need in declared:
+        version, reason = installed.versions.get(need.name), request.reasons.get(need.name)
+        if not need.requirement or not reason:
+            continue
+        holds = version and not need.requirement.url and pins.admits(need.requirement.specifier, version)
+        if not holds and reason == TORCH_BRINGS_IT:
+            libraries += [need] if version or need.role == "install" else []
+        elif not holds and version:
+            notes.append(f"overrode {need} with {need.name} {version}: {reason}")
+    if libraries:
+        more = f" and {len(libraries) - 1} more of torch's libraries" if len(libraries) > 1 else ""
+        notes.append(f"overrode {libraries[0]}{more}: {TORCH_BRINGS_IT}")
+    for pin in installed.broken_pins():
+        if pin.name in ("torch", *COMPANIONS, *request.forced):
+            owner = f"required by {pin.owner} {installed.versions[pin.owner]}"
+            notes.append(
+                f"overrode {pin.name}{pin.versions} ({owner}) with {pin.name} {installed.versions[pin.name]}"
+            )
+    for need in request.dropped:
+        original = next(each for each in declared if (each.name, each.origin) == (need.name, need.origin))
+        instead = (
+            f"; {need.name} is {installed.versions[need.name]}" if need.name in installed.versions else ""
+        )
+        notes.append(f"left out {original}: it cannot be installed with the rest{instead}")
+    return list(dict.fromkeys(notes))

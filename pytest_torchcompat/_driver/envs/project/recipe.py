@@ -1,0 +1,143 @@
+"""The recipe for a project's own tests."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from packaging.specifiers import SpecifierSet
+
+from pytest_torchcompat import __version__
+from pytest_torchcompat._driver.envs.cache import Cache
+from pytest_torchcompat._driver.envs.interpreter import Interpreter, installed_versions
+from pytest_torchcompat._driver.envs.project import pins
+from pytest_torchcompat._driver.envs.project.building import WheelBuilder
+from pytest_torchcompat._driver.envs.project.gathering import Gathering
+from pytest_torchcompat._driver.envs.project.installer import Installer
+from pytest_torchcompat._driver.envs.project.linking import Linker
+from pytest_torchcompat._driver.envs.project.needs import Need, applies
+from pytest_torchcompat._driver.envs.project.package import Metadata, Package
+from pytest_torchcompat._driver.envs.project.sources import locked_versions
+from pytest_torchcompat._driver.envs.project.tree import Tree
+from pytest_torchcompat._driver.envs.recipe import BuildRequest, Recipe
+from pytest_torchcompat._driver.system.scratch import scratch_folder
+from pytest_torchcompat._shared.errors import TorchcompatError, UsageError
+from pytest_torchcompat._shared.files import read_text
+from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._shared.settings import Settings
+
+_LAYOUT = 2  # raise it when an environment that was built before will no longer do
+_XDIST = Need("pytest-xdist", "for pytest -n", is_optional=True)
+
+
+class ProjectRecipe(Recipe):
+    """Reads nothing until an environment is wanted."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.package = Package(settings.project.resolve())
+        self.name = str(self.package.folder)
+        self._trees: dict[Path, Tree] = {}
+
+    def check(self) -> None:
+        """Raise a UsageError for any fault in the declarations or settings that shows without a build."""
+        _ = self._declared
+
+    def pythons(self, release: Release, minors: list[int]) -> list[int]:
+        allowed = [minor for minor in minors if self._allows(minor)]
+        if allowed:
+            return sorted(super().pythons(release, allowed), key=lambda minor: minor != self._usual_python)
+        # A cap on Python gives way as a cap on torch does. A floor cannot: the code needs it.
+        later = sorted(minor for minor in minors if any(map(self._allows, range(minor))))
+        if not later:
+            raise TorchcompatError(
+                f"no suitable Python: the project requires Python {self._python_range}, and torch {release} "
+                f"has wheels for {', '.join(f'3.{minor}' for minor in sorted(minors))}"
+            )
+        return later
+
+    def key(self, release: Release) -> object:
+        return [super().key(release), self._fingerprint]
+
+    def preferences(self, like: Interpreter) -> dict[str, str]:
+        return installed_versions(like.path)
+
+    def foreign_folders(self) -> list[Path]:
+        """Some CI systems keep only a cache that lies in the project, and NumPy's wheel has tests."""
+        cache = Cache(self.settings)
+        folders = (cache.releases.resolve(), cache.overlays.resolve())
+        return [folder for folder in folders if folder.is_relative_to(self.package.folder)]
+
+    def install(self, build: BuildRequest) -> list[str]:
+        python = build.python.version
+        preferred = locked_versions(self.package) | {
+            name: [version] for name, version in build.preferred.items()
+        }
+        with scratch_folder() as scratch:
+            installer = Installer(build, scratch, preferred)
+
+            def install_for_build(needs: list[Need]) -> None:
+                known = [
+                    replace(need, is_optional=True)
+                    for need in self._declared.needs
+                    if applies(need.marker, python)
+                ]
+                installer.install([*needs, *known], self._declared.options, self._declared.local_names)
+
+            builder = WheelBuilder(build, scratch, self._tree, install_for_build)
+            found = Gathering(self.settings, self.package, builder.describe, python)
+            notes = installer.install([*found.needs, _XDIST], found.options, found.local_names)
+            linker = Linker(build)
+            for folder in found.packages:
+                if folder in builder.wheels:
+                    linker.add_wheel(builder.wheels[folder], self._tree(folder))
+                else:
+                    linker.add_folder(folder)
+            linker.finish()
+        if not self._allows(build.python.minor):
+            notes.append(f"overrode the project's requirement of Python {self._python_range} with {python}")
+        return [*builder.notes, *notes]
+
+    @functools.cached_property
+    def _declared(self) -> Gathering:
+        """As much as is known without a build."""
+        settings = self.settings if self.package.static_metadata else replace(self.settings, extras=[])
+        return Gathering(
+            settings, self.package, lambda package: package.static_metadata or Metadata("", [], {})
+        )
+
+    @functools.cached_property
+    def _fingerprint(self) -> object:
+        settings = self.settings
+        return [
+            [__version__, _LAYOUT],
+            [settings.extras, settings.groups, settings.requirements, settings.dependencies],
+            [list(map(repr, self._declared.needs)), self._declared.options],
+            [
+                [str(folder), self._tree(folder).fingerprint(Package(folder).is_buildable)]
+                for folder in self._declared.packages
+            ],
+        ]
+
+    def _tree(self, folder: Path) -> Tree:
+        return self._trees.setdefault(folder, Tree(folder, Cache(self.settings).folder.resolve()))
+
+    def _allows(self, minor: int) -> bool:
+        series = SpecifierSet(f">=3.{minor},<3.{minor + 1}")
+        return any(pins.overlap(versions, series) for versions in self.package.python_ranges)
+
+    @property
+    def _python_range(self) -> str:
+        return " or ".join(map(str, self.package.python_ranges))
+
+    @functools.cached_property
+    def _usual_python(self) -> int | None:
+        with contextlib.suppress(UsageError):
+            if match := re.search(
+                r"(?m)^[a-z@-]*3\.(\d+)", read_text(self.package.folder / ".python-version")
+            ):
+                return int(match[1])
+        return None

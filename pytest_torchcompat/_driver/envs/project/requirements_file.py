@@ -1,0 +1,98 @@
+"""Reads pip's requirements files, and finds them by their usual names."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pytest_torchcompat._driver.envs.project.needs import Declared, Local, Role, index_options, parse_entry
+from pytest_torchcompat._shared.credentials import learn_secret, learn_urls
+from pytest_torchcompat._shared.errors import UsageError
+from pytest_torchcompat._shared.files import read_text
+
+_OPTION = re.compile(r"(--[a-z-]+|-[a-z])[\s=]*(.*)")
+_INCLUDES = ("-r", "--requirement", "-c", "--constraint")
+_FOLDERS = ("requirements", "requirements.d", "reqs")
+
+
+def read_requirements(path: Path, project: Path) -> list[Declared]:
+    return list(_read(path, project, "install", ()))
+
+
+def read_lines(lines: Iterable[str], path: Path, project: Path) -> list[Declared]:
+    """Lines in the same format that another file holds."""
+    return list(_entries(lines, path, project, "install", ()))
+
+
+def files_for(project: Path, purposes: Iterable[str]) -> list[Path]:
+    """The files for any of the purposes, such as `test`."""
+    stems = [
+        stem
+        for purpose in purposes
+        for stem in (
+            *(f"requirements{joint}{purpose}" for joint in "-_."),
+            *(f"{purpose}{joint}requirements" for joint in "-_."),
+            *(f"{folder}/{prefix}{purpose}" for folder in _FOLDERS for prefix in ("", "requirements-")),
+            f"requirements/requirements_{purpose}",
+            f"{purpose}/requirements",
+            f"tests/requirements-{purpose}",
+        )
+    ]
+    return _existing(project, stems)
+
+
+def runtime_files(project: Path) -> list[Path]:
+    names = ("requirements", "base", "main", "common", "core", "runtime", "prod")
+    return _existing(project, ["requirements", *(f"requirements/{name}" for name in names)])[:1]
+
+
+def _existing(project: Path, stems: list[str]) -> list[Path]:
+    """A compiled `.txt` goes before the `.in` that it was compiled from."""
+    forms = ([project / f"{stem}{suffix}" for suffix in (".txt", ".in")] for stem in stems)
+    return [path for paths in forms for path in [*filter(os.path.isfile, paths)][:1]]
+
+
+def _read(path: Path, project: Path, role: Role, parents: tuple[Path, ...]) -> Iterator[Declared]:
+    if path.resolve() not in parents:
+        lines = re.sub(r"(?m)^([^#\n]*)\\\r?\n", r"\1 ", read_text(path)).splitlines()
+        yield from _entries(lines, path, project, role, (*parents, path.resolve()))
+
+
+def _entries(
+    lines: Iterable[str], path: Path, project: Path, role: Role, parents: tuple[Path, ...]
+) -> Iterator[Declared]:
+    origin = Path(os.path.relpath(path, project)).as_posix()
+    for raw in lines:
+        line = re.sub(r"(^|\s)#.*", "", raw).strip()
+        line = re.sub(r"\$\{(\w+)\}", _variable, line)
+        learn_urls(line)
+        option = _OPTION.fullmatch(line)
+        flag, value = (option[1], option[2].strip("\"'")) if option else ("", line)
+        if flag in _INCLUDES:
+            if not os.path.isfile(path.parent / value):
+                raise UsageError(f"{origin}: {line} names no file")
+            included: Role = "constrain" if flag in ("-c", "--constraint") else role
+            yield from _read(path.parent / value, project, included, parents)
+        elif flag in ("-i", "--index-url", "--extra-index-url"):
+            yield from index_options("--index", value)
+        elif flag in ("-f", "--find-links"):
+            yield from index_options("--find-links", value if "://" in value else str(path.parent / value))
+        elif flag in ("", "-e", "--editable") and value:
+            # Hashes cannot hold once torch moves, and the other options of a line are pip's own.
+            text = re.sub(r"\s+--[a-z].*", "", value)
+            if flag and (project / text.partition("[")[0]).is_dir():
+                text = os.path.join(".", text)
+            entry = parse_entry(text, origin, project, role)
+            if isinstance(entry, Local) and text.startswith("..") and path.parent != project:
+                entry = parse_entry(text, origin, path.parent, role)  # written for pip run from there
+            yield entry
+
+
+def _variable(match: re.Match[str]) -> str:
+    """A variable in a URL is how a project keeps a credential out of the file, whatever its name."""
+    value = os.environ.get(match[1], match[0])
+    if re.search(r"://\S*$", match.string[: match.start()]) and match[1] in os.environ:
+        learn_secret(value)
+    return value

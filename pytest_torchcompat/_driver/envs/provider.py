@@ -1,0 +1,213 @@
+"""Gives an interpreter for a release: from the cache, or by building its environment."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import functools
+import shutil
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from pytest_torchcompat._driver.envs.cache import Cache, CachedRelease, digest
+from pytest_torchcompat._driver.envs.eviction import make_room
+from pytest_torchcompat._driver.envs.generated import Generated
+from pytest_torchcompat._driver.envs.interpreter import (
+    Interpreter,
+    current_interpreter,
+    inspect_interpreter,
+    python_in,
+)
+from pytest_torchcompat._driver.envs.pythons import Python, by_preference, find_python
+from pytest_torchcompat._driver.envs.readiness import declare_ready, ready_interpreter
+from pytest_torchcompat._driver.envs.recipe import BuildRequest, Recipe, UnfitPython
+from pytest_torchcompat._driver.envs.releases import Offer, Releases
+from pytest_torchcompat._driver.envs.targets import Target
+from pytest_torchcompat._driver.envs.wheels import Wheel
+from pytest_torchcompat._driver.system.package_index import configured_index
+from pytest_torchcompat._driver.system.processes import check_stop
+from pytest_torchcompat._driver.system.scratch import out_of_disk
+from pytest_torchcompat._driver.system.uv import Unreachable, Uv
+from pytest_torchcompat._shared.credentials import without_user
+from pytest_torchcompat._shared.device import Device
+from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError
+from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._shared.settings import Settings
+
+
+class Provider:
+    def __init__(self, settings: Settings, say: Callable[[str], None]) -> None:
+        self.settings, self.say = settings, say
+        self.cache = Cache(settings)
+        self.releases = Releases(settings, self.cache, say)
+        # Whether waiting can free a release: true while cells run on other threads.
+        self.cells_running: Callable[[], bool] = lambda: False
+
+    def existing(self, target: Target) -> Interpreter:
+        """The interpreter of a target that names one, used as it stands."""
+        if target.interpreter:
+            return inspect_interpreter(target.interpreter)
+        return current_interpreter(self.settings.project)
+
+    def shared_python(
+        self, sides: list[tuple[Release, Device]], recipe: Recipe, like: Interpreter | None = None
+    ) -> int | None:
+        """A minor version of Python that suits all the sides, and that is at hand or can be had."""
+        try:
+            choices = [
+                self._pythons(release, self.releases.offers(release, device)[0], recipe)
+                for release, device in sides
+            ]
+            common = (
+                [minor for minor in choices[0] if all(minor in minors for minors in choices)]
+                if choices
+                else []
+            )
+            liked = Release.parse(like.python).minor if like else None
+            return self._find_python(common, liked if liked in common else None, "").minor if common else None
+        except Interrupted:
+            raise
+        except (TorchcompatError, OSError):
+            return None  # `provide` says what is wrong
+
+    def provide(
+        self,
+        release: Release,
+        device: Device,
+        recipe: Recipe,
+        python: int | None = None,
+        like: Interpreter | None = None,
+    ) -> Interpreter:
+        """An environment of the release. It stays in the cache at least until it is closed.
+
+        It has that minor version of `python`, and the versions of the packages in `like`, where it can.
+        """
+        *preferred, last = self.releases.offers(release, device)
+        versions = recipe.preferences(like) if like else {}
+        try:
+            for offer in preferred:
+                try:
+                    return self._from_offer(release, offer, recipe, python, versions)
+                except Unreachable:
+                    self.say(
+                        f"torch {release}: the download from {offer.index} failed; trying the next index"
+                    )
+            return self._from_offer(release, last, recipe, python, versions)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise out_of_disk(self.cache.folder) from None
+            raise TorchcompatError(
+                f"cannot use the cache {self.cache.folder}: {error.strerror or error}. "
+                "Point TORCHCOMPAT_CACHE elsewhere"
+            ) from None
+
+    def _from_offer(
+        self, release: Release, offer: Offer, recipe: Recipe, minor: int | None, versions: dict[str, str]
+    ) -> Interpreter:
+        minors = self._pythons(release, offer, recipe)
+        liked = minor if minor in offer.pythons and not self.settings.python else None
+        python = self._find_python(minors, liked, f"torch {release}")
+        cached, folder, build = self._plan(offer, python, recipe, versions)
+        others = [other for other in minors if other != python.minor]
+        unfit = folder.with_name(folder.name.replace("env-", "unfit-"))
+        if not (others and unfit.exists()):
+            try:
+                return self._obtain(cached, folder, build, recipe)
+            except UnfitPython as error:
+                if not others:
+                    raise
+                self.say(f"torch {release}: {error}; trying another Python")
+        python = self._find_python(others, None, f"torch {release}")
+        interpreter = self._obtain(*self._plan(offer, python, recipe, versions), recipe)
+        with contextlib.suppress(OSError):
+            unfit.touch()  # spares the next run the failed attempt
+        return interpreter
+
+    def _plan(
+        self, offer: Offer, python: Python, recipe: Recipe, versions: dict[str, str]
+    ) -> tuple[CachedRelease, Path, BuildRequest]:
+        wheel = offer.wheel_for(python.minor)
+        cached = self.cache.release(wheel.release, offer.index.key, str(wheel.version))
+        content = [recipe.key(wheel.release), versions] if versions else recipe.key(wheel.release)
+        key = digest(python.version, wheel.filename, without_user(configured_index()), content)
+        folder = cached.folder / f"env-{key}"
+        torch = f"torch=={wheel.version}" if offer.index.is_package_index else f"torch @ {wheel.url}"
+        neighbours = functools.partial(self.releases.neighbours, offer.index)
+        return (
+            cached,
+            folder,
+            BuildRequest(Uv(cached.folder), python_in(folder), python, wheel, torch, versions, neighbours),
+        )
+
+    def _obtain(
+        self, cached: CachedRelease, folder: Path, build: BuildRequest, recipe: Recipe
+    ) -> Interpreter:
+        lease = cached.lease()
+        try:
+            interpreter = ready_interpreter(folder)
+            if interpreter is None:
+                with cached.locked(
+                    lambda: self.say(f"torch {build.release}: waiting for another run that is building it")
+                ):
+                    interpreter = ready_interpreter(folder) or self._build(cached, folder, build, recipe)
+        except BaseException:
+            lease.release()
+            raise
+        interpreter.lease, interpreter.generated = lease, Generated.read(folder).data
+        return interpreter
+
+    def _pythons(self, release: Release, offer: Offer, recipe: Recipe) -> list[int]:
+        minors = by_preference(offer.pythons)
+        if not self.settings.python:
+            return recipe.pythons(release, minors)
+        wanted = int(self.settings.python.split(".")[1])
+        if wanted not in minors:
+            versions = ", ".join(f"3.{minor}" for minor in sorted(minors))
+            raise TorchcompatError(
+                f"no suitable Python: torch {release} has no wheel for Python 3.{wanted}. "
+                f"Drop the python setting, or choose among {versions}"
+            )
+        return [wanted]
+
+    def _find_python(self, minors: list[int], liked: int | None, need: str) -> Python:
+        uv = Uv(self.cache.folder / "tools")
+        if liked is not None:
+            with contextlib.suppress(TorchcompatError):
+                return find_python([liked], uv, need)
+            check_stop()
+        return find_python(minors, uv, need)
+
+    def _build(self, cached: CachedRelease, folder: Path, build: BuildRequest, recipe: Recipe) -> Interpreter:
+        release, python = build.release, build.python
+        shutil.rmtree(folder, ignore_errors=True)
+        self._make_room(cached, build)
+        started = time.monotonic()
+        self.say(f"torch {release}: building an environment on Python {python.version}")
+        try:
+            with cached.growing():
+                build.uv.run("venv", "--no-project", "--python", python.path, folder)
+                notes = recipe.install(build)
+                interpreter = declare_ready(folder, release, python.version, recipe.name, notes)
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        finally:
+            build.uv.forget_tokens(build.site_packages)
+        self.say(f"torch {release}: ready in {time.monotonic() - started:.0f} s")
+        return interpreter
+
+    def _make_room(self, cached: CachedRelease, build: BuildRequest) -> None:
+        """A further environment shares all of torch with the others, or on another Python its libraries."""
+        pythons = [record.get("python") for record in cached.ready_environments()]
+        whole = disk_needed(build.wheel)
+        needed = whole // (20 if build.python.version in pythons else 3) if pythons else whole - cached.size()
+        make_room(self.cache, cached, max(needed, 0), self.say, self.cells_running)
+        self.cache.require_disk(needed, f"torch {build.release}")
+
+
+def disk_needed(wheel: Wheel) -> int:
+    """An upper estimate. From 1.13, a CUDA build brings NVIDIA's libraries as further wheels."""
+    if "linux" not in wheel.filename or "cpu" in (wheel.version.local or "") or 0 < wheel.size < 2e8:
+        return 8 * wheel.size + 200_000_000 if wheel.size else 1_200_000_000
+    return 2_200_000_000 if wheel.release < Release(1, 13) else 7_200_000_000

@@ -1,0 +1,48 @@
+"""Proves that a new environment works, and recognises one that was proved before."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+from pytest_torchcompat._driver.envs.cache import READY, read_ready
+from pytest_torchcompat._driver.envs.generated import Generated
+from pytest_torchcompat._driver.envs.interpreter import Interpreter, python_in
+from pytest_torchcompat._driver.system.processes import capture
+from pytest_torchcompat._shared.child import probe_command
+from pytest_torchcompat._shared.errors import TorchcompatError
+from pytest_torchcompat._shared.files import write_text
+from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._shared.text import describe_exit, printable
+
+
+def ready_interpreter(folder: Path) -> Interpreter | None:
+    record = read_ready(folder)
+    if record and Generated.read(folder).is_outdated:
+        return None
+    try:
+        if record and python_in(folder).exists() and (folder / record["torch"]).is_file():
+            return Interpreter(str(python_in(folder)), record["python"], record["build"], record["notes"])
+    except (KeyError, TypeError):
+        pass
+    return None
+
+
+def declare_ready(folder: Path, release: Release, python: str, purpose: str, notes: list[str]) -> Interpreter:
+    build, file = _verify(folder, release)
+    record = {"build": build, "python": python, "torch": file, "for": purpose, "notes": notes}
+    write_text(folder / READY, json.dumps(record))
+    return Interpreter(str(python_in(folder)), python, build, notes)
+
+
+def _verify(folder: Path, release: Release) -> tuple[str, str]:
+    done = capture(probe_command(str(python_in(folder)), "verify_environment", "-I"), cwd=folder, timeout=600)
+    if done.returncode:
+        raise TorchcompatError(
+            f"torch {release} was installed but does not work here ({describe_exit(done.returncode)}):\n"
+            + printable(done.stderr[-1500:]).strip()
+        )
+    build, file = json.loads(done.stdout.splitlines()[-1])
+    if Release.parse(build) != release:
+        raise TorchcompatError(f"asked for torch {release}, but the installed wheel says that it is {build}")
+    return build, file

@@ -1,0 +1,88 @@
+"""What goes into an environment beside torch."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_torchcompat._driver.envs.interpreter import Interpreter
+from pytest_torchcompat._driver.envs.pythons import Python
+from pytest_torchcompat._driver.envs.wheels import Wheel
+from pytest_torchcompat._driver.system.uv import Uv
+from pytest_torchcompat._shared.errors import TorchcompatError
+from pytest_torchcompat._shared.release import Release
+
+OLDEST_PYTEST = "pytest>=7.4"
+
+
+class UnfitPython(TorchcompatError):
+    """torch has a wheel for this Python, but something that must match torch has none."""
+
+
+@dataclass(frozen=True)
+class BuildRequest:
+    """An empty environment, and what it is to be filled around."""
+
+    uv: Uv
+    interpreter: Path
+    python: Python
+    wheel: Wheel
+    torch: str  # the requirement that gives this wheel
+    preferred: dict[str, str]  # versions to keep where they fit
+    neighbours: Callable[[str], list[Wheel]]  # a project's wheels on torch's index, if that is a special one
+
+    @property
+    def release(self) -> Release:
+        return self.wheel.release
+
+    @property
+    def site_packages(self) -> Path:
+        library = "Lib" if sys.platform == "win32" else f"lib/python3.{self.python.minor}"
+        return self.interpreter.parents[1] / library / "site-packages"
+
+
+def working_versions(release: Release) -> list[str]:
+    """Limits that torch needs and its metadata does not state."""
+    limits = []
+    if release < (Release(2, 4, 1) if sys.platform == "win32" else Release(2, 3)):
+        limits.append("numpy<2")  # built against NumPy 1: it imports beside 2, then fails in .numpy()
+    if release < Release(2, 2):
+        limits.append("setuptools<70")  # cpp_extension imports pkg_resources.packaging
+    return limits
+
+
+class Recipe:
+    """torch with pytest, NumPy and setuptools: enough for the corpus."""
+
+    name = "corpus"
+
+    def pythons(self, release: Release, minors: list[int]) -> list[int]:
+        """Those of the Python versions that will do, best first."""
+        has_numpy_wheel = [
+            minor for minor in minors if minor <= 12 or "numpy<2" not in working_versions(release)
+        ]
+        return has_numpy_wheel or minors
+
+    def key(self, release: Release) -> object:
+        """Everything that decides the environment's content, apart from torch and Python."""
+        return self._requirements(release)
+
+    def preferences(self, like: Interpreter) -> dict[str, str]:
+        """The versions to take over from another environment. The corpus compares none."""
+        return {}
+
+    def foreign_folders(self) -> list[Path]:
+        """Folders among the tests that hold other people's, which pytest must not collect."""
+        return []
+
+    def install(self, build: BuildRequest) -> list[str]:
+        """Install torch and the rest. Gives notes for the report."""
+        build.uv.run(
+            "pip", "install", "--python", build.interpreter, build.torch, *self._requirements(build.release)
+        )
+        return []
+
+    def _requirements(self, release: Release) -> list[str]:
+        return [OLDEST_PYTEST, "pytest-xdist", "numpy", "setuptools", *working_versions(release)]

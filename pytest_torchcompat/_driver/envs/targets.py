@@ -1,0 +1,81 @@
+"""What `--torch` can name."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from dataclasses import dataclass
+
+from pytest_torchcompat._driver.envs.releases import Releases
+from pytest_torchcompat._shared.device import Device
+from pytest_torchcompat._shared.errors import UsageError, did_you_mean
+from pytest_torchcompat._shared.release import Release, ReleaseRange
+
+_NUMBERS = r"\d+\.\d+(?:\.\d+)?"
+_WORDS = ("latest", "current", "all")
+
+
+@dataclass(frozen=True)
+class Target:
+    text: str
+    interpreter: str = ""
+    releases: ReleaseRange | None = None  # with neither of these, the target is `current`
+    every_series: bool = False
+
+    @classmethod
+    def parse(cls, text: str) -> Target:
+        word = text.strip().lower()
+        if word == "current":
+            return cls(word)
+        if word in ("latest", "all"):
+            return cls(word, releases=ReleaseRange.parse("*"), every_series=word == "all")
+        single = re.fullmatch(rf"v?({_NUMBERS})", word, re.ASCII)
+        if single:
+            return cls(single[1], releases=ReleaseRange.parse(f"=={single[1]}"))
+        span = re.fullmatch(rf"({_NUMBERS})\.\.({_NUMBERS}|latest)", word, re.ASCII)
+        if span:
+            try:
+                releases = ReleaseRange.parse(
+                    f">={span[1]}" + ("" if span[2] == "latest" else f",<={span[2]}")
+                )
+            except UsageError:
+                raise UsageError(f"the range {text!r} is empty: write the older release first") from None
+            return cls(word, releases=releases, every_series=True)
+        return cls(text, interpreter=_interpreter_path(text))
+
+    def single(self, option: str) -> Target:
+        if self.every_series:
+            raise UsageError(f"{option} takes one release, not {self.text!r}")
+        return self
+
+    def resolve(self, releases: Releases, device: Device) -> list[Release]:
+        """The newest patch of the series, or of each series, that the target covers."""
+        assert self.releases is not None
+        if re.fullmatch(r"\d+\.\d+\.\d+", self.text):
+            return [Release.parse(self.text)]
+        newest = {
+            release.series: release for release in releases.available(device) if release in self.releases
+        }
+        if not newest:
+            raise releases.no_such_release(self.text, device)
+        return list(newest.values())[0 if self.every_series else -1 :]
+
+
+def _interpreter_path(text: str) -> str:
+    path = os.path.expanduser(text)
+    if os.path.isdir(path):
+        raise UsageError(
+            f"{text} is a folder: name the interpreter in it, such as {os.path.join(text, 'bin/python')}"
+        )
+    if os.path.isfile(path):
+        return os.path.abspath(path)  # not resolved: a virtual environment's python is a link out of it
+    if os.sep in text or "/" in text:
+        raise UsageError(f"there is no interpreter at {text}")
+    found = shutil.which(text) if text.startswith("python") else None
+    if not found:
+        raise UsageError(
+            f"unknown target {text!r}{did_you_mean(text, _WORDS)}: name a release (2.6, 2.6.0, latest), "
+            "a range (2.4..2.8, all), current, or the path of a Python interpreter"
+        )
+    return found

@@ -1,0 +1,1 @@
+"""The gate's steps that need more runs: confirming, bisecting and accepting."""

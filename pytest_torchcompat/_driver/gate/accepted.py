@@ -1,0 +1,139 @@
+"""The reviewed file of regressions that a team upgrades with anyway."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pytest_torchcompat._driver.compare.item_names import ItemNames
+from pytest_torchcompat._driver.compare.judgement import Drift
+from pytest_torchcompat._driver.compare.signatures import gist
+from pytest_torchcompat._shared.credentials import hidden, hidden_id
+from pytest_torchcompat._shared.errors import UsageError, did_you_mean
+from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.release import Release, ReleaseRange
+from pytest_torchcompat._shared.settings import read_toml
+from pytest_torchcompat._shared.wire.results import Result
+
+_KEYS = ("reason", "tests", "location", "error", "message", "code", "exact", "torch")
+
+
+class Finding(NamedTuple):
+    """What an entry is held against."""
+
+    location: Location
+    text: str  # the outcome, the error's class and its message
+    kind: str = ""
+    message: str = ""
+    code: str = ""
+    is_drift: bool = False
+
+    @classmethod
+    def of_failure(cls, failure: Result) -> Finding:
+        text, kind = f"{failure.outcome}: {failure.summary}", failure.error or failure.outcome
+        return cls(failure.location, text, kind, gist(hidden(failure.message)), failure.code)
+
+    @classmethod
+    def of_drift(cls, drift: Drift) -> Finding:
+        kind = f"drift: the {drift.what} of {drift.op}"
+        return cls(drift.location, f"{kind} changes from {drift.old} to {drift.new}", kind, is_drift=True)
+
+
+@dataclass
+class Acceptance:
+    reason: str
+    tests: list[str]
+    torch: ReleaseRange
+    location: str = ""
+    error: str = ""
+    message: str = ""
+    code: str = ""
+    exact: bool = False
+    used: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self._names = frozenset(self.tests)
+        self._patterns = {
+            name: re.compile(".*".join(map(re.escape, name.split("*")))) for name in self.tests if "*" in name
+        }
+
+    def covers(self, test: str, finding: Finding, ids: ItemNames) -> bool:
+        if not self._describes(finding):
+            return False
+        names = [name for name in (test, hidden_id(test)) if name in self._names]
+        if not self.exact:
+            names += [name for name in (ids.family(test), ids.file(test)) if name in self._names]
+            names += [name for name, pattern in self._patterns.items() if pattern.fullmatch(test)]
+        self.used.update(names if self.tests else [self.location])
+        return bool(names) or not self.tests
+
+    def _describes(self, finding: Finding) -> bool:
+        if self.location not in ("", str(finding.location), finding.location.path):
+            return False
+        if self.code and self.code.split() != finding.code.split():
+            return False
+        if self.exact:
+            return (self.error, gist(self.message)) == (finding.kind, finding.message)
+        if finding.is_drift and not self.error:  # a failure was accepted, not other numbers
+            return False
+        return self.error in finding.text and (
+            not self.message or f" {gist(self.message)} " in f" {finding.message} "
+        )
+
+
+class Accepted:
+    def __init__(self, path: Path, names: ItemNames, must_exist: bool = False) -> None:
+        if must_exist and not path.exists():
+            raise UsageError(f"there is no file of accepted regressions at {path}")
+        self.path, self.names = path, names
+        content = read_toml(path)
+        tables = content.pop("accept", [])
+        if content or not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+            unknown = f"unknown key {next(iter(content))!r}: " if content else ""
+            raise UsageError(f"{path}: {unknown}write each entry as an [[accept]] table")
+        self.entries = []
+        for number, table in enumerate(tables, 1):
+            try:
+                self.entries.append(_read_entry(table))
+            except UsageError as error:
+                raise UsageError(f"{path}: entry {number}: {error}") from None
+
+    def reason_for(self, test: str, finding: Finding, release: Release | None) -> str:
+        reasons = [
+            entry.reason for entry in self._in_force(release) if entry.covers(test, finding, self.names)
+        ]
+        return reasons[0] if reasons else ""
+
+    def stale(self, release: Release | None, knows_drift: bool) -> list[str]:
+        return [
+            f"{name} ({entry.reason})"
+            for entry in self._in_force(release)
+            for name in entry.tests or [entry.location]
+            if name not in entry.used and (knows_drift or not entry.error.startswith("drift"))
+        ]
+
+    def _in_force(self, release: Release | None) -> list[Acceptance]:
+        return [entry for entry in self.entries if release is not None and release in entry.torch]
+
+
+def _read_entry(table: dict[str, Any]) -> Acceptance:
+    tests = table.get("tests", [])
+    tests = [tests] if isinstance(tests, str) else tests
+    for key, value in table.items():
+        if key not in _KEYS:
+            raise UsageError(f"unknown key {key!r}{did_you_mean(key, _KEYS)}")
+        texts = tests if key == "tests" and isinstance(tests, list) else [value]
+        if key == "exact":
+            if not isinstance(value, bool):
+                raise UsageError(f"exact must be true or false, not {value!r}")
+        elif not all(isinstance(text, str) and text.strip() for text in texts):
+            raise UsageError(f"{key} must be text, not {value!r}")
+    if "reason" not in table:
+        raise UsageError("give the reason for accepting it")
+    if not tests and "location" not in table:
+        raise UsageError("name its tests, or a location")
+    releases = table.get("torch", "*").strip()
+    torch = ReleaseRange.parse(f"=={releases}" if releases[0].isdigit() else releases)
+    return Acceptance(**{**table, "tests": tests, "torch": torch})

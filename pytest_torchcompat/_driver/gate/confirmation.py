@@ -1,0 +1,109 @@
+"""Reruns suspected regressions on both sides, one side at a time, to tell them from flaky tests."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+
+from pytest_torchcompat._driver.compare.evidence import MOST_ROUNDS, Round, evidence_of
+from pytest_torchcompat._driver.compare.judgement import ABSENT, FLAKY, NEW
+from pytest_torchcompat._driver.compare.signatures import signature
+from pytest_torchcompat._driver.compare.suspect import Suspect
+from pytest_torchcompat._driver.gate.reruns import Reruns
+from pytest_torchcompat._shared.text import plural
+from pytest_torchcompat._shared.wire.plan import FILE, SUITE
+from pytest_torchcompat._shared.wire.results import SESSION
+
+_MOST_LOST_ROUNDS = 2
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    reruns: Reruns
+
+    def settle(self, suspects: list[Suspect]) -> None:
+        """Each suspect ends up confirmed, flaky, or neither if its reruns cannot tell."""
+        for suspect in suspects:
+            # A new test has no baseline to fail comparably on.
+            suspect.is_confirmed = suspect.change.change == NEW
+        undecided = [suspect for suspect in suspects if not suspect.is_confirmed]
+        for variation in itertools.count():
+            if not undecided:
+                return
+            self.reruns.runner.progress.say(
+                f"confirming {plural(len(undecided), 'suspect')} on both sides, round {variation + 1}"
+            )
+            found = self._round(undecided, variation)
+            self._widen(
+                [suspect for suspect in undecided if _is_unexplained(suspect, found[suspect.change.id])],
+                found,
+            )
+            undecided = [suspect for suspect in undecided if not weigh(suspect, found[suspect.change.id])]
+
+    def _widen(self, suspects: list[Suspect], found: dict[str, Round | None]) -> None:
+        """Finds those whose failure, or whose pass, takes tests of other files."""
+        if not suspects:
+            return
+        self.reruns.runner.progress.say(
+            f"rerunning {plural(len(suspects), 'suspect')} after every earlier test"
+        )
+        for suspect in suspects:
+            suspect.scope, suspect.was_widened = SUITE, True
+        wide = self._round(suspects, 0)
+        for suspect in suspects:
+            test = suspect.change.id
+            if wide[test] == found[test]:
+                suspect.scope = FILE
+            found[test] = wide[test]
+
+    def _round(self, suspects: list[Suspect], variation: int) -> dict[str, Round | None]:
+        found: dict[str, Round | None] = {}
+        for scope in (FILE, SUITE):
+            group = [suspect for suspect in suspects if suspect.scope == scope]
+            before = self.reruns.of(group, self.reruns.baseline, scope, variation)
+            after = self.reruns.of(group, self.reruns.target, scope, variation)
+            for suspect in group:
+                test = suspect.change.id
+                old, new = suspect.errors_in(before[test]), suspect.errors_in(after[test])
+                # An id that the baseline no longer has was not rerun, so it says nothing.
+                is_lost = before[test].of(test).outcome == ABSENT and test != SESSION
+                found[test] = None if is_lost or old is None or new is None else Round(old, new)
+        return found
+
+
+def _is_unexplained(suspect: Suspect, found: Round | None) -> bool:
+    """The round does not look like a regression, and no earlier one has shown the first run's error."""
+    is_regression = found is not None and bool(found.target) and not found.baseline
+    has_repeated = any(signature(suspect.culprit) in each.target - each.baseline for each in suspect.rounds)
+    return not (is_regression or has_repeated or suspect.was_widened)
+
+
+def weigh(suspect: Suspect, found: Round | None) -> bool:
+    """Add one round. True if that settles the suspect."""
+    change = suspect.change
+    if found is None:
+        suspect.lost_rounds += 1
+        if suspect.lost_rounds >= _MOST_LOST_ROUNDS:
+            change.note = "its reruns gave no result"
+        return suspect.lost_rounds >= _MOST_LOST_ROUNDS
+    suspect.rounds.append(found)
+    overall = suspect.evidence
+    errors = dict.fromkeys(map(signature, suspect.culprits))
+    every = [overall, *(evidence_of(error, suspect.rounds, suspect.rounds_needed) for error in errors)]
+    proof = next((evidence for evidence in every if evidence.is_regression), None)
+    if proof:
+        suspect.is_confirmed = True
+        change.note = str(proof) if proof.on_baseline or proof.on_target < proof.rounds else change.note
+        return True
+    if any(evidence.is_regression is None for evidence in every):
+        return False
+    if not suspect.is_steady:
+        change.change, change.blocks, change.note = FLAKY, False, str(overall)
+        change.failed_once = overall.on_target == 0
+        return True
+    # What always fails is not flaky.
+    if all(each.baseline for each in suspect.rounds):
+        change.note = "every rerun failed on both sides: does it leave a file outside the project?"
+        return True
+    change.note, suspect.is_confirmed = str(overall), overall.rounds >= MOST_ROUNDS
+    return suspect.is_confirmed

@@ -1,0 +1,132 @@
+"""Gets the results of the baseline and of the target: by running the tests, or from a file."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pytest_torchcompat._driver.envs.interpreter import Interpreter
+from pytest_torchcompat._driver.envs.provider import Provider
+from pytest_torchcompat._driver.envs.targets import Target
+from pytest_torchcompat._driver.run.cell_runner import CellRunner
+from pytest_torchcompat._driver.run.launch import Side
+from pytest_torchcompat._driver.system.processes import stop_requested
+from pytest_torchcompat._shared.device import Device
+from pytest_torchcompat._shared.errors import TorchcompatError, UsageError
+from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._shared.wire.plan import Plan
+from pytest_torchcompat._shared.wire.results import Cell, merge
+from pytest_torchcompat._shared.wire.results_file import read_results
+from pytest_torchcompat._shared.wire.trace import OLDEST_TRACED
+
+
+@dataclass
+class FirstRun:
+    cell: Cell
+    device: Device
+    target: Target | None = None  # None for stored results
+    release: Release | None = None
+    interpreter: Interpreter | None = None
+
+    @classmethod
+    def parse(cls, text: str, option: str, device: Device, is_device_named: bool) -> FirstRun:
+        """Where the user named no device, stored results may be of any."""
+        if text.lower().endswith(".json"):
+            return cls(_stored_cell(Path(text), device if is_device_named else None), device)
+        return cls(Cell(text, str(device)), device, Target.parse(text).single(option))
+
+    @property
+    def side(self) -> Side | None:
+        """None where nothing can be run."""
+        return Side(self.interpreter, self.device) if self.interpreter else None
+
+
+@contextlib.contextmanager
+def tested(runs: list[FirstRun], runner: CellRunner, provider: Provider, for_drift: bool) -> Iterator[None]:
+    """Fill in their cells, and hold their environments for reruns."""
+    live = [run for run in runs if run.target]
+    try:
+        for run in live:
+            with _noting_failure(run):
+                _resolve(run, provider)
+            if for_drift and run.release and run.release < OLDEST_TRACED:
+                raise UsageError(f"--drift needs torch {OLDEST_TRACED.series} or later, not {run.release}")
+        started = [] if any(run.cell.problems for run in live) else _build_and_run(live, runner, provider)
+        for run in (run for run in live if not any(run is other for other in started)):
+            run.cell.problems = run.cell.problems or ["not run, since the other side could not be"]
+        yield
+    finally:
+        for run in runs:
+            if run.interpreter:
+                run.interpreter.close()
+
+
+def _build_and_run(live: list[FirstRun], runner: CellRunner, provider: Provider) -> list[FirstRun]:
+    """Gives those that ran."""
+    # The older release leads, since it allows fewer versions of everything else.
+    in_order = sorted(live, key=lambda run: (run.interpreter is None, run.release))
+    like = next((run.interpreter for run in in_order if run.interpreter), None)
+    wanted = [(run.release, run.device) for run in live if run.release and not run.interpreter]
+    recipe = runner.workload.recipe
+    python = provider.shared_python(wanted, recipe, like) if wanted else None
+    running: list[tuple[FirstRun, Future[Cell]]] = []
+    with ThreadPoolExecutor(runner.jobs) as pool:
+        try:
+            for run in in_order:
+                assert run.release
+                with _noting_failure(run):
+                    run.interpreter = run.interpreter or provider.provide(
+                        run.release, run.device, recipe, python, like
+                    )
+                if not run.side:
+                    break
+                like = like or run.interpreter
+                running.append(
+                    (run, pool.submit(runner.run_whole, run.side, Plan(keeps_outputs=run is live[-1])))
+                )
+        except BaseException:
+            stop_requested.set()
+            raise
+    for run, future in running:
+        assert run.target
+        run.cell = replace(future.result(), targets=[run.target.text])
+    return [run for run, _ in running]
+
+
+def _resolve(run: FirstRun, provider: Provider) -> None:
+    assert run.target
+    if run.target.releases is None:
+        run.interpreter = provider.existing(run.target)
+        run.release = run.interpreter.release
+    else:
+        (run.release,) = run.target.resolve(provider.releases, run.device)
+        provider.releases.offers(run.release, run.device)  # fail before the other side is built
+    run.cell.torch = str(run.release)
+
+
+@contextlib.contextmanager
+def _noting_failure(run: FirstRun) -> Iterator[None]:
+    try:
+        yield
+    except UsageError:
+        raise
+    except TorchcompatError as error:
+        run.cell.problems.append(str(error))
+
+
+def _stored_cell(path: Path, device: Device | None) -> Cell:
+    every = merge(read_results(path))
+    cells = [cell for cell in every if device is None or cell.device == str(device)]
+    if not cells:
+        return Cell(
+            "unknown", str(device or "cpu"), problems=[f"{path} has no results for {device or 'any cell'}"]
+        )
+    if len(cells) > 1:
+        raise UsageError(
+            f"{path} holds several cells ({', '.join(cell.label for cell in cells)}), and the gate compares "
+            "one with one: choose with --device, or store each release in a file of its own"
+        )
+    return cells[0]

@@ -1,0 +1,34 @@
+"""Writes the command that shows one regression again."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Collection
+
+from pytest_torchcompat._driver.compare.suspect import Suspect
+from pytest_torchcompat._driver.gate.first_runs import FirstRun
+from pytest_torchcompat._driver.run.workload import Workload
+from pytest_torchcompat._shared.wire.plan import ALONE, SUITE
+from pytest_torchcompat._shared.wire.results import SESSION
+
+
+def reproduce_command(
+    suspect: Suspect, target: FirstRun, workload: Workload, unstable: Collection[str], options: list[str]
+) -> str:
+    """`options` are the gate's own that shape the environment."""
+    command = ["torchcompat", "run", "--torch", target.cell.torch]
+    if target.target and target.target.releases is None:
+        command[-1] = target.target.text
+    elif target.cell.python:
+        command += ["--python", target.cell.python.rpartition(".")[0]]
+    if target.cell.device != "cpu":
+        command += ["--device", target.cell.device]
+    command += [*options, *["--seed", "off"] * suspect.change.is_plain]
+    test, names = suspect.change.id, workload.names
+    if test == SESSION or suspect.scope == SUITE:
+        name = None
+    elif suspect.scope == ALONE and suspect.culprit.id == test and suspect.change.after:
+        name = names.family(test) if names.family(test) in unstable else test
+    else:
+        name = names.file(test)
+    return shlex.join([*command, *workload.rerun_arguments(name, target.cell)])

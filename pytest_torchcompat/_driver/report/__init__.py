@@ -1,0 +1,1 @@
+"""Reports: one module for each format, all drawn from the same `Report`."""

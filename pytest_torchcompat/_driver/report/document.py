@@ -1,0 +1,128 @@
+"""A report as plain text and data, which each format lays out and escapes in its own way."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pytest_torchcompat._shared.errors import ExitCode
+from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.wire.results import Result
+
+NOT_MEASURED = "not measured"
+MOST_ENTRIES = 50
+
+
+class Fact(NamedTuple):
+    label: str
+    text: str
+    is_code: bool = False  # keeps its lines, and is never wrapped
+
+
+@dataclass(frozen=True)
+class Entry:
+    heading: str
+    facts: list[Fact] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    entries: list[Entry]
+    is_in_rows: bool = False  # a format that shows each row's details has no need of it
+
+
+class Mark(NamedTuple):
+    """One test in one cell."""
+
+    state: str = NOT_MEASURED
+    contradicts: bool = False
+    value: str = ""  # tells one wrong value from another
+
+    @property
+    def word(self) -> str:
+        return "-" if self.state == NOT_MEASURED else self.state + "!" * self.contradicts
+
+
+class Details(NamedTuple):
+    topic: str
+    title: str
+    facts: list[Fact]
+    anchor: str = ""
+    sources: Sequence[str] = ()
+
+
+class Row(NamedTuple):
+    name: str
+    marks: list[Mark]
+    details: Callable[[], Details]  # only the page pays for them
+
+
+@dataclass(frozen=True)
+class Table:
+    heading: str
+    columns: list[tuple[str, str]]  # a release and a device
+    rows: list[Row]
+    is_always_whole: bool = False
+
+    def first(self, most: int) -> list[Row]:
+        return self.rows if self.is_always_whole else self.rows[:most]
+
+    def footnotes(self, shown: list[Row]) -> list[str]:
+        marks = {mark for row in shown for mark in row.marks}
+        key = ["- not measured"] * (Mark() in marks)
+        key += ["! contradicts the case's declaration"] * any(mark.contradicts for mark in marks)
+        more = [f"... and {len(self.rows) - len(shown)} more tests"] * (len(shown) < len(self.rows))
+        return more + ["; ".join(key)] * bool(key)
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    sections: list[Section]
+    totals: list[str]
+    verdict: str = ""
+    exit_code: ExitCode = ExitCode.OK
+    table: Table | None = None
+
+
+class Annotation(NamedTuple):
+    level: str
+    location: Location
+    title: str
+    message: str
+
+
+class Report(abc.ABC):
+    """All that any format may ask of a run or of a gate."""
+
+    document: Document
+
+    def page_table(self) -> Table | None:
+        return self.document.table
+
+    @abc.abstractmethod
+    def annotations(self) -> list[Annotation]: ...
+
+    @abc.abstractmethod
+    def suites(self) -> dict[str, list[Result]]:
+        """Whatever gives no verdict is an error among them, so that no reader shows green."""
+
+    @abc.abstractmethod
+    def json(self) -> str: ...
+
+
+def entry(heading: str, *facts: Fact) -> Entry:
+    """An entry without the facts that are empty."""
+    return Entry(heading, [fact for fact in facts if fact.text])
+
+
+def shortened(entries: list[Entry], most: int = MOST_ENTRIES) -> list[Entry]:
+    more = len(entries) - most
+    return entries[:most] + [Entry(f"... and {more} more; --json FILE keeps them all")] * (more > 0)
+
+
+def span_label(releases: list[str]) -> str:
+    return releases[0] if len(releases) == 1 else f"{releases[0]}..{releases[-1]}"

@@ -1,0 +1,278 @@
+"""The gate's judgement as a document: causes first, then what else is worth knowing."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+
+from pytest_torchcompat._driver.compare.judgement import (
+    CHANGES,
+    FLAKY,
+    NEWLY_SKIPPED,
+    STILL_FAILING,
+    UNCHANGED,
+    Bisected,
+    Cause,
+    Change,
+    Coverage,
+    Drift,
+    Explained,
+    Judgement,
+    NewWarning,
+    SideSummary,
+)
+from pytest_torchcompat._driver.compare.signatures import gist
+from pytest_torchcompat._driver.report.document import (
+    MOST_ENTRIES,
+    Document,
+    Entry,
+    Fact,
+    Section,
+    entry,
+    shortened,
+)
+from pytest_torchcompat._driver.report.verdict_scope import scope_of
+from pytest_torchcompat._shared.text import clip, one_line, plural
+
+_MOST_QUIET = 10  # of the tests that do not block
+_MOST_TESTS = 5
+_MOST_ERROR_LINES = 8
+_LISTS = {FLAKY: "Flaky", STILL_FAILING: "Failing on both sides", NEWLY_SKIPPED: "Skipped by their own marks"}
+# The usual modules whose package has another name.
+_PACKAGES = {
+    "cv2": "opencv-python-headless",
+    "PIL": "pillow",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+    "attr": "attrs",
+    "bs4": "beautifulsoup4",
+    "dateutil": "python-dateutil",
+    "dotenv": "python-dotenv",
+    "faiss": "faiss-cpu",
+    "hydra": "hydra-core",
+    "ignite": "pytorch-ignite",
+    "pyro": "pyro-ppl",
+    "pywt": "pywavelets",
+}
+_HEADINGS = {"skipped": "now skipped", "xfailed": "now expected to fail", "absent": "no longer collected"}
+
+
+def gate_document(judgement: Judgement) -> Document:
+    notes = {test.id: test.note for test in judgement.tests if test.note and test.change != NEWLY_SKIPPED}
+    quiet = [test for test in judgement.tests if test.change in _LISTS and not test.blocks]
+    # Those that keep the gate from a verdict come first. An accepted regression is listed with its cause.
+    quiet = sorted(
+        (test for test in quiet if test.doubt or not test.accepted), key=lambda test: not test.doubt
+    )
+    coverage = judgement.drift_coverage or Coverage()
+    listed = {
+        "Causes": [_cause(alike, notes) for alike in _folded(judgement.causes)],
+        "Silent drift": [_drift(finding) for finding in judgement.drift if not finding.accepted],
+        "Accepted": [
+            *(_cause([cause], notes) for cause in judgement.causes if cause.accepted),
+            *(_drift(finding) for finding in judgement.drift if finding.accepted),
+        ],
+        "Accepted, but no longer happening: remove these entries": list(map(Entry, judgement.stale)),
+        "What breaks next": _warnings(judgement.warnings),
+        **{
+            title: [_quiet(test) for test in quiet if test.change == change]
+            for change, title in _LISTS.items()
+        },
+        "Skipped on both sides": _skips(judgement.tests),
+        "The sides also differ in": _differences(judgement),
+        "Not traced": [entry(each.test, Fact("", each.reason)) for each in coverage.untraced],
+        "Notes": list(map(Entry, [*judgement.notes, *coverage.notes])),
+        "Not known": [_problem(problem) for problem in judgement.problems],
+    }
+    return Document(
+        f"torch {judgement.baseline.torch} to {judgement.target.torch} on {judgement.target.device}",
+        [
+            Section(title, shortened(entries, _MOST_QUIET if title in _LISTS.values() else MOST_ENTRIES))
+            for title, entries in listed.items()
+            if entries
+        ],
+        [_side("baseline", judgement.baseline), _side("target", judgement.target), _tally(judgement)]
+        + [_coverage(coverage)] * bool(judgement.drift_coverage),
+        verdict_line(judgement),
+        judgement.exit_code,
+    )
+
+
+def verdict_line(judgement: Judgement) -> str:
+    build = judgement.baseline.build
+    same = (
+        [f"torch did not change: both sides have {build}"]
+        if build and build == judgement.target.build
+        else []
+    )
+    return "; ".join([_verdict(judgement), *same, *([scope_of(judgement)] if judgement.tests else [])])
+
+
+def _verdict(judgement: Judgement) -> str:
+    upgrade = f"torch {judgement.baseline.torch} to {judgement.target.torch}"
+    if judgement.verdict == "inconclusive":
+        return f"NO VERDICT: {upgrade} could not be judged"
+    if judgement.verdict == "pass":
+        accepted = sum(bool(test.accepted and not test.doubt) for test in judgement.tests)
+        drifts = f", and changes {plural(len(judgement.drift), 'accepted result')}" if judgement.drift else ""
+        return (
+            f"PASS: {upgrade} breaks no test" + (f" but the {accepted} accepted" if accepted else "") + drifts
+        )
+    causes = _folded(judgement.causes)
+    tests = plural(sum(len(cause.tests) for alike in causes for cause in alike), "test")
+    drifting = sum(not finding.accepted for finding in judgement.drift)
+    parts = [f"breaks {tests}, by {plural(len(causes), 'cause')}"] * bool(causes)
+    parts += [f"silently changes {plural(drifting, 'result')}"] * bool(drifting)
+    return f"REGRESSED: {upgrade} {', and '.join(parts)}"
+
+
+def cause_error(cause: Cause) -> str:
+    lines = clip(": ".join(filter(None, [cause.error, cause.message])), 1200).strip().splitlines()
+    return "\n".join(lines[:_MOST_ERROR_LINES] + ["..."] * (len(lines) > _MOST_ERROR_LINES))
+
+
+def _folded(causes: list[Cause]) -> list[list[Cause]]:
+    """One known idiom on several lines has one fix, so it is shown once, with a line for each place."""
+    alike: dict[object, list[Cause]] = {}
+    for cause in (cause for cause in causes if not cause.accepted):
+        key = (
+            cause.case,
+            cause.error,
+            gist(cause.message),
+            cause.first_bad,
+            cause.may_hide_more,
+        )
+        alike.setdefault(key if cause.case else id(cause), []).append(cause)
+    return list(alike.values())
+
+
+def _cause(alike: list[Cause], notes: dict[str, str]) -> Entry:
+    cause = replace(alike[0], tests=[test for each in alike for test in each.tests])
+    what = cause.error or _HEADINGS.get(cause.outcome, cause.outcome)
+    is_spread = len(alike) > 1
+    place = plural(len(alike), "line") if is_spread else str(cause.location)
+    hidden = "It stops an import, so it may hide more: fix it and run the gate again."
+    return entry(
+        f"{what}{f' at {place}' if place else ''} ({plural(len(cause.tests), 'test')})",
+        Fact("accepted", cause.accepted),
+        Fact("at", "\n".join(str(each.location) for each in alike) if is_spread else "", is_code=True),
+        Fact("error", cause_error(cause)),
+        Fact("note", hidden if cause.may_hide_more else notes.get(cause.tests[0], "") if cause.tests else ""),
+        _since(cause),
+        *_advice(cause),
+        Fact("tests", _some(cause.tests), is_code=True),
+        Fact("rerun", cause.reproduce, is_code=True),
+    )
+
+
+def _quiet(test: Change) -> Entry:
+    return entry(
+        test.id,
+        Fact("accepted", test.accepted),
+        Fact("error", test.error),
+        Fact("note", test.note),
+        _supply(test.missing),
+    )
+
+
+def _skips(tests: list[Change]) -> list[Entry]:
+    """Whole files, and whatever lacks a package."""
+    alike: dict[tuple[str, str], list[str]] = {}
+    for test in tests:
+        if test.change == UNCHANGED and test.note:
+            alike.setdefault((test.note, test.missing), []).append(test.id)
+    return [
+        entry(reason, _supply(missing), Fact("tests", _some(names), is_code=True))
+        for (reason, missing), names in alike.items()
+    ]
+
+
+def _supply(module: str) -> Fact:
+    package = _PACKAGES.get(module, module)
+    return Fact(
+        "missing", f"{module}: add --with {package}, or install it in your own interpreter" if module else ""
+    )
+
+
+def _drift(finding: Drift) -> Entry:
+    return entry(
+        f"{finding.what} of {finding.op} at {finding.location} ({plural(len(finding.tests), 'test')})",
+        Fact("accepted", finding.accepted),
+        Fact("before", finding.old),
+        Fact("after", finding.new),
+        _since(finding),
+        *_advice(finding),
+        Fact("tests", _some(finding.tests), is_code=True),
+    )
+
+
+def _warnings(warnings: list[NewWarning]) -> list[Entry]:
+    alike: dict[str, list[NewWarning]] = {}
+    for warning in warnings:
+        alike.setdefault(f"{warning.category}: {one_line(warning.message, 300)}", []).append(warning)
+    return [
+        entry(
+            heading,
+            Fact("at", "\n".join(str(warning.location) for warning in group), is_code=True),
+            Fact("breaks", f"from torch {group[0].raises_from}" if group[0].raises_from else ""),
+            *_advice(group[0]),
+        )
+        for heading, group in alike.items()
+    ]
+
+
+def _since(finding: Bisected) -> Fact:
+    text = f"torch {finding.first_bad}" + (f" (last good: {finding.last_good})" if finding.last_good else "")
+    if finding.undecided:
+        text += f", or one of {', '.join(finding.undecided)}, which could not be judged"
+    return Fact("since", text if finding.first_bad else "")
+
+
+def _advice(finding: Explained) -> list[Fact]:
+    return (
+        [Fact("case", f"{finding.case}: {finding.title}"), Fact("fix", finding.fix)] if finding.case else []
+    )
+
+
+def _differences(judgement: Judgement) -> list[Entry]:
+    changed = [each for each in judgement.differences if each.before and each.after]
+    lines = [
+        ", ".join(f"{each.name} {each.before} to {each.after}" for each in changed),
+        *(
+            f"only on the {side}: {', '.join(names)}"
+            for side, names in (
+                ("baseline", [each.name for each in judgement.differences if not each.after]),
+                ("target", [each.name for each in judgement.differences if not each.before]),
+            )
+            if names
+        ),
+    ]
+    return [Entry(line) for line in lines if line]
+
+
+def _problem(problem: str) -> Entry:
+    first, _, rest = problem.partition("\n")
+    return entry(first, Fact("", rest, is_code=True))
+
+
+def _side(name: str, side: SideSummary) -> str:
+    python = f", Python {side.python}" if side.python else ""
+    return f"{name}: torch {side.build or side.torch}{python}, {side.device}: {side.tally}"
+
+
+def _tally(judgement: Judgement) -> str:
+    counts = Counter(test.change for test in judgement.tests)
+    return ", ".join(f"{counts[change]} {change}" for change in CHANGES if counts[change]) or "no tests"
+
+
+def _coverage(coverage: Coverage) -> str:
+    return (
+        f"drift: compared {plural(coverage.tests, 'test')} at {plural(coverage.lines, 'project line')}, "
+        f"{coverage.gradient_lines} with their gradient; {len(coverage.untraced)} could not be traced"
+    )
+
+
+def _some(tests: list[str]) -> str:
+    more = [f"... and {len(tests) - _MOST_TESTS} more"] if len(tests) > _MOST_TESTS else []
+    return "\n".join([*map(one_line, tests[:_MOST_TESTS]), *more])

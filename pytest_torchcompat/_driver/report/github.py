@@ -1,0 +1,24 @@
+"""Workflow commands that make GitHub Actions annotate the project's lines."""
+
+from __future__ import annotations
+
+from pytest_torchcompat._driver.report.document import Annotation, Report
+from pytest_torchcompat._shared.text import clip, printable
+
+
+def render(report: Report) -> str:
+    return "".join(map(_command, report.annotations()))
+
+
+def _command(annotation: Annotation) -> str:
+    location = annotation.location
+    properties = {"file": location.path, "line": str(location.line)} if location.line else {}
+    named = ",".join(
+        f"{name}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}"
+        for name, value in {**properties, "title": annotation.title}.items()
+    )
+    return f"::{annotation.level} {named}::{_escaped(clip(annotation.message, 2000))}\n"
+
+
+def _escaped(text: str) -> str:
+    return printable(text).replace("%", "%25").replace("\n", "%0A")

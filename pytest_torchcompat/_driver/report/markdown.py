@@ -1,0 +1,59 @@
+"""Results as GitHub-flavoured Markdown."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterable
+
+from pytest_torchcompat._driver.report.document import Report
+from pytest_torchcompat._shared.text import one_line, printable
+
+# A GitHub job summary holds 1 MB.
+_MOST_TESTS = 200
+
+
+def escape(text: str, limit: int = 400) -> str:
+    """One line that renders as itself: no markup, HTML, link, mention or new table cell."""
+    escaped = re.sub(
+        r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", html.escape(one_line(text, limit), quote=False)
+    )
+    return re.sub(r"@|:(?=//)|(?<=www)\.", lambda match: f"&#{ord(match.group())};", escaped)
+
+
+def block(text: str) -> str:
+    """A code block whose fence is longer than any in the text."""
+    body = printable(text).strip("\n")
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
+    return f"{fence}text\n{body}\n{fence}"
+
+
+def table(headings: list[str], rows: Iterable[list[str]]) -> str:
+    lines = [map(escape, headings), ["---"] * len(headings), *(map(escape, row) for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def render(report: Report) -> str:
+    document = report.document
+    parts = [f"# {escape(document.title)}", f"**{escape(document.verdict, 2000)}**"]
+    if document.table and (rows := document.table.first(_MOST_TESTS)):
+        headings = [document.table.heading.capitalize(), *map(" ".join, document.table.columns)]
+        parts.append(table(headings, ([row.name, *(mark.word for mark in row.marks)] for row in rows)))
+        parts += map(_paragraph, document.table.footnotes(rows))
+    parts.append("\n".join(f"- {escape(line)}" for line in document.totals))
+    for section in document.sections:
+        parts.append(f"## {escape(section.title)}")
+        for entry in section.entries:
+            parts.append(f"{'###' if len(entry.facts) > 1 else '-'} {_paragraph(entry.heading)}")
+            for fact in entry.facts:
+                label = [f"**{escape(fact.label)}**"] if fact.label else []
+                if fact.is_code or "\n" in fact.text:
+                    parts += [*label, block(fact.text)]
+                else:
+                    parts.append(" ".join([*label, _paragraph(fact.text)]))
+    return "\n\n".join(parts) + "\n"
+
+
+def _paragraph(text: str) -> str:
+    """Text that starts a line, where it could also open a heading, a list or a rule."""
+    return re.sub(r"^(\d*)([#+=.)-])", r"\1\\\2", escape(text, 2000))

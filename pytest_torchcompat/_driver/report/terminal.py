@@ -1,0 +1,118 @@
+"""A report for a terminal: readable at 80 columns, and without colour."""
+
+from __future__ import annotations
+
+import io
+import itertools
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as Grid
+from rich.text import Text
+
+from pytest_torchcompat._driver.report.console import inert, make_console, say, wrap
+from pytest_torchcompat._driver.report.document import Document, Fact, Mark, Report, Row, Table, span_label
+from pytest_torchcompat._shared.errors import ExitCode
+from pytest_torchcompat._shared.text import one_line, printable
+
+_MOST_TESTS = 40
+_NARROWEST_NAME = 34
+_LABEL_WIDTH = 9
+_COLOURS = {
+    **dict.fromkeys(["works", "passed"], "green"),
+    **dict.fromkeys(["warns", "skipped", "xfailed", "xpassed", "missing"], "yellow"),
+    **dict.fromkeys(["raises", "crashes", "failed", "error", "crashed", "timeout"], "red"),
+    "differs": "magenta",
+}
+_VERDICT_COLOURS = {ExitCode.OK: "green", ExitCode.FAILED: "red"}
+
+
+def render(report: Report) -> str:
+    text = io.StringIO()
+    show(report.document, make_console(text))
+    return text.getvalue()
+
+
+def show(document: Document, console: Console | None = None) -> None:
+    console = console or make_console()
+    if document.table:
+        _show_table(document.table, console)
+    elif document.title:
+        say(console, document.title + "\n", style="bold")
+    for section in document.sections:
+        say(console, section.title, style="bold underline")
+        for entry in section.entries:
+            say(console, entry.heading, indent=2, style="bold" if entry.facts else "")
+            for fact in entry.facts:
+                _show_fact(fact, console)
+            if len(entry.facts) > 1 or entry is section.entries[-1]:
+                say(console)
+    for line in document.totals:
+        say(console, line)
+    if document.verdict:  # on one line, for whoever greps it
+        colour = _VERDICT_COLOURS.get(document.exit_code, "yellow")
+        console.print(Text(printable(document.verdict), colour), soft_wrap=True)
+
+
+def _show_fact(fact: Fact, console: Console) -> None:
+    label = f"    {fact.label:{_LABEL_WIDTH}}" if fact.label else "    "
+    lines = printable(fact.text).split("\n") if fact.is_code else wrap(fact.text, console.width - len(label))
+    for number, line in enumerate(lines):
+        lead = " " * len(label) if number else label
+        console.print(Text.assemble((lead, "dim"), inert(line)) if line else Text(), soft_wrap=True)
+
+
+def _show_table(table: Table, console: Console) -> None:
+    rows = table.first(_MOST_TESTS)
+    if rows:
+        grid = _grid(table, rows, console.width)
+        if grid:
+            console.print(grid)
+        else:
+            _show_timelines(table, rows, console)
+        say(console, "".join(f"{line}\n" for line in table.footnotes(rows)))
+
+
+def _grid(table: Table, rows: list[Row], width: int) -> Grid | None:
+    """A column for each cell if they fit, else for each run of cells that agree, else nothing."""
+    positions = range(len(table.columns))
+    agreeing = itertools.groupby(
+        positions, lambda at: (table.columns[at][1], [row.marks[at].word for row in rows])
+    )
+    separate, folded = [[at] for at in positions], [list(group) for _, group in agreeing]
+    longest_name = max(len(row.name) for row in rows)
+    for groups, needed in itertools.product((separate, folded), (longest_name, _NARROWEST_NAME)):
+        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+        grid.add_column(table.heading, overflow="fold")
+        for group in groups:
+            releases, device = span_label([table.columns[at][0] for at in group]), table.columns[group[0]][1]
+            grid.add_column(Text(f"{one_line(releases)}\n{one_line(device)}"), no_wrap=True)
+            needed += 2 + max(len(releases), len(device), *(len(row.marks[group[0]].word) for row in rows))
+        if needed <= width:
+            for row in rows:
+                grid.add_row(
+                    Text(inert(one_line(row.name))), *(_coloured(row.marks[group[0]]) for group in groups)
+                )
+            return grid
+    return None
+
+
+def _show_timelines(table: Table, rows: list[Row], console: Console) -> None:
+    say(console, "Each span covers the releases of this run between its two ends.\n")
+    for row in rows:
+        say(console, one_line(row.name), style="bold")
+        cells = zip(table.columns, (mark._replace(value="") for mark in row.marks), strict=True)
+        for device, on_device in itertools.groupby(cells, lambda cell: cell[0][1]):
+            line = Text(f"  {one_line(device)}:")
+            for mark, agreeing in itertools.groupby(on_device, lambda cell: cell[1]):
+                releases = span_label([release for (release, _), _ in agreeing])
+                span = Text.assemble("  ", one_line(releases), " ", _coloured(mark))
+                if len(line) + len(span) > console.width:
+                    console.print(line)
+                    line = Text(" " * (len(device) + 3))
+                line += span
+            console.print(line)
+
+
+def _coloured(mark: Mark) -> Text:
+    return Text(mark.word, _COLOURS.get(mark.state, "dim"))

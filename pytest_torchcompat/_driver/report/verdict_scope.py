@@ -1,0 +1,61 @@
+"""The part of the gate's verdict that says what was checked, and what was not."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from pytest_torchcompat._driver.compare.judgement import (
+    FLAKY,
+    NEW,
+    NEWLY_SKIPPED,
+    NOT_RUN,
+    STILL_FAILING,
+    UNCHANGED,
+    Change,
+    Coverage,
+    Judgement,
+)
+from pytest_torchcompat._shared.text import plural
+from pytest_torchcompat._shared.wire.results import PASSES
+
+_BY_CHANGE = {
+    STILL_FAILING: "failing on both sides",
+    FLAKY: "flaky",
+    NEWLY_SKIPPED: "held back by a mark",
+    NEW: "not run on the baseline",
+    NOT_RUN: "with no result",
+}
+
+
+def scope_of(judgement: Judgement) -> str:
+    reasons = Counter(
+        ("file" if test.is_file else "test", _why_not_compared(test)) for test in judgement.tests
+    )
+    compared = reasons.pop(("test", ""), 0)
+    left_out = [f"{plural(count, noun)} {reason}" for (noun, reason), count in reasons.items() if reason]
+    parts = [f"compared {plural(compared, 'test')}"]
+    parts += [f"not compared: {', '.join(left_out)}"] if left_out else []
+    coverage = judgement.drift_coverage
+    return "; ".join([*parts, _drift(coverage) if coverage else "drift not checked"])
+
+
+def _why_not_compared(test: Change) -> str:
+    if test.blocks or (test.accepted and not test.doubt):
+        return ""
+    if test.failed_once:
+        return "that failed once on the target and never again"
+    if test.change == UNCHANGED and test.after not in PASSES:
+        if "xfailed" in (test.before, test.after):
+            return "expected to fail"
+        return "" if test.is_file and not test.after else "skipped whole" if test.is_file else "skipped"
+    return _BY_CHANGE.get(test.change, "")
+
+
+def _drift(coverage: Coverage) -> str:
+    calls = coverage.unpaired_calls + coverage.uncompared_calls + coverage.unrecorded_calls
+    left_out = [
+        plural(count, noun) for count, noun in ((len(coverage.untraced), "test"), (calls, "call")) if count
+    ]
+    return f"drift checked at {plural(coverage.lines, 'line')}" + (
+        f", without {' and '.join(left_out)}" if left_out else ""
+    )

@@ -1,0 +1,1 @@
+"""Runs a workload under the supervisor, in a private tree, on each side."""

@@ -1,0 +1,124 @@
+"""One tested process, watched from outside: a hang in C code cannot be ended from within."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pytest_torchcompat._driver.run.trees.snapshot import PrivateTree
+from pytest_torchcompat._driver.system.processes import POLL_SECONDS, child, stop_requested
+from pytest_torchcompat._shared.credentials import hidden
+from pytest_torchcompat._shared.wire import events
+from pytest_torchcompat._shared.wire.result_builder import ResultBuilder
+from pytest_torchcompat._shared.wire.results import Result
+
+# Start-up, each import and exit get a test's time and this, as a cold `import torch` is slow.
+GRACE_SECONDS = 20
+
+
+@dataclass
+class Attempt:
+    builder: ResultBuilder
+    journal: Path
+    log: Path
+    timeout: float
+    on_progress: Callable[[], None]
+    tree: PrivateTree
+    running: dict[str, float] = field(default_factory=dict)  # tests, and when each began
+    collecting: dict[int, list[str]] = field(default_factory=dict)  # each process's open collectors
+    most_failures: int = 0
+    collected: bool = False
+    worker_died: bool = False
+    finished: events.Finished | None = None
+    status: int = 0
+    hung: bool = False
+    overdue: list[str] = field(default_factory=list)
+
+    def run(self, command: list[str], environment: dict[str, str]) -> None:
+        folder = self.tree.working_folder
+        self.journal.touch()
+        with (
+            self.log.open("wb") as log,
+            self.journal.open("rb") as journal,
+            child(command, cwd=folder, env=environment, stdout=log, stderr=subprocess.STDOUT) as process,
+        ):
+            unread, last_event = b"", time.monotonic()
+            while True:
+                time.sleep(POLL_SECONDS)  # waiting on the process with a timeout spins, at a test's cost
+                has_ended = process.poll() is not None
+                *lines, unread = (unread + journal.read()).split(b"\n")
+                now = time.monotonic()
+                for line in lines:
+                    self._apply(self.tree.for_user(line), now)
+                if lines:
+                    last_event = now
+                    self.on_progress()
+                if has_ended or stop_requested.is_set() or self.builder.wrong_torch:
+                    break
+                self.overdue = [test for test, began in self.running.items() if now - began > self.timeout]
+                self.hung = bool(self.overdue) or now - last_event > self.timeout + GRACE_SECONDS
+                if self.hung:
+                    _ask_for_stacks(process)
+                    break
+        self.status = process.returncode
+
+    @property
+    def open_collectors(self) -> list[str]:
+        return list(dict.fromkeys(stack[-1] for stack in self.collecting.values() if stack and stack[-1]))
+
+    def output(self, limit: int = 6000, about: str = "") -> str:
+        """The end of what it printed; after a hang, the stack that says most about the test."""
+        dumps = self.journal.parent.glob(f"{self.journal.name}.*.stacks") if self.hung else []
+        stacks = list(filter(None, map(self._tail, dumps)))
+        if stacks:  # one for each worker
+            names = re.findall(r"\w+", about, re.ASCII)
+            return max(stacks, key=lambda stack: sum(name in stack for name in names))[:limit].strip()
+        text = self._tail(self.log)
+        fatal = text.rfind("Fatal Python error")
+        return (text[fatal:][:limit] if fatal >= 0 else text[-limit:]).strip()
+
+    def _tail(self, path: Path) -> str:
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - 200_000))
+            return hidden(self.tree.for_user(file.read()).decode(errors="replace"))
+
+    def _apply(self, line: bytes, now: float) -> None:
+        try:
+            event = events.event_from_json(json.loads(line))
+        except (ValueError, LookupError, TypeError):
+            self.builder.problems.append("the record of the run is damaged: is the disk full?")
+            return
+        self.builder.apply(event)
+        match event:
+            case events.Started():
+                self.most_failures = event.most_failures
+            case events.Loading(has_ended=False):
+                self.collecting.setdefault(event.pid, []).append(event.id)
+            case events.Loading():
+                self.collecting[event.pid].pop()
+            case events.Listed():
+                self.collected = True
+            case events.Running():
+                self.running[event.id] = now
+            case Result():
+                self.running.pop(event.id, None)
+            case events.WorkerDied():
+                self.worker_died = True
+            case events.Finished():
+                self.finished = event
+
+
+def _ask_for_stacks(process: subprocess.Popen[bytes]) -> None:
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            os.killpg(process.pid, signal.SIGUSR2)
+            time.sleep(0.2)

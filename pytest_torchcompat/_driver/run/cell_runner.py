@@ -1,0 +1,120 @@
+"""Runs cells, side by side where that is safe, for `run` and for `gate`."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import threading
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from pytest_torchcompat._driver.compare.unstable_ids import align, renamed_families
+from pytest_torchcompat._driver.run.gpu_pool import GpuPool
+from pytest_torchcompat._driver.run.launch import Side
+from pytest_torchcompat._driver.run.supervisor import Supervisor
+from pytest_torchcompat._driver.run.workload import Workload
+from pytest_torchcompat._driver.system.cores import usable_cores
+from pytest_torchcompat._driver.system.progress import Progress
+from pytest_torchcompat._shared.device import Device
+from pytest_torchcompat._shared.gpus import SHARED_OUT, visible_gpus
+from pytest_torchcompat._shared.settings import Settings
+from pytest_torchcompat._shared.text import plural
+from pytest_torchcompat._shared.wire.plan import FILE, SUITE, Plan
+from pytest_torchcompat._shared.wire.results import SESSION, Cell, Result, tally
+
+# torch.distributed reports this as a RuntimeError, with no number.
+_PORT_IS_TAKEN = re.compile(r"EADDRINUSE|address already in use", re.IGNORECASE)
+
+
+class CellRunner:
+    def __init__(
+        self, settings: Settings, workload: Workload, progress: Progress, devices: list[Device]
+    ) -> None:
+        """`devices` has an entry for each cell that may run beside another."""
+        self.settings, self.workload, self.progress = settings, workload, progress
+        self.jobs = max(1, min(settings.jobs or usable_cores(), len(devices)))
+        # Cells that each start a thread for every core slow one another down many times over.
+        # It is the same on every run, as the number of threads changes how sums are rounded.
+        self.threads = max(1, usable_cores() // self.jobs) if self.jobs > 1 else None
+        self.gpus = GpuPool(devices, self.jobs)
+        self._places = threading.Semaphore(self.jobs)
+        self._taking_places = threading.Lock()
+
+    def run_whole(self, side: Side, plan: Plan) -> Cell:
+        """A test that lacked a port or a GPU, which another cell may have had, runs again on its own."""
+        cell = self.run(side, plan, announce=True)
+        has_shared_gpus = (
+            side.device.kind == "cuda" and len(visible_gpus()) > 1 and not self.workload.is_corpus
+        )
+        crowded = [
+            test.id
+            for test in cell.tests
+            if (self.jobs > 1 and test.failed and _PORT_IS_TAKEN.search(test.message))
+            or (has_shared_gpus and test.outcome == "skipped" and not (test.declared or test.phase))
+        ]
+        if crowded and cell.complete:
+            self.progress.say(f"{side}: running {plural(len(crowded), 'test')} again, beside no other")
+            again = self._again(cell, side, crowded, replace(plan, keeps_outputs=False))
+            cell.tests = [again.get(test.id, test) for test in cell.tests]
+        self.progress.say(f"{side}: {tally(cell)}")
+        return cell
+
+    def recheck(self, cell: Cell, side: Side, tests: Collection[str]) -> None:
+        """Note in these failures how each does under plain pytest, to learn whether it is our doing."""
+        first = {test.id: test for test in cell.tests if test.id in tests}
+        if not first:
+            return
+        self.progress.say(f"{side}: checking {plural(len(first), 'failure')} under plain pytest")
+        found = self._again(cell, side, first, Plan(is_plain=True, scope=FILE))
+        # Another error may only mean that it needs the files before it.
+        unclear = [
+            test for test in first if test not in found or _is_another_failure(found[test], first[test])
+        ]
+        if unclear:
+            found.update(self._again(cell, side, unclear, Plan(is_plain=True, scope=SUITE)))
+        cell.tests = [
+            test._replace(plain=found.get(test.id, Result(test.id, "missing"))) if test.id in first else test
+            for test in cell.tests
+        ]
+
+    def run(self, side: Side, plan: Plan, announce: bool = False, is_alone: bool = False) -> Cell:
+        seed = None if plan.is_plain else self.settings.seed
+        plan = replace(plan, seed=(seed or 0) if plan.traces else seed)  # unseeded traces would not compare
+        gpus = contextlib.nullcontext({SHARED_OUT: "1"}) if is_alone else self.gpus.taken(side.device)
+        with (
+            self._occupying(self.jobs if is_alone else 1),
+            gpus as variables,
+            self.progress.counting(str(side), announce) as on_progress,
+        ):
+            timeout = self.settings.timeout
+            return Supervisor(self.workload, side, timeout, self.threads, plan, on_progress, variables).run()
+
+    def rerun(self, side: Side, plan: Plan, first: Cell, unstable: Collection[str]) -> Cell:
+        """Some items again, beside no other run. Those of the unstable families get the first run's ids."""
+        names = self.workload.names
+        only = [names.family(item) if names.family(item) in unstable else item for item in plan.only]
+        again = self.run(side, replace(plan, only=[] if SESSION in only else only), is_alone=True)
+        return align(again, first, {*unstable} & {*renamed_families(first, again, names)}, names)
+
+    def _again(self, cell: Cell, side: Side, tests: Collection[str], plan: Plan) -> dict[str, Result]:
+        """The new results of those tests that gave one. Any id may differ this time."""
+        families = set(map(self.workload.names.family, tests))
+        again = self.rerun(side, replace(plan, only=list(tests)), cell, families)
+        results = {test.id: test for test in again.tests if test.outcome != "missing"}
+        if again.complete:
+            results.setdefault(SESSION, Result(SESSION, "passed"))
+        return {test: results[test] for test in tests if test in results}
+
+    @contextlib.contextmanager
+    def _occupying(self, places: int) -> Iterator[None]:
+        with self._taking_places:  # or two runs could each wait for the other's place
+            for _ in range(places):
+                self._places.acquire()
+        try:
+            yield
+        finally:
+            self._places.release(places)
+
+
+def _is_another_failure(result: Result, known: Result) -> bool:
+    return result.outcome != "passed" and (result.error, result.location) != (known.error, known.location)

@@ -1,0 +1,75 @@
+"""The variables and the start-up code that a tested process gets, whatever it runs."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest_torchcompat
+from pytest_torchcompat._driver.envs.interpreter import Interpreter
+from pytest_torchcompat._driver.run.trees.snapshot import PrivateTree
+from pytest_torchcompat._driver.run.workload import Workload
+from pytest_torchcompat._shared.child import PROBES
+from pytest_torchcompat._shared.device import HIDDEN_GPUS, Device
+from pytest_torchcompat._shared.wire.plan import Plan
+
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
+
+@dataclass(frozen=True)
+class Side:
+    """A release, by its interpreter, on a device."""
+
+    interpreter: Interpreter
+    device: Device
+
+    def __str__(self) -> str:
+        return f"torch {self.interpreter.release} {self.device}"
+
+
+def variables_for(
+    workload: Workload, side: Side, plan: Plan, plugin: Path, threads: int | None
+) -> dict[str, str]:
+    variables = {name: value for name, value in os.environ.items() if name not in workload.unwanted_variables}
+    inherited = [
+        os.path.abspath(entry) for entry in variables.get("PYTHONPATH", "").split(os.pathsep) if entry
+    ]
+    variables["PYTHONPATH"] = os.pathsep.join([str(plugin), *inherited])
+    variables["PATH"] = os.pathsep.join([os.path.dirname(side.interpreter.path), *os.get_exec_path()])
+    variables["PYTHONDONTWRITEBYTECODE"] = "1"
+    # A resumed process must collect the same ids, also where they come from a set.
+    if not variables.get("PYTHONHASHSEED", "").isdigit() and not plan.is_plain:
+        variables["PYTHONHASHSEED"] = "0"
+    if plan.traces:  # traces can be compared only if they are summed in one order
+        variables.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    elif threads and not plan.is_plain and not any(name in variables for name in _THREAD_VARIABLES):
+        variables.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))
+    return {**variables, **HIDDEN_GPUS} if side.device.computes_on_cpu else variables
+
+
+def expose_plugin(folder: Path) -> Path:
+    """Make a folder that offers the plugin, and nothing else of this environment, to another Python.
+
+    It loads by its entry point, which also covers a project that has the plugin installed already.
+    """
+    package = Path(pytest_torchcompat.__file__).resolve().parent
+    metadata = folder / f"pytest_torchcompat-{pytest_torchcompat.__version__}.dist-info"
+    metadata.mkdir(parents=True)
+    (metadata / "METADATA").write_text(
+        f"Metadata-Version: 2.1\nName: pytest-torchcompat\nVersion: {pytest_torchcompat.__version__}\n"
+    )
+    (metadata / "entry_points.txt").write_text("[pytest11]\ntorchcompat = pytest_torchcompat.plugin\n")
+    try:
+        (folder / package.name).symlink_to(package, target_is_directory=True)
+    except OSError:
+        shutil.copytree(package, folder / package.name)
+    return folder
+
+
+def customize_start(plugin: Path, workload: Workload, tree: PrivateTree, plan: Plan) -> None:
+    """Add to the plugin's folder what every Python of the run does first."""
+    program, sources = (PROBES / "sitecustomize.py").read_text(encoding="utf-8"), workload.import_folders
+    arguments = (list(map(str, sources)), plan.is_plain, str(tree.project), tree.prefix, tree.shared)
+    (plugin / "sitecustomize.py").write_text(f"{program}\nstart(*{arguments!a})\n", encoding="utf-8")

@@ -1,0 +1,117 @@
+"""The workloads that pytest runs: a project's tests, and the corpus."""
+
+from __future__ import annotations
+
+import json
+import os
+import posixpath
+from collections.abc import Iterable
+from pathlib import Path
+
+from pytest_torchcompat._driver.envs.project import ProjectRecipe
+from pytest_torchcompat._driver.envs.project.tree import source_folders
+from pytest_torchcompat._driver.envs.recipe import Recipe
+from pytest_torchcompat._driver.envs.targets import Target
+from pytest_torchcompat._driver.run.pytest_names import PytestNames
+from pytest_torchcompat._driver.run.workload import Workload
+from pytest_torchcompat._shared.device import Device
+from pytest_torchcompat._shared.knowledge.catalogue import corpus_folder, load_catalogue
+from pytest_torchcompat._shared.node_ids import file_of
+from pytest_torchcompat._shared.settings import Settings
+from pytest_torchcompat._shared.wire.results import Cell
+
+_SETTINGS_FILES = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+_NOT_PACKAGES = frozenset({"build", "dist", "docs", "examples", "test", "tests", "third_party", "vendor"})
+
+
+class PytestWorkload(Workload):
+    program = "pytest"
+    names = PytestNames()
+
+    def command(self, device: Device, plan: Path) -> list[str]:
+        return [
+            *("-m", "pytest", "-p", "torchcompat"),
+            f"--torchcompat-plan={plan}",
+            f"--torchcompat-device={device}",
+            "--continue-on-collection-errors",
+            f"--override-ini=cache_dir={plan.parent / 'pytest-cache'}",
+            *(f"--ignore={folder.relative_to(self.folder)}" for folder in self.recipe.foreign_folders()),
+            *self.arguments,
+            *["--maxfail=0"] * self.runs_to_its_end,
+        ]
+
+    def rerun_arguments(self, name: str | None, cell: Cell) -> list[str]:
+        arguments = self.arguments
+        # A run that ended in conftest.py has not said which of its arguments name tests.
+        if name and (cell.root or not arguments):
+            file = posixpath.relpath(self.folder / cell.root / file_of(name), self.folder)
+            arguments = [*_without(cell.selection, arguments), file + name[len(file_of(name)) :]]
+        return ["--", *arguments] if arguments else []
+
+    def advice(self, output: str) -> str:
+        """We read a file with a byte-order mark. pytest does not, and blames its first line."""
+        for path in filter(Path.is_file, (self.folder / name for name in _SETTINGS_FILES)):
+            is_blamed = path.name in output or "UnicodeDecodeError" in output
+            if is_blamed and json.detect_encoding(path.read_bytes()) != "utf-8":
+                return f"\n{path.name} starts with a byte-order mark: save it as UTF-8 without one"
+        return ""
+
+
+def corpus_workload(folder: Path, arguments: list[str]) -> Workload:
+    """The corpus has the same ids, `cases/<topic>/...`, in a checkout and in a wheel."""
+    cases = corpus_folder()
+    paths = [str(cases.parent / argument) for argument in arguments if _names_cases(argument, cases)]
+    others = [argument for argument in arguments if not _names_cases(argument, cases)]
+    isolation = ["-c", os.devnull, f"--rootdir={cases.parent}", f"--confcutdir={cases}"]
+    paths = paths or [str(cases)]
+    chosen = [file.case for file in load_catalogue() if str(file.path).startswith(tuple(map(file_of, paths)))]
+    overlays = sorted(
+        {requirement for case in chosen for requirement in (*case.packages, *case.fix_packages)}
+    )
+    return PytestWorkload(
+        folder,
+        [*isolation, *others, *paths],
+        Recipe(),
+        is_corpus=True,
+        overlays=overlays,
+        unwanted_variables=("PYTEST_ADDOPTS",),
+    )
+
+
+def checked_project(settings: Settings, arguments: list[str], targets: Iterable[Target | None]) -> Workload:
+    """Faults in its declarations are refused now, if any target will need them."""
+    recipe = ProjectRecipe(settings)
+    if any(target and target.releases for target in targets):
+        recipe.check()
+    return project_workload(settings.project, arguments, recipe)
+
+
+def project_workload(folder: Path, arguments: list[str], recipe: Recipe) -> Workload:
+    return PytestWorkload(
+        folder, arguments, recipe, import_folders=source_folders(folder), packages=_packages(folder)
+    )
+
+
+def _without(selection: list[str], arguments: list[str]) -> list[str]:
+    """The same word may also be an option's value, as in `--data-dir data data`."""
+    kept = list(arguments)
+    for word in selection:
+        places = [at for at, argument in enumerate(kept) if argument == word]
+        if places:
+            del kept[max(places, key=lambda at: (at == 0 or not kept[at - 1].startswith("-"), at))]
+    return kept
+
+
+def _names_cases(argument: str, cases: Path) -> bool:
+    return Path(argument).parts[:1] == (cases.name,)
+
+
+def _packages(folder: Path) -> dict[str, str]:
+    """The project's top-level packages, in its root or one folder down."""
+    packages: dict[str, str] = {}
+    for marker in (*folder.glob("[!.]*/__init__.py"), *folder.glob("[!.]*/*/__init__.py")):
+        relative = marker.parent.relative_to(folder)
+        is_nested = len(relative.parts) > 1 and (marker.parents[1] / "__init__.py").exists()
+        if not is_nested and _NOT_PACKAGES.isdisjoint(relative.parts):
+            packages.setdefault(relative.name, relative.as_posix())
+    return packages

@@ -1,0 +1,62 @@
+"""What the supervisor and the gate run. Its items arrive as events, and a plan can ask for some of them."""
+
+from __future__ import annotations
+
+import abc
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import ClassVar
+
+from pytest_torchcompat._driver.compare.item_names import ItemNames
+from pytest_torchcompat._driver.envs.cache import Cache
+from pytest_torchcompat._driver.envs.recipe import Recipe
+from pytest_torchcompat._driver.run.trees.snapshot import Snapshot
+from pytest_torchcompat._driver.run.trees.taking import snapshot_of
+from pytest_torchcompat._shared.device import Device
+from pytest_torchcompat._shared.settings import Settings
+from pytest_torchcompat._shared.source import source_digest
+from pytest_torchcompat._shared.wire.results import Cell
+
+
+@dataclass(frozen=True)
+class Workload(abc.ABC):
+    program: ClassVar[str]  # what messages call the process
+    names: ClassVar[ItemNames]
+
+    folder: Path
+    arguments: list[str]  # the user's own
+    recipe: Recipe
+    is_corpus: bool = False
+    runs_to_its_end: bool = False  # even where the user has asked it to stop at a failure
+    import_folders: list[Path] = field(default_factory=list)
+    packages: dict[str, str] = field(default_factory=dict)
+    overlays: list[str] = field(default_factory=list)  # what cases put in front of the environment
+    unwanted_variables: tuple[str, ...] = ()
+    snapshot: Snapshot | None = None  # the corpus needs none: each case runs in an empty folder
+    source: str = ""
+
+    @abc.abstractmethod
+    def command(self, device: Device, plan: Path) -> list[str]:
+        """Python's arguments for a process that follows that plan."""
+
+    @abc.abstractmethod
+    def rerun_arguments(self, name: str | None, cell: Cell) -> list[str]:
+        """Those of `torchcompat run` for one item, family or file of that cell, or else for everything."""
+
+    def advice(self, output: str) -> str:
+        """What to add to the output of a process that ended in an error."""
+        return ""
+
+    @contextlib.contextmanager
+    def as_it_stands(self, settings: Settings, needs_source: bool) -> Iterator[Workload]:
+        """With a snapshot of the project, from which each run gets its private tree."""
+        if self.is_corpus:
+            yield self
+            return
+        cache = Cache(settings).folder.resolve()
+        with snapshot_of(self.folder, cache) as snapshot:
+            yield replace(
+                self, snapshot=snapshot, source=source_digest(self.folder, cache) if needs_source else ""
+            )

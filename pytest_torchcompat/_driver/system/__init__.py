@@ -1,0 +1,1 @@
+"""Processes, temporary folders, the console and uv."""

@@ -1,0 +1,109 @@
+"""Child processes that end, with all their own children, when the run is stopped."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from pytest_torchcompat._driver.system.cleanup_process import family_of, kill_family, watching
+from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError
+
+POLL_SECONDS = 0.05
+_SECONDS_TO_PAUSE = 5
+# Signals belong to the whole process, and so does the flag that they set.
+stop_requested = threading.Event()
+_running: set[int] = set()
+
+
+@contextlib.contextmanager
+def stopping_on_signals() -> Iterator[None]:
+    """Turn Ctrl-C and termination into a request, so that every thread can save what it has."""
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    previous = {number: signal.getsignal(number) for number in numbers}
+    for number in numbers:
+        if number == signal.SIGINT or previous[number] != signal.SIG_IGN:  # nohup keeps its meaning
+            signal.signal(number, lambda *_: stop_requested.set())
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+        stop_requested.clear()
+
+
+def check_stop() -> None:
+    if stop_requested.is_set():
+        raise Interrupted
+
+
+@contextlib.contextmanager
+def child(command: Sequence[str], **arguments: Any) -> Iterator[subprocess.Popen[bytes]]:
+    check_stop()
+    try:
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **arguments)
+    except OSError as error:
+        raise TorchcompatError(f"cannot start {command[0]}: {error.strerror}") from None
+    with process, watching(process.pid):
+        try:
+            _running.add(process.pid)
+            yield process
+        finally:
+            _running.discard(process.pid)
+            kill_family(process.pid, is_running=process.poll() is None)
+            process.wait()
+
+
+@contextlib.contextmanager
+def children_paused() -> Iterator[Callable[[], None]]:
+    """Gives a function that ends them instead."""
+    leaders, paused = list(_running), []
+    for member in (member for leader in leaders for member in family_of(leader)):
+        with contextlib.suppress(psutil.Error):
+            member.suspend()
+            paused.append(member)
+    deadline = time.monotonic() + _SECONDS_TO_PAUSE
+    for member in paused:
+        with contextlib.suppress(psutil.Error):
+            while (
+                member.status() not in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
+                and time.monotonic() < deadline
+            ):
+                time.sleep(0.001)
+
+    def end() -> None:
+        for leader in leaders:
+            kill_family(leader)
+
+    try:
+        yield end
+    finally:
+        for member in paused:
+            with contextlib.suppress(psutil.Error):
+                member.resume()
+
+
+def capture(
+    command: Sequence[str],
+    *,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    timeout: float = 3600,
+) -> subprocess.CompletedProcess[str]:
+    deadline = time.monotonic() + timeout
+    with child(command, env=env, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        while time.monotonic() < deadline:
+            check_stop()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                streams = [
+                    data.decode(errors="replace") for data in process.communicate(timeout=POLL_SECONDS)
+                ]
+                return subprocess.CompletedProcess(command, process.returncode, *streams)
+    raise TorchcompatError(f"{Path(command[0]).name} did not finish within {timeout:g} s")

@@ -1,0 +1,64 @@
+"""Shows what is going on, on standard error: bars in a terminal, plain lines in a log."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bars
+
+from pytest_torchcompat._driver.system.plain_console import PlainConsole
+from pytest_torchcompat._shared.files import discard
+from pytest_torchcompat._shared.text import printable
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._console = PlainConsole(stderr=True, soft_wrap=True)
+        self._bars = Bars(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            console=self._console,
+            transient=True,
+            redirect_stdout=False,
+        )
+
+    @contextlib.contextmanager
+    def shown(self) -> Iterator[Progress]:
+        with self._bars if self._console.is_terminal else contextlib.nullcontext():
+            yield self
+
+    def say(self, text: str) -> None:
+        try:
+            self._console.print(printable(text))
+        except OSError:  # a full disk or a closed pipe: the verdict needs no progress
+            discard(self._console.file)
+
+    @contextlib.contextmanager
+    def counting(self, label: str, announce: bool = True) -> Iterator[Callable[[int, int], None]]:
+        task = self._bars.add_task(label, total=None)
+        last_line = time.monotonic()
+        if announce and not self._console.is_terminal:
+            self.say(f"{label}: running")
+
+        def update(done: int, total: int) -> None:
+            nonlocal last_line
+            self._bars.update(task, completed=done, total=total or None)
+            if (
+                not self._console.is_terminal
+                and total
+                and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES
+            ):
+                last_line = time.monotonic()
+                self.say(f"{label}: {done}/{total}")
+
+        try:
+            yield update
+        finally:
+            self._bars.remove_task(task)

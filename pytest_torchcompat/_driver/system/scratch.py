@@ -1,0 +1,57 @@
+"""Temporary folders, and telling a full one from a full cache."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from pytest_torchcompat._driver.system.cleanup_process import watching
+from pytest_torchcompat._shared.errors import TorchcompatError
+
+_FULL_BYTES = 1_000_000
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """It is deleted even if the driver is killed."""
+    try:
+        folder = tempfile.TemporaryDirectory(
+            prefix="torchcompat-", dir=_scratch_root(), ignore_cleanup_errors=True
+        )
+    except OSError as error:
+        raise TorchcompatError(
+            f"cannot make a temporary folder: {error.strerror}. Point TMPDIR elsewhere"
+        ) from None
+    with watching(folder.name), folder:
+        yield Path(folder.name)
+
+
+def _scratch_root() -> str:
+    """Outside the project, whose private trees cannot lie within itself."""
+    choices = [tempfile.gettempdir(), *filter(lambda path: os.access(path, os.W_OK), ("/tmp", "/var/tmp"))]
+    return next((path for path in choices if not Path(path).resolve().is_relative_to(Path.cwd())), choices[0])
+
+
+def full_scratch() -> str:
+    """What to say if the disk of the temporary folders is full; else nothing."""
+    usage = shutil.disk_usage(tempfile.gettempdir())
+    return _about_scratch() if usage.total and usage.free < _FULL_BYTES else ""  # some report no size
+
+
+def out_of_disk(cache: Path) -> TorchcompatError:
+    """A build writes to both places, and a failed write seldom names its file."""
+    with contextlib.suppress(OSError):
+        if shutil.disk_usage(tempfile.gettempdir()).free < shutil.disk_usage(cache).free - _FULL_BYTES:
+            return TorchcompatError(f"{_about_scratch()}. The build also writes to {cache}")
+    return TorchcompatError(
+        f"too little disk in {cache}: run `torchcompat env prune`, or point "
+        "TORCHCOMPAT_CACHE at a larger disk"
+    )
+
+
+def _about_scratch() -> str:
+    return f"too little disk in {tempfile.gettempdir()}: free some, or point TMPDIR at a larger disk"

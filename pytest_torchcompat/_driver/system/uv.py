@@ -1,0 +1,113 @@
+"""Calls uv, with a cache of our own, and explains its failures."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from pytest_torchcompat._driver.system.package_index import configured_index
+from pytest_torchcompat._driver.system.processes import capture
+from pytest_torchcompat._driver.system.scratch import out_of_disk
+from pytest_torchcompat._shared.credentials import holds_token
+from pytest_torchcompat._shared.errors import TorchcompatError
+from pytest_torchcompat._shared.text import clip, one_line, printable
+
+# These would let uv choose another torch, interpreter or cache than the one we name.
+_OVERRULING = (
+    "UV_BUILD_CONSTRAINT",
+    "UV_COMPILE_BYTECODE",
+    "UV_CONSTRAINT",
+    "UV_EXCLUDE",
+    "UV_INDEX_URL",
+    "UV_LINK_MODE",
+    "UV_MANAGED_PYTHON",
+    "UV_NO_CACHE",
+    "UV_NO_MANAGED_PYTHON",
+    "UV_OVERRIDE",
+    "UV_PYTHON",
+    "UV_SYSTEM_PYTHON",
+    "UV_TORCH_BACKEND",
+    "PYTHONPATH",
+    "VIRTUAL_ENV",
+)
+_UV = find_uv_bin()  # now, as it reads sysconfig, whose first use is not safe from several threads
+_RECORDS = ("simple-*/**/*", "flat-index-*/**/*", "wheels-*/**/*.*", "sdists-*/**/*.http")
+_NETWORK = re.compile(r"Failed to fetch|Failed to download `|error sending request|Request failed after")
+_OFFLINE = re.compile(r"network was disabled|Network connectivity is disabled")
+
+
+class UvFailed(TorchcompatError):
+    def __init__(self, message: str, output: str) -> None:
+        super().__init__(f"{message}:\n{clip(output, 3000)}")
+        self.output = output
+
+
+class Unreachable(UvFailed):
+    """A download failed."""
+
+
+@dataclass(frozen=True)
+class Uv:
+    folder: Path  # holds uv's cache, and is where it runs, away from the project's own uv settings
+
+    def run(
+        self, *arguments: str | Path, cwd: Path | None = None, defaults: Mapping[str, str] | None = None
+    ) -> str:
+        """`defaults` are variables that the caller's own take precedence over."""
+        done = self._call(*arguments, cwd=cwd, defaults=defaults)
+        if done.returncode == 0:
+            return done.stdout
+        output = printable(done.stderr).strip()
+        if "No space left on device" in output or "Disk quota exceeded" in output:
+            raise out_of_disk(self.folder.parent)
+        # Not a conflict to work around: the environment would lack the package once the network is back.
+        if _OFFLINE.search(output):
+            raise Unreachable("the cache lacks a package, and uv is set to work offline. uv said", output)
+        if _NETWORK.search(output):
+            raise Unreachable(
+                "cannot reach the index. Check the network, or name another index in "
+                "TORCHCOMPAT_TORCH_INDEX or UV_DEFAULT_INDEX. UV_OFFLINE=1 builds from the cache alone. "
+                "uv said",
+                output,
+            )
+        raise UvFailed("uv failed", output)
+
+    def forget_tokens(self, site_packages: Path) -> None:
+        """uv records the address of each download. It leaves out a password, but not a token in the path."""
+        records = [path for pattern in _RECORDS for path in (self.folder / "uv").glob(pattern)]
+        for path in [*records, *site_packages.glob("*.dist-info/direct_url.json")]:
+            with contextlib.suppress(OSError):
+                if holds_token(path.read_bytes()):
+                    path.unlink()
+
+    def find_own_python(self, minor: int) -> str:
+        found = self._call(
+            "python", "find", "--managed-python", "--no-python-downloads", "--system", f"3.{minor}"
+        )
+        return found.stdout.strip() if found.returncode == 0 else ""
+
+    def install_python(self, minor: int) -> str:
+        """Try to download a Python. Gives the reason to show if that is of no use."""
+        if os.environ.get("UV_PYTHON_DOWNLOADS") == "never":
+            return "UV_PYTHON_DOWNLOADS=never forbids a download"
+        done = self._call("python", "install", "--no-bin", f"3.{minor}")
+        return f"uv could not download one ({one_line(done.stderr, 160)})"
+
+    def _call(
+        self, *arguments: str | Path, cwd: Path | None = None, defaults: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        environment = {name: value for name, value in os.environ.items() if name not in _OVERRULING}
+        environment = {**(defaults or {}), **environment, "UV_NO_WRAP": "1"}
+        environment["UV_CACHE_DIR"] = str(self.folder / "uv")
+        if configured_index() and not environment.get("UV_DEFAULT_INDEX"):
+            environment["UV_DEFAULT_INDEX"] = configured_index()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        command = [_UV, "--color=never", "--no-progress", *map(str, arguments)]
+        return capture(command, env=environment, cwd=cwd or self.folder)

@@ -1,0 +1,72 @@
+"""Reading files as people save them, and writing files that are never half there."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import uuid
+from pathlib import Path
+from typing import IO
+
+from pytest_torchcompat._shared.errors import UsageError
+
+
+def read_text(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+        return data.decode(json.detect_encoding(data))  # also the UTF-16 that PowerShell writes
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"cannot read {path}: it is not UTF-8 or UTF-16 text") from None
+
+
+def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
+    """Replace the file in one step, so that a crash leaves the old content or the new."""
+    data = text.encode(encoding, "backslashreplace")
+    try:
+        if is_stream(path):
+            with path.open("ab") as stream:
+                stream.write(data)
+            return
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
+        try:
+            draft.touch()
+            if target.is_file():
+                _take_permissions(draft, target)
+            draft.write_bytes(data)
+            draft.replace(target)
+        finally:
+            if draft.exists():
+                draft.unlink()
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_placeholder(path: Path, text: str) -> None:
+    """Replace an earlier run's file at the start: after a crash it would pass for this run's."""
+    if not is_stream(path):
+        write_text(path, text)
+
+
+def discard(stream: IO[str]) -> None:
+    """Send the rest of a stream that cannot be written nowhere, or Python's last flush would fail too."""
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
+def is_stream(path: Path) -> bool:
+    """Such as a pipe, or /dev/stdout even where that leads to a file. It must not be replaced."""
+    is_descriptor = str(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
+    return is_descriptor or (path.exists() and not (path.is_file() or path.is_dir()))
+
+
+def _take_permissions(draft: Path, original: Path) -> None:
+    status = original.stat()
+    if hasattr(os, "chown"):
+        with contextlib.suppress(PermissionError):  # only root may give a file away
+            os.chown(draft, status.st_uid, status.st_gid)
+    draft.chmod(status.st_mode)

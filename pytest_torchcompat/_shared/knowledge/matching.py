@@ -1,0 +1,129 @@
+"""Finds the cases that explain an error or a warning. It prefers no answer to a wrong one."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import re
+from typing import Iterable, Iterator, NamedTuple
+
+from pytest_torchcompat._shared.knowledge.case import CaseFile, expected
+from pytest_torchcompat._shared.knowledge.catalogue import load_catalogue
+from pytest_torchcompat._shared.knowledge.names.missing import NEWER, Missing, find_missing, history
+from pytest_torchcompat._shared.knowledge.normalize import alternatives, normalize, normalize_pattern
+from pytest_torchcompat._shared.release import Release
+
+_MOST_HITS = 20
+_GRAM = 8
+_WORTH_SAMPLING = 20_000
+
+
+class Wording(NamedTuple):
+    """One wording by which a case shows itself."""
+
+    file: CaseFile
+    kind: str  # raises, warns, or reported for a wording that only its sources show
+    classes: tuple[str, ...]
+    declared: str
+    pattern: str
+    literal: str
+    missing: Missing | None = None  # for a message that only says that a name is not there
+
+
+class Hit(NamedTuple):
+    wording: Wording
+    start: int
+    end: int
+
+
+class Match(NamedTuple):
+    file: CaseFile
+    fit: int  # 2 if the release gives this very message, 0 if the idiom works there, 1 otherwise
+    clues: int
+    score: tuple[int, ...]
+    detail: str = ""
+
+
+class Matcher:
+    def __init__(self, files: Iterable[CaseFile]) -> None:
+        self.files = {file.id: file for file in files}
+        self.wordings = [wording for file in self.files.values() for wording in _wordings(file)]
+
+    def hits(self, text: str) -> Iterator[Hit]:
+        """Every wording in a normalized text."""
+        # A literal of two samples' length covers a whole sample, so most need not be looked for.
+        samples = set(re.findall("." * _GRAM, text)) if len(text) > _WORTH_SAMPLING else None
+        for wording in self.wordings:
+            literal = wording.literal
+            is_sampled = samples is not None and len(literal) >= 2 * _GRAM
+            if is_sampled and samples and samples.isdisjoint(literal[at : at + _GRAM] for at in range(_GRAM)):
+                continue
+            if literal in text:
+                for found in itertools.islice(re.finditer(wording.pattern, text), _MOST_HITS):
+                    yield Hit(wording, *found.span())
+        for missing, start, end in find_missing(text):
+            yield Hit(Wording(self.files[NEWER], "raises", (), "", repr(missing), "", missing), start, end)
+
+    def match(self, error: str, message: str, context: str, release: Release | None) -> list[Match]:
+        """Cases for one message, best first. `context` is the traceback or the code around it."""
+        text = normalize(f"{error}: {message}")
+        around = normalize(context) + text
+        matches = (weigh(hit.wording, error, around, release) for hit in self.hits(text))
+        return rank(match for match in matches if match and match.fit)
+
+
+@functools.lru_cache(maxsize=None)
+def corpus_matcher() -> Matcher:
+    return Matcher(load_catalogue())
+
+
+def weigh(wording: Wording, error: str, context: str, release: Release | None) -> Match | None:
+    """How well a wording fits the normalized text around it; None if that rules the case out."""
+    if wording.missing:  # behind any case that knows more about the name
+        found = history(wording.missing, context, release)
+        return found and Match(corpus_matcher().files[found.case], 1, 0, (1, -1), found.sentence)
+    case = wording.file.case
+    clues = sum(bool(re.search(normalize_pattern(clue)[0], context)) for clue in case.clues)
+    if case.needs_clue and not clues:
+        return None
+    fit = _fit(wording, release) if release else 1
+    has_class = any(error.endswith(name) for name in wording.classes)
+    # A case that has been seen to give the message goes before one that is only said to lead to it,
+    # and, without clues, the case that claims nothing special is the likelier one.
+    score = (
+        fit > 0,
+        clues,
+        fit,
+        wording.kind != "reported",
+        has_class,
+        not case.clues,
+        len(wording.literal),
+    )
+    return Match(wording.file, fit, clues, score)
+
+
+def rank(matches: Iterable[Match]) -> list[Match]:
+    best: dict[str, Match] = {}
+    for match in sorted(matches, key=lambda match: match.score, reverse=True):
+        best.setdefault(match.file.id, match)
+    return list(best.values())
+
+
+def _wordings(file: CaseFile) -> Iterator[Wording]:
+    declared = [(each.kind, each.classes, each.pattern) for each in file.case.expectations()]
+    reported = [("reported", (), pattern) for pattern in file.case.reported]
+    for kind, classes, pattern in dict.fromkeys([*declared, *reported]):
+        if kind in ("raises", "warns", "reported"):
+            for part in alternatives(pattern):
+                yield Wording(file, kind, classes, pattern, *normalize_pattern(part))
+
+
+def _fit(wording: Wording, release: Release) -> int:
+    case = wording.file.case
+    if wording.file.crosses_releases:
+        return 1
+    declared = [expected(timeline, release) for timeline in (case.expect, *case.expect_on.values())]
+    if any(each and wording.declared == (each.warning or each).pattern for each in declared):
+        return 2
+    # A reported wording may be a sibling's, with a timeline of its own.
+    return int(wording.kind == "reported" or any(each is None or each.kind != "works" for each in declared))

@@ -1,0 +1,51 @@
+"""Text and patterns without what pasting changes: white space, Markdown's marks and the kind of quote.
+
+A message then matches however it was wrapped, even in the middle of a word.
+"""
+
+from __future__ import annotations
+
+import functools
+import re
+
+_QUOTES = dict.fromkeys(map(ord, '"\u2018\u2019\u201c\u201d'), "'")
+_DROPPED = " \t\n\r\f\v\xa0\u200b\ufeff`*\\"
+_TABLE = {**dict.fromkeys(map(ord, _DROPPED)), **_QUOTES}
+_TOKEN = re.compile(r"(\\.|\[(?:\\.|[^\]])+\]|\(\?<?[:=!]|\(\?[a-z]+\)|.)((?:[*+?]|\{\d*,?\d*\})\??)?", re.S)
+_MEANINGLESS = frozenset({r"\s", r"\b", r"\n", "^", "$", *_DROPPED, *("\\" + each for each in _DROPPED)})
+# With no spaces left to stop it, an open repetition would run through the whole text.
+_BOUNDS = {"*": "{0,240}?", "+": "{1,240}?", "*?": "{0,240}?", "+?": "{1,240}?"}
+
+
+def normalize(text: str) -> str:
+    return text.translate(_TABLE).replace("__", "")  # Markdown shows `__init__` as a bold `init`
+
+
+@functools.lru_cache(maxsize=None)
+def normalize_pattern(pattern: str) -> tuple[str, str]:
+    """The pattern for normalized text, and the longest literal that every match holds."""
+    parts, literals, depth, has_choice = [], [""], 0, False
+    for atom, repeat in _TOKEN.findall(pattern.translate(_QUOTES).replace("__", "")):
+        if atom in _MEANINGLESS:
+            continue
+        parts.append(atom + _BOUNDS.get(repeat, repeat))
+        depth += (atom[0] == "(" and atom[-1] != ")") - (atom == ")")
+        has_choice = has_choice or (atom == "|" and depth == 0) or atom == "(?i)"
+        is_literal = atom not in ".|()" if len(atom) == 1 else atom[0] == "\\" and not atom[1].isalnum()
+        if is_literal and not repeat and depth == 0:
+            literals[-1] += atom[-1]
+        else:
+            literals.append("")
+    return "".join(parts), "" if has_choice else max(literals, key=len)
+
+
+def alternatives(pattern: str) -> list[str]:
+    """The pattern split at its outermost `|`, so that each part has a literal to look for."""
+    parts, depth = [""], 0
+    for atom, repeat in _TOKEN.findall(pattern):
+        depth += (atom[0] == "(" and atom[-1] != ")") - (atom == ")")
+        if atom == "|" and depth == 0 and not pattern.startswith("(?i)"):
+            parts.append("")
+        else:
+            parts[-1] += atom + repeat
+    return parts

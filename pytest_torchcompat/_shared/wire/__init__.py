@@ -1,0 +1,1 @@
+"""The records that cross between the two interpreters, and their JSON."""

@@ -1,0 +1,108 @@
+"""What a tested process tells the supervisor, one line of JSON at a time."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, NamedTuple, Union
+
+from pytest_torchcompat._shared.wire.results import Deprecation, Result
+from pytest_torchcompat._shared.wire.results_file import (
+    deprecation_from_json,
+    deprecation_to_json,
+    result_from_json,
+    result_to_json,
+)
+
+
+class Started(NamedTuple):
+    most_failures: int  # after which the user wants the run to stop; 0 for no limit
+    root: str
+    selection: list[str]
+
+
+class Loading(NamedTuple):
+    """A process begins or ends a file, so that a crash in between can be charged to it."""
+
+    id: str
+    pid: int
+    has_ended: bool
+
+
+class Listed(NamedTuple):
+    ids: list[str]
+
+
+class Running(NamedTuple):
+    id: str
+
+
+class OnDevice(NamedTuple):
+    id: str
+    device: str
+
+
+class TorchFound(NamedTuple):
+    build: str
+    file: str
+    python: str
+    packages: dict[str, str]
+
+
+class GpuFound(NamedTuple):
+    name: str
+    driver: str
+    cuda: str
+
+
+class Problem(NamedTuple):
+    text: str
+    is_torch_broken: bool = False
+
+
+class Note(NamedTuple):
+    text: str
+
+
+class OutputsAsked(NamedTuple):
+    paths: dict[str, str]  # each file that the user asked for, and where it is written
+
+
+class WorkerDied(NamedTuple):
+    pass
+
+
+class Finished(NamedTuple):
+    status: int  # that the process means to exit with
+    is_explained: bool  # by the results
+
+
+Event = Union[
+    Started,
+    Loading,
+    Listed,
+    Running,
+    OnDevice,
+    Result,
+    Deprecation,
+    TorchFound,
+    GpuFound,
+    Problem,
+    Note,
+    OutputsAsked,
+    WorkerDied,
+    Finished,
+]
+Emit = Callable[[Event], None]
+_KINDS: dict[str, Any] = {kind.__name__: kind for kind in Event.__args__}  # type: ignore[attr-defined]
+_WRITERS: dict[type, Any] = {Result: result_to_json, Deprecation: deprecation_to_json}
+_READERS: dict[type, Any] = {Result: result_from_json, Deprecation: deprecation_from_json}
+
+
+def event_to_json(event: Event) -> list[Any]:
+    kind = type(event)
+    return [kind.__name__, _WRITERS[kind](event) if kind in _WRITERS else list(event)]
+
+
+def event_from_json(record: Any) -> Event:
+    kind, content = _KINDS[record[0]], record[1]
+    event: Event = _READERS[kind](content) if kind in _READERS else kind(*content)
+    return event

@@ -1,0 +1,105 @@
+"""Folds the events of one or more processes into results.
+
+A test counts only once its result has arrived. Whatever was collected and has none is `missing`.
+"""
+
+from __future__ import annotations
+
+from pytest_torchcompat._shared.errors import UsageError
+from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._shared.text import plural
+from pytest_torchcompat._shared.wire import events
+from pytest_torchcompat._shared.wire.results import Cell, Deprecation, Result, worse
+
+
+class ResultBuilder:
+    def __init__(self, expected: Release | None = None) -> None:
+        self.expected = expected
+        self.collected: dict[str, None] = {}
+        self.results: dict[str, Result] = {}
+        self.devices: dict[str, str] = {}
+        self.build = ""
+        self.python = ""
+        self.wrong_torch = self.is_torch_broken = False
+        self.problems: list[str] = []
+        self.notes: list[str] = []
+        self.packages: dict[str, str] = {}
+        self.gpu: dict[str, str] = {}
+        self.warnings: list[Deprecation] = []
+        self.root = ""
+        self.selection: list[str] = []
+        self.outputs: dict[str, str] = {}  # each file that was asked for, and where it is written
+
+    def apply(self, event: events.Event) -> None:
+        if isinstance(event, Result):
+            self.record(event)
+        elif isinstance(event, events.Started):
+            self.root, self.selection = event.root, event.selection
+        elif isinstance(event, events.OutputsAsked):
+            self.outputs.update(event.paths)
+        elif isinstance(event, events.Listed):
+            self.collected.update(dict.fromkeys(event.ids))
+        elif isinstance(event, events.OnDevice):
+            self.devices[event.id] = event.device
+        elif isinstance(event, events.TorchFound):
+            self._check_torch(event.build, event.file)
+            self.python, self.packages = event.python, event.packages
+        elif isinstance(event, events.GpuFound):
+            self.gpu = dict(event._asdict())
+        elif isinstance(event, Deprecation):
+            self.warnings.append(event)
+        elif isinstance(event, events.Problem):
+            self.problems.append(event.text)
+            self.is_torch_broken |= event.is_torch_broken
+        elif isinstance(event, events.Note):
+            self.notes.append(event.text)
+
+    def record(self, result: Result) -> None:
+        earlier = self.results.get(result.id)
+        self.results[result.id] = worse(earlier, result) if earlier else result
+
+    @property
+    def pending(self) -> list[str]:
+        return [test for test in self.collected if test not in self.results]
+
+    def cell(self, device: str) -> Cell:
+        problems = list(self.problems)
+        if self.pending and not self.wrong_torch:
+            problems.append(f"{plural(len(self.pending), 'test')} did not run")
+        if not self.build and not problems:
+            problems.append("the run ended before it could prove which torch it had")
+        order = {**self.collected, **self.results}
+        # Results from another torch say nothing about the one that was asked for.
+        results = {} if self.wrong_torch else self.results
+        return Cell(
+            torch=str(self.expected or "unknown"),
+            device=device,
+            build=self.build,
+            python=self.python,
+            complete=not problems,
+            tests=[results.get(test) or Result(test, "missing") for test in order],
+            problems=list(dict.fromkeys(problems)),
+            notes=list(dict.fromkeys(self.notes)),
+            packages=self.packages,
+            gpu=self.gpu,
+            warnings=list(dict.fromkeys(self.warnings)),
+            is_torch_broken=self.is_torch_broken,
+            root=self.root,
+            selection=self.selection,
+        )
+
+    def _check_torch(self, build: str, file: str) -> None:
+        try:
+            release = Release.parse(build)
+        except UsageError as error:
+            self.wrong_torch = True
+            self.problems.append(f"{error} (imported from {file})")
+            return
+        self.expected = self.expected or release
+        if release == self.expected:
+            self.build = build
+        else:
+            self.wrong_torch = True
+            self.problems.append(
+                f"expected torch {self.expected}, but the tests imported {build} from {file}"
+            )

@@ -1,0 +1,82 @@
+"""The record of one test's calls of torch, and its file."""
+
+from __future__ import annotations
+
+import gzip
+import hashlib
+import json
+import os
+import zlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pytest_torchcompat._shared.errors import TorchcompatError
+from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.release import Release
+
+OLDEST_TRACED = Release(1, 13)
+VALUE, GRADIENT, RATE, PRESENCE = "value", "gradient", "learning rate", "presence"
+ENCLOSING = "enclosing"  # a call of torch that runs the project's code, whose own calls are recorded too
+
+
+class Fingerprint(NamedTuple):
+    dtype: str
+    shape: list[int]
+    checksum: int
+    norm: float  # of the finite elements
+    holes: int  # a checksum of where NaN and infinities are; 0 if there are none
+    numbers: list[float]  # a small tensor's finite elements, or projections of a large one's
+    preview: str
+
+
+class Call(NamedTuple):
+    location: Location
+    op: str
+    role: str
+    occurrence: str
+    inputs: list[int | None]  # positions among the fingerprints
+    settings: dict[str, Any]  # the arguments that are not tensors
+    outputs: list[int | None]
+    stream: list[int]  # the random state before and after, for a call that draws
+    operands: int  # how many inputs are the forward call's; the rest are gradients
+    tracked: str = ""  # which inputs, then which outputs, require a gradient, as in `10>1`
+    picked: int | None = None  # the elements that its last output, the indices, points to
+
+    @property
+    def key(self) -> tuple[Location, str, str, str]:
+        return self[:4]
+
+
+class Trace(NamedTuple):
+    fingerprints: list[Fingerprint]
+    calls: list[Call]
+    unrecorded: int  # calls left out, to bound the size or because their tensors hold no values
+
+
+class DamagedTrace(TorchcompatError):
+    pass
+
+
+def trace_path(folder: Path, test: str) -> Path:
+    return folder / hashlib.sha256(test.encode("utf-8", "backslashreplace")).hexdigest()[:24]
+
+
+def write_trace(folder: Path, test: str, trace: Trace) -> int:
+    """Gives the file's size."""
+    data = gzip.compress(json.dumps(trace).encode(), 1)
+    draft = folder / f"draft-{os.getpid()}"
+    draft.write_bytes(data)
+    draft.replace(trace_path(folder, test))
+    return len(data)
+
+
+def read_trace(folder: Path, test: str) -> Trace:
+    try:
+        fingerprints, calls, unrecorded = json.loads(gzip.decompress(trace_path(folder, test).read_bytes()))
+        return Trace(
+            [Fingerprint(*each) for each in fingerprints],
+            [Call(Location(*where), *rest) for where, *rest in calls],
+            unrecorded,
+        )
+    except (OSError, EOFError, ValueError, TypeError, zlib.error) as error:
+        raise DamagedTrace(f"the trace of {test} is missing or damaged ({type(error).__name__})") from None

@@ -1,0 +1,1 @@
+"""Tries a case of the corpus, and judges what it did."""

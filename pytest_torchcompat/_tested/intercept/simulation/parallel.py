@@ -1,0 +1,36 @@
+"""The collectives behind DataParallel, which torch has in compiled code for real GPUs only."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from torch.nn.parallel import _functions, comm
+
+from pytest_torchcompat._tested.intercept.reach import wrap
+
+
+def _scatter(_: Any, tensor: Any, devices: Any, chunk_sizes: Any = None, dim: int = 0, *__: Any) -> Any:
+    chunks = tensor.split(list(chunk_sizes), dim) if chunk_sizes else tensor.chunk(len(devices), dim)
+    return tuple(chunk.cuda(device) for chunk, device in zip(chunks, devices))
+
+
+def _gather(_: Any, tensors: Any, dim: int = 0, destination: Any = None) -> Any:
+    device = "cpu" if destination == -1 else "cuda" if destination is None else destination
+    return torch.cat([tensor.to(device) for tensor in tensors], dim)
+
+
+def _broadcast(_: Any, tensors: Any, devices: Any, buffer_size: int = 0) -> Any:
+    return [[tensor.cuda(device) for tensor in tensors] for device in devices]
+
+
+def _reduce_add(_: Any, inputs: Any, destination: Any = None, buffer_size: int = 0) -> Any:
+    return tuple(sum(tensor.cuda(destination) for tensor in column) for column in zip(*inputs))
+
+
+def replace_collectives() -> None:
+    wrap(comm, "scatter", _scatter)
+    wrap(comm, "gather", _gather)
+    wrap(comm, "broadcast_coalesced", _broadcast)
+    wrap(comm, "reduce_add_coalesced", _reduce_add)
+    wrap(_functions, "_get_stream", lambda _, device: torch.cuda.current_stream(device))

@@ -1,0 +1,108 @@
+"""A few numbers that stand for a tensor: enough to tell rounding from change."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import math
+import random
+import zlib
+from typing import Any
+
+import torch
+
+from pytest_torchcompat._shared.wire.trace import Fingerprint
+
+_SMALL = 64
+_PROJECTIONS, _WIDTH, _PERIOD = 16, 256, 1021
+_PREVIEW = 4
+
+
+class Opaque(Exception):
+    """The tensor has no values that can be read."""
+
+
+class Fingerprints:
+    """One test's. A content is described once, so a tensor that is seen again costs only its checksum."""
+
+    def __init__(self) -> None:
+        self.listed: list[Fingerprint] = []
+        self._positions: dict[tuple[Any, ...], int] = {}
+
+    def of(self, tensor: Any) -> int | None:
+        if tensor is None:
+            return None
+        dense = _dense(tensor)
+        size = dense.numel() * dense.element_size()
+        checksum = zlib.crc32((ctypes.c_char * size).from_address(dense.data_ptr())) if size else 0
+        key = (checksum, dense.dtype, dense.shape)
+        if key not in self._positions:
+            try:
+                described = _describe(dense.detach(), checksum)
+            except (RuntimeError, TypeError):  # a dtype that can be stored and not computed with
+                described = Fingerprint(_dtype_of(dense), list(dense.shape), checksum, 0, 0, [], "[?]")
+            self._positions[key] = len(self.listed)
+            self.listed.append(described)
+        return self._positions[key]
+
+
+def _dense(tensor: Any) -> Any:
+    if type(tensor) is not torch.Tensor and type(tensor) is not torch.nn.Parameter:
+        if isinstance(tensor, torch.nn.parameter.UninitializedTensorMixin):
+            raise Opaque
+        tensor = tensor.as_subclass(torch.Tensor)
+    if tensor.is_quantized:
+        tensor = tensor.dequantize()
+    elif tensor.layout is not torch.strided:  # made dense, it might not fit in memory
+        tensor = tensor.detach().coalesce().values() if tensor.is_sparse else tensor.detach().values()
+    if not (tensor.is_cpu and tensor.is_contiguous()) or tensor.is_conj() or tensor.is_neg():
+        tensor = tensor.detach().cpu().resolve_conj().resolve_neg().contiguous()
+    if tensor.numel() and not tensor.data_ptr():
+        raise Opaque
+    return tensor
+
+
+def _describe(tensor: Any, checksum: int) -> Fingerprint:
+    flat = (torch.view_as_real(tensor) if tensor.is_complex() else tensor).reshape(-1)
+    if flat.numel() <= _SMALL:
+        values = flat.tolist()
+        start, holes, numbers = values[:_PREVIEW], 0, values
+        if not math.isfinite(sum(values)):
+            holes = zlib.crc32(str([0 if math.isfinite(each) else each for each in values]).encode())
+            numbers = [each if math.isfinite(each) else 0 for each in values]
+        norm = math.sqrt(sum(each * each for each in numbers))
+    else:
+        start, holes, flat = flat[:_PREVIEW].tolist(), 0, flat.double()
+        norm = float(flat.norm())
+        if not math.isfinite(norm):
+            holes = zlib.crc32(
+                str(_project(flat.isnan() + 2.0 * flat.isinf() * flat.sign().nan_to_num())).encode()
+            )
+            flat = flat.nan_to_num(0, 0, 0)
+            norm = float(flat.norm())
+        numbers = _project(flat)
+    preview = ", ".join(f"{each:.5g}" for each in start) + (", ..." if flat.numel() > _PREVIEW else "")
+    return Fingerprint(_dtype_of(tensor), list(tensor.shape), checksum, norm, holes, numbers, f"[{preview}]")
+
+
+def _dtype_of(tensor: Any) -> str:
+    return str(tensor.dtype).partition(".")[2]
+
+
+def _project(flat: Any) -> list[float]:
+    """Random projections keep distances, so two sketches are about as far apart as their tensors."""
+    row_signs, columns = _signs()
+    rows = torch.constant_pad_nd(flat.double(), (0, -flat.numel() % _WIDTH)).view(-1, _WIDTH)
+    count = len(rows)
+    signs = row_signs[:count] if count <= _PERIOD else row_signs.repeat(count // _PERIOD + 1)[:count]
+    return list((signs @ rows @ columns).tolist())
+
+
+@functools.lru_cache(maxsize=None)
+def _signs() -> tuple[Any, Any]:
+    # Python's generator, since torch's is one of the things that may change.
+    draw = random.Random(0).random
+    rows = [1.0 if draw() < 0.5 else -1.0 for _ in range(_PERIOD)]
+    columns = [[0.25 if draw() < 0.5 else -0.25 for _ in range(_PROJECTIONS)] for _ in range(_WIDTH)]
+    with torch.inference_mode(False):
+        return tuple(torch.tensor(each, dtype=torch.float64, device="cpu") for each in (rows, columns))

@@ -1,0 +1,1 @@
+"""Small programs that the driver runs or plants in the tested interpreter."""

@@ -1,0 +1,1 @@
+"""The hooks, marks and fixture by which pytest drives a session."""

@@ -1,0 +1,1 @@
+"""One process's torch, seeds, warnings and instruments, whatever it runs. It knows nothing of pytest."""

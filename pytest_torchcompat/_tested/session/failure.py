@@ -1,0 +1,50 @@
+"""Describes an exception as the result of whatever raised it."""
+
+from __future__ import annotations
+
+import errno
+import linecache
+import sys
+import traceback
+from pathlib import Path
+
+from pytest_torchcompat._shared.credentials import learn_environment
+from pytest_torchcompat._shared.location import project_location
+from pytest_torchcompat._shared.text import clip, one_line
+from pytest_torchcompat._shared.wire.results import Result
+
+MESSAGE_LIMIT = 4000
+TRACEBACK_LIMIT = 8000
+
+
+def describe(error: BaseException, project: Path) -> Result:
+    learn_environment()  # the project may have loaded more of it since the start
+    frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        frames.append((error.filename, error.lineno))
+    file, line = next((frame for frame in reversed(frames) if project_location(*frame, project)), ("", 0))
+    try:
+        message = str(error)
+    except Exception:
+        message = "<the exception's __str__ failed>"
+    number = error.errno if isinstance(error, OSError) else None
+    result = Result(
+        id="",
+        outcome="error",
+        error=type(error).__name__,
+        message=clip("".join(message), MESSAGE_LIMIT),
+        location=project_location(file, line, project),
+        errno=errno.errorcode.get(number, "") if isinstance(number, int) else "",
+        missing=missing_package(error),
+    )
+    return result._replace(code=one_line(linecache.getline(file, line))) if result.is_assertion else result
+
+
+def missing_package(error: BaseException) -> str:
+    """The top-level module that an import or `pytest.importorskip` did not find."""
+    name = error.name if isinstance(error, ModuleNotFoundError) else None
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if frame.f_code.co_name == "importorskip":
+            name = frame.f_locals.get("modname")
+    package = str(name or "").partition(".")[0]
+    return "" if package in sys.modules else package

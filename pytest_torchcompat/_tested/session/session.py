@@ -1,0 +1,93 @@
+"""What every workload gets in the tested process. Its host says when a file loads and an item runs."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import platform
+import sys
+from pathlib import Path
+from typing import ContextManager
+
+from pytest_torchcompat._shared.credentials import learn_environment
+from pytest_torchcompat._shared.gpus import driver
+from pytest_torchcompat._shared.packages import installed_packages
+from pytest_torchcompat._shared.text import one_line
+from pytest_torchcompat._shared.wire.events import Event, GpuFound, Note, Problem, TorchFound
+from pytest_torchcompat._shared.wire.plan import Plan
+from pytest_torchcompat._tested.session import installed_torch
+from pytest_torchcompat._tested.session.deprecations import DeprecationWatch
+from pytest_torchcompat._tested.session.seeds import Seeds
+from pytest_torchcompat._tested.session.traces import Traces
+
+
+class Session:
+    def __init__(self, plan: Plan, project: Path, on_cpu: bool) -> None:
+        learn_environment()
+        self.project, self.on_cpu = project, on_cpu
+        self.warnings = DeprecationWatch(project)
+        self.seeds: Seeds | None = None
+        self.follow(plan)
+        self.traces = Traces(Path(plan.traces), project, plan.is_thorough) if plan.traces else None
+        self.has_seen_torch = False
+
+    def follow(self, plan: Plan) -> None:
+        """A remote worker learns the plan only after it has started."""
+        self.plan = plan
+        if plan.seed is not None and self.seeds is None:
+            self.seeds = Seeds(plan.seed, self.on_cpu)
+
+    def reseed(self, name: str) -> None:
+        if self.seeds:
+            self.seeds.reseed(name)
+
+    def tracing(self, name: str) -> ContextManager[None]:
+        return self.traces.of(name) if self.traces else contextlib.nullcontext()
+
+    def own_seed_ending(self) -> ContextManager[None]:
+        """In traces an item's own seed ends with it, or one that drifts would spoil all after it."""
+        return self.seeds.forgetting() if self.seeds and self.traces else contextlib.nullcontext()
+
+    def news(self) -> list[Event]:
+        """What has been learnt since the last call. It waits for the project to import torch."""
+        events: list[Event] = [*self.warnings.take()]
+        torch = sys.modules.get("torch")
+        if not self.has_seen_torch and isinstance(getattr(torch, "__version__", None), str):
+            self.has_seen_torch = True
+            build, file = installed_torch.build_of(torch), str(getattr(torch, "__file__", None))
+            events.append(TorchFound(build, file, platform.python_version(), installed_packages(sys.path)))
+        return events
+
+    def last_news(self, gpu_name: str) -> list[Event]:
+        """This imports torch if the project never did, since every run must prove which one it had."""
+        fault = "" if self.has_seen_torch else _fault_of_torch()
+        events = [*self.news(), *self._shadowed_packages()]
+        if fault:
+            events.append(Problem(f"torch cannot be imported: {fault}", is_torch_broken=True))
+        if gpu_name:
+            found, cuda = driver(), installed_torch.cuda_version(sys.modules.get("torch"))
+            events.append(GpuFound(gpu_name, found.version if found else "", cuda))
+        return events
+
+    def _shadowed_packages(self) -> list[Note]:
+        notes = []
+        for name, folder in self.plan.packages.items():
+            file = getattr(sys.modules.get(name), "__file__", None)
+            if file and not os.path.realpath(file).startswith(os.path.realpath(self.project) + os.sep):
+                notes.append(
+                    Note(
+                        f"an installed copy of {name} shadows {folder}/ in the working tree: tests ran {file}"
+                    )
+                )
+        return notes
+
+
+def _fault_of_torch() -> str:
+    try:
+        torch = installed_torch.load()
+        if torch is None:
+            return "torch is not installed"
+        installed_torch.build_of(torch)
+    except Exception as error:
+        return f"{type(error).__name__}: {one_line(str(error))}"
+    return ""

@@ -1,0 +1,15 @@
+"""The vocabulary that case files are written in."""
+
+from pytest_torchcompat._shared.knowledge.case import Case
+from pytest_torchcompat._shared.knowledge.expectation import (
+    crashes,
+    differs,
+    raises,
+    unavailable,
+    undefined,
+    warns,
+    works,
+)
+from pytest_torchcompat._tested.cases import extension
+
+__all__ = ["Case", "crashes", "differs", "extension", "raises", "unavailable", "undefined", "warns", "works"]

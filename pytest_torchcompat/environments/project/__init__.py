@@ -1,5 +1,0 @@
-"""The environment of a project's own tests: what it declares, held to one torch, linked to its tree."""
-
-from pytest_torchcompat.environments.project.recipe import ProjectRecipe
-
-__all__ = ["ProjectRecipe"]

@@ -1,1 +1,0 @@
-"""Judges an upgrade: what changed from the baseline, whether it is real, why, and since when."""

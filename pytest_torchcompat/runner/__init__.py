@@ -1,1 +1,0 @@
-"""Starts pytest, watches it from outside, resumes it, and runs cells side by side."""

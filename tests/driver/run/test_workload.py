@@ -1,0 +1,79 @@
+"""The supervisor, the session and the gate serve a workload that is not pytest."""
+
+import sys
+
+from pytest_torchcompat._driver.envs.recipe import Recipe
+from pytest_torchcompat._driver.gate.accepted import Accepted
+from pytest_torchcompat._driver.gate.first_runs import FirstRun
+from pytest_torchcompat._driver.gate.procedure import Gate
+from pytest_torchcompat._driver.run.cell_runner import CellRunner
+from pytest_torchcompat._driver.run.workload import Workload
+from pytest_torchcompat._driver.system.progress import Progress
+from pytest_torchcompat._shared.device import CPU
+from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.settings import Settings
+
+from support import stand_in_torch
+
+HOST = """
+import pathlib, runpy, sys
+from pytest_torchcompat._shared.wire import events, plan, results
+from pytest_torchcompat._tested.session import failure, journal, session
+
+wanted = plan.Plan.read(pathlib.Path(sys.argv[1]))
+emit, running = journal.Journal(wanted.journal).emit, session.Session(wanted, pathlib.Path.cwd(), True)
+files = [name for name in wanted.only or wanted.arguments if name not in wanted.done]
+emit(events.Listed(files))
+for name in files:
+    emit(events.Running(name))
+    running.reseed(name)
+    try:
+        runpy.run_path(name)
+        emit(results.Result(name, "passed"))
+    except Exception as error:
+        emit(failure.describe(error, running.project)._replace(id=name))
+for event in [*running.last_news(""), events.Finished(0, True)]:
+    emit(event)
+"""
+
+
+class PlainNames:
+    family = file = staticmethod(str)
+    parents = staticmethod(lambda item: [])
+    stops_everything = has_subtests = staticmethod(lambda _: False)
+
+
+class Files(Workload):
+    program, names = "the host", PlainNames()
+
+    def command(self, device, plan):
+        return ["-c", HOST, str(plan)]
+
+    def rerun_arguments(self, name, cell):
+        return ["--file", name]
+
+
+def test_a_crash_and_an_error_are_found_and_confirmed(project, tmp_path):
+    sides = []
+    for version in ("2.5.1", "2.6.0"):
+        folder = stand_in_torch(tmp_path / version, version, f"NEW = {version > '2.6'}")
+        (folder / "python").write_text(
+            f'#!/bin/sh\nPYTHONPATH="$PYTHONPATH:{folder}" exec "{sys.executable}" "$@"\n'
+        )
+        (folder / "python").chmod(0o755)
+        sides.append(FirstRun.parse(str(folder / "python"), "", CPU, True))
+    files = {
+        "crash.py": "import os, torch\nif torch.NEW: os.abort()",
+        "error.py": "import torch\nassert not torch.NEW",
+        "fine.py": "open('made', 'x')",
+    }
+    settings = Settings(project.write(files).folder)
+    with Files(project.folder, list(files), Recipe()).as_it_stands(settings, False) as workload:
+        runner = CellRunner(settings, workload, Progress(), [CPU, CPU])
+        judgement = Gate(runner, *sides, Accepted(tmp_path / "none.toml", workload.names)).judge()
+    assert [test.change for test in judgement.tests] == ["regressed", "regressed", "unchanged"]
+    assert [(cause.outcome, cause.location) for cause in judgement.causes] == [
+        ("crashed", Location()),
+        ("error", Location("error.py", 2)),
+    ]
+    assert judgement.causes[1].reproduce.endswith("--file error.py")

@@ -1,0 +1,142 @@
+import pytest
+
+from support import REPOSITORY
+
+SIM = "--torchcompat-device=cuda-sim"
+MODEL = """
+    import torch
+
+    DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+
+    def positions(x):
+        offsets = torch.arange(len(x)){moved}
+        return x + offsets
+"""
+SUITE = """
+    import model, torch
+
+    def test_positions():
+        assert model.positions(torch.ones(2, device=model.DEVICE)).tolist() == [1, 2]
+"""
+
+
+def test_a_forgotten_transfer_passes_on_the_cpu_and_fails_at_its_line_until_fixed(project, real_python):
+    def run(moved):
+        project.write({"model.py": MODEL.format(moved=moved), "test_it.py": SUITE})
+        done = project.run("--torch", real_python("latest"), "--device", "cpu", "--device", "cuda-sim")
+        return done, {cell["device"]: cell["tests"][0] for cell in done.json["cells"]}
+
+    done, tests = run("")
+    assert (done.code, tests["cpu"]["outcome"]) == (1, "passed")
+    assert (tests["cuda-sim"]["error"], tests["cuda-sim"]["location"]) == ("RuntimeError", "model.py:7")
+    assert "comes from arange() at model.py:6" in tests["cuda-sim"]["message"]
+    assert run(".to(x.device)")[0].code == 0
+    assert project.torchcompat("report", project.results, "--expect", "2.16:cuda").code == 3
+
+
+def test_the_conformance_programs_hold_from_a_bare_checkout(project, real_python):
+    done = project.call(
+        *(real_python("latest"), "-m", "pytest", REPOSITORY / "conformance", SIM, "-p", "no:cacheprovider"),
+        f"--torchcompat-results={project.results}",
+    )
+    assert (done.code, done.cell["device"]) == (0, "cuda-sim")
+    assert (
+        {name for name, outcome in done.outcomes.items() if outcome != "passed"},
+        len(done.outcomes) > 150,
+    ) == (set(), True)
+
+
+def test_marks_are_met_and_what_cannot_be_simulated_is_skipped(newest_pytest):
+    suite = """
+        import pytest, torch
+
+        @pytest.mark.torch_device("cpu", "cuda")
+        def test_fixture(compat_device):
+            assert torch.ones(1, device=compat_device).is_cuda
+
+        @pytest.mark.torch_device("cuda", count=3)
+        def test_three(): pass
+
+        @pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+        def test_own_guard(): pass
+
+        def test_graph():
+            torch.cuda.CUDAGraph()
+
+        def test_swallowed():
+            try:
+                torch.cuda.CUDAGraph()
+            except BaseException:
+                pass
+
+        def test_expected_error():
+            with pytest.raises(Exception):
+                torch.cuda.current_blas_handle()
+
+        def test_compiled_kernel():
+            library = torch.library.Library("mine", "DEF")
+            library.define("kernel(Tensor x) -> Tensor")
+            torch.ops.mine.kernel(torch.ones(1).cuda())
+
+        @pytest.mark.torch_xfail(device="cuda")
+        def test_numerics(): pass
+
+        def test_plain_failure():
+            assert torch.ones(1).cuda().item() == 2
+    """
+    conftest = (
+        "import sys\nassert 'torch' not in sys.modules\nimport torch\nassert torch.cuda.device_count() == 2"
+    )
+    done = newest_pytest({"conftest.py": conftest, "test_it.py": suite}, SIM)
+    ran = {name: outcome for name, outcome in done.outcomes.items() if outcome != "skipped"}
+    assert ran == {
+        "test_fixture[cuda-sim]": "passed",
+        "test_own_guard": "passed",
+        "test_plain_failure": "failed",
+    }
+    assert done.tests["test_graph"]["message"] == "cuda-sim cannot simulate CUDA graphs"
+    assert (done.cell["device"], len(done.outcomes)) == ("cuda-sim", 10)
+
+
+def test_an_old_release_is_refused(oldest_pytest):
+    done = oldest_pytest({"test_it.py": "def test_it(): pass"}, SIM)
+    assert (done.code, "needs torch 2.0 or later, not 1.12.1" in done.text) == (4, True)
+
+
+@pytest.mark.parametrize(
+    ("option", "variables", "said"),
+    [
+        (f"{SIM},cuda", {}, "run it apart from cuda"),
+        (SIM, {"TORCHCOMPAT_SIM_DEVICES": "two"}, "whole number"),
+    ],
+)
+def test_wrong_usage_is_named(newest_pytest, option, variables, said):
+    done = newest_pytest({"test_it.py": "def test_it(): pass"}, option, **variables)
+    assert (done.code, said in done.text) == (4, True)
+
+
+def test_only_a_refusal_of_the_simulations_own_is_a_skip(newest_pytest):
+    suite = """
+        import os, pytest, torch, torch.utils.cpp_extension, triton
+
+        def test_fails_after_reading_memory():
+            print(torch.cuda.max_memory_allocated())
+            assert 1 == 2
+        def test_fails_on_a_key(): {}["CUDA_HOME"]
+        def test_fails_on_none(): None.is_cuda
+        def test_fails_with_a_word(): raise ValueError("NCCL, nvcc and the CUDA driver")
+        def test_fails_after_a_refusal():
+            with pytest.raises(BaseException):
+                torch.cuda.CUDAGraph()
+            assert 1 == 2
+        def test_fails_as_on_cuda(): torch.linalg.inv(torch.eye(2, device="cuda").half())
+
+        def test_nccl(): torch.distributed.init_process_group("nccl", store=torch.distributed.HashStore(), rank=0, world_size=1)
+        def test_nvcc(): torch.utils.cpp_extension.CUDAExtension("kernels", [])
+        @triton.jit
+        def kernel(x): pass
+        def test_triton(): kernel[(1,)](torch.ones(1).cuda())
+    """
+    done = newest_pytest({"test_it.py": suite}, SIM)
+    assert len(done.outcomes) == 9
+    assert done.outcomes == {name: "failed" if "fails" in name else "skipped" for name in done.outcomes}
