@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import io
 import itertools
+import re
+import textwrap
 
 from rich import box
 from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from pytest_torchcompat._driver.report.console import inert, make_console, say, wrap
 from pytest_torchcompat._driver.report.document import Document, Fact, Mark, Report, Row, Table, span_label
+from pytest_torchcompat._driver.system.plain_console import PlainConsole
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.text import one_line, printable
 
@@ -29,26 +31,26 @@ _VERDICT_COLOURS = {ExitCode.OK: "green", ExitCode.FAILED: "red"}
 
 def render(report: Report) -> str:
     text = io.StringIO()
-    show(report.document, make_console(text))
+    show(report.document, PlainConsole(file=text, width=80, color_system=None))
     return text.getvalue()
 
 
 def show(document: Document, console: Console | None = None) -> None:
-    console = console or make_console()
+    console = console or PlainConsole()
     if document.table:
         _show_table(document.table, console)
     elif document.title:
-        say(console, document.title + "\n", style="bold")
+        _say(console, document.title + "\n", style="bold")
     for section in document.sections:
-        say(console, section.title, style="bold underline")
+        _say(console, section.title, style="bold underline")
         for entry in section.entries:
-            say(console, entry.heading, indent=2, style="bold" if entry.facts else "")
+            _say(console, entry.heading, indent=2, style="bold" if entry.facts else "")
             for fact in entry.facts:
                 _show_fact(fact, console)
             if len(entry.facts) > 1 or entry is section.entries[-1]:
-                say(console)
+                _say(console)
     for line in document.totals:
-        say(console, line)
+        _say(console, line)
     if document.verdict:  # on one line, for whoever greps it
         colour = _VERDICT_COLOURS.get(document.exit_code, "yellow")
         console.print(Text(printable(document.verdict), colour), soft_wrap=True)
@@ -56,10 +58,10 @@ def show(document: Document, console: Console | None = None) -> None:
 
 def _show_fact(fact: Fact, console: Console) -> None:
     label = f"    {fact.label:{_LABEL_WIDTH}}" if fact.label else "    "
-    lines = printable(fact.text).split("\n") if fact.is_code else wrap(fact.text, console.width - len(label))
+    lines = printable(fact.text).split("\n") if fact.is_code else _wrap(fact.text, console.width - len(label))
     for number, line in enumerate(lines):
         lead = " " * len(label) if number else label
-        console.print(Text.assemble((lead, "dim"), inert(line)) if line else Text(), soft_wrap=True)
+        console.print(Text.assemble((lead, "dim"), _inert(line)) if line else Text(), soft_wrap=True)
 
 
 def _show_table(table: Table, console: Console) -> None:
@@ -70,7 +72,7 @@ def _show_table(table: Table, console: Console) -> None:
             console.print(grid)
         else:
             _show_timelines(table, rows, console)
-        say(console, "".join(f"{line}\n" for line in table.footnotes(rows)))
+        _say(console, "".join(f"{line}\n" for line in table.footnotes(rows)))
 
 
 def _grid(table: Table, rows: list[Row], width: int) -> Grid | None:
@@ -91,16 +93,16 @@ def _grid(table: Table, rows: list[Row], width: int) -> Grid | None:
         if needed <= width:
             for row in rows:
                 grid.add_row(
-                    Text(inert(one_line(row.name))), *(_coloured(row.marks[group[0]]) for group in groups)
+                    Text(_inert(one_line(row.name))), *(_coloured(row.marks[group[0]]) for group in groups)
                 )
             return grid
     return None
 
 
 def _show_timelines(table: Table, rows: list[Row], console: Console) -> None:
-    say(console, "Each span covers the releases of this run between its two ends.\n")
+    _say(console, "Each span covers the releases of this run between its two ends.\n")
     for row in rows:
-        say(console, one_line(row.name), style="bold")
+        _say(console, one_line(row.name), style="bold")
         cells = zip(table.columns, (mark._replace(value="") for mark in row.marks), strict=True)
         for device, on_device in itertools.groupby(cells, lambda cell: cell[0][1]):
             line = Text(f"  {one_line(device)}:")
@@ -116,3 +118,19 @@ def _show_timelines(table: Table, rows: list[Row], console: Console) -> None:
 
 def _coloured(mark: Mark) -> Text:
     return Text(mark.word, _COLOURS.get(mark.state, "dim"))
+
+
+def _say(console: Console, text: str = "", indent: int = 0, style: str = "") -> None:
+    for line in _wrap(text, console.width - indent):
+        console.print(Text(" " * indent + line if line else "", style), soft_wrap=True)
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    """Lines broken between words only, so that paths and ids can be copied."""
+    wrapper = textwrap.TextWrapper(max(20, width), break_long_words=False, break_on_hyphens=False)
+    return [_inert(piece) for line in printable(text).split("\n") for piece in wrapper.wrap(line) or [""]]
+
+
+def _inert(line: str) -> str:
+    """A line that a CI runner, which reads commands from the log, takes for text."""
+    return re.sub(r"^(\s*:)(?=:)|(#)(?=#(?:vso)?\[)", r"\g<0>\\", line)

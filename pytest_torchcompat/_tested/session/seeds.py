@@ -34,8 +34,8 @@ class Seeds:
         yield
         self.seeded_by_project, self.torch_seed = before, None
 
-    def reseed(self, subject: str) -> None:
-        self.current = zlib.crc32(f"{self.seed} {subject}".encode("utf-8", "backslashreplace"))
+    def reseed(self, item: str) -> None:
+        self.current = zlib.crc32(f"{self.seed} {item}".encode("utf-8", "backslashreplace"))
         for name, seed in self.seed_functions.items():
             if name not in self.seeded_by_project:
                 seed(self.current)

@@ -147,7 +147,7 @@ def _keywords(callee: str, keyword: str, context: str) -> Iterator[_Candidate]:
         return
     cls, function = parts.groups("")
     called = re.findall(r"(\w+)\(", context)[::-1]
-    if function == "init":  # squeezed; a model's builder passes its keywords on to the class
+    if function == "init":  # normalized; a model's builder passes its keywords on to the class
         builders = [name for name in called if _span_of(f"torchvision:{name}{CALL}.weights")]
         names = [cls, *builders] if cls else [*_constructed(called), *builders]
     elif cls:
