@@ -50,6 +50,11 @@ class Page:
 
 
 PAGES = {
-    path.name: Page(path) for path in [REPOSITORY / "README.md", REPOSITORY / "CONTRIBUTING.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
+    path.name: Page(path)
+    for path in [
+        REPOSITORY / "README.md",
+        REPOSITORY / "CONTRIBUTING.md",
+        *sorted(REPOSITORY.glob("docs/**/*.md")),
+    ]
 }
 BLOCKS = [block for page in PAGES.values() for block in page.blocks]

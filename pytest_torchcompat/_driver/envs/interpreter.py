@@ -29,9 +29,7 @@ class Interpreter:
     build: str
     notes: list[str] = field(default_factory=list)
     lease: Lease | None = None
-    generated: dict[str, str] = field(
-        default_factory=dict
-    )  # data files of the project's build, by their place
+    generated: dict[str, str] = field(default_factory=dict)  # the build's data files, by their place
 
     @property
     def release(self) -> Release:

@@ -136,13 +136,7 @@ def _folded(causes: list[Cause]) -> list[list[Cause]]:
     """One known idiom on several lines has one fix, so it is shown once, with a line for each place."""
     alike: dict[object, list[Cause]] = {}
     for cause in (cause for cause in causes if not cause.accepted):
-        key = (
-            cause.case,
-            cause.error,
-            gist(cause.message),
-            cause.first_bad,
-            cause.may_hide_more,
-        )
+        key = (cause.case, cause.error, gist(cause.message), cause.first_bad, cause.may_hide_more)
         alike.setdefault(key if cause.case else id(cause), []).append(cause)
     return list(alike.values())
 

@@ -90,15 +90,7 @@ def weigh(wording: Wording, error: str, context: str, release: Release | None) -
     has_class = any(error.endswith(name) for name in wording.classes)
     # A case that has been seen to give the message goes before one that is only said to lead to it,
     # and, without clues, the case that claims nothing special is the likelier one.
-    score = (
-        fit > 0,
-        clues,
-        fit,
-        wording.kind != "reported",
-        has_class,
-        not case.clues,
-        len(wording.literal),
-    )
+    score = (fit > 0, clues, fit, wording.kind != "reported", has_class, not case.clues, len(wording.literal))
     return Match(wording.file, fit, clues, score)
 
 

@@ -40,9 +40,7 @@ class Result(NamedTuple):
     code: str = ""  # the text of the line at `location`, for an assertion
     errno: str = ""  # the name of an OSError's number, such as EEXIST
     missing: str = ""  # the package whose absence failed or skipped it
-    subtests: tuple[
-        Result, ...
-    ] = ()  # each under its own label, and the rest of the test as OUTSIDE_SUBTESTS
+    subtests: tuple[Result, ...] = ()  # each under its label, and the rest of the test as OUTSIDE_SUBTESTS
     plain: Result | None = None  # of a failure: its rerun without our seeds, threads and import path
 
     @property

@@ -25,9 +25,7 @@ class Journal:
             faulthandler.register(signal.SIGUSR2, file=stacks)
 
     def emit(self, event: Event) -> None:
-        if (
-            self.descriptor is None or self._getpid() != self.pid
-        ):  # a test's forked child must not write to it
+        if self.descriptor is None or self._getpid() != self.pid:  # a test's fork must not write to it
             return
         data = self._dumps(event_to_json(event)).encode() + b"\n"
         while data:

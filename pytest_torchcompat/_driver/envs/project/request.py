@@ -12,33 +12,14 @@ from pytest_torchcompat._driver.envs.project import pins
 from pytest_torchcompat._driver.envs.project.companions import COMPANIONS
 from pytest_torchcompat._driver.envs.project.needs import Need, Role
 from pytest_torchcompat._driver.envs.recipe import OLDEST_PYTEST, BuildRequest, working_versions
+from pytest_torchcompat._shared.text import words
 
 # These take minutes to compile, if they compile at all. Any other package gets one attempt.
-_SLOW_TO_BUILD = (
-    *(
-        "av",
-        "cryptography",
-        "faiss-cpu",
-        "grpcio",
-        "h5py",
-        "llvmlite",
-        "lxml",
-        "matplotlib",
-        "numba",
-        "numpy",
-    ),
-    *(
-        "onnx",
-        "opencv-contrib-python",
-        "opencv-python",
-        "opencv-python-headless",
-        "pandas",
-        "pillow",
-        "polars",
-    ),
-    *("pyarrow", "pydantic-core", "safetensors", "scikit-image", "scikit-learn", "scipy", "sentencepiece"),
-    *("spacy", "statsmodels", "tiktoken", "tokenizers", *COMPANIONS),
-)
+_SLOW_TO_BUILD = words(
+    "av cryptography faiss-cpu grpcio h5py llvmlite lxml matplotlib numba numpy onnx opencv-contrib-python "
+    "opencv-python opencv-python-headless pandas pillow polars pyarrow pydantic-core safetensors "
+    "scikit-image scikit-learn scipy sentencepiece spacy statsmodels tiktoken tokenizers"
+).union(COMPANIONS)
 # torch brings the ones that it needs. A frozen list has those of the torch that it was frozen with.
 _CUDA_LIBRARY = re.compile(r"nvidia-(cu(?!tlass|dnn-frontend)[\w-]+|(nccl|nvjitlink|nvtx|nvshmem)(-cu\d+)?)")
 TORCH_BRINGS_IT = "torch brings its own"
