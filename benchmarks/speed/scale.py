@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.speed.timing import TORCHCOMPAT, Cost, Row, cost, in_turn, side_by_side
 from pytest_torchcompat._driver.cli.arguments import FORMATS
+from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.wire.results import Cell, Result
 from pytest_torchcompat._shared.wire.results_file import write_results
 
@@ -61,7 +62,10 @@ def _result(at: int, cell: int) -> Result:
     test = f"tests/unit/test_module_{at // 200}.py::TestLayer::test_forward[float32-case{at}]"
     duration = round((at * 7919 + cell) % 10007 / 10000, 4)
     if at % 100 == cell:
-        location, traceback = f"package/layers.py:{at // 100 % 50}", f"    layer(inputs[{at}])\n" * 40
+        location, traceback = (
+            Location("package/layers.py", 1 + at // 100 % 50),
+            f"    layer(inputs[{at}])\n" * 40,
+        )
         return Result(test, "failed", duration, "", "RuntimeError", f"bad size {at}", location, traceback)
     if at % 20 == 15:
         return Result(test, "skipped", duration, message="needs cuda")

@@ -40,10 +40,9 @@ def test_the_conformance_programs_hold_from_a_bare_checkout(project, real_python
         f"--torchcompat-results={project.results}",
     )
     assert (done.code, done.cell["device"]) == (0, "cuda-sim")
-    assert (
-        {name for name, outcome in done.outcomes.items() if outcome != "passed"},
-        len(done.outcomes) > 150,
-    ) == (set(), True)
+    others = {name: test.get("declared") for name, test in done.tests.items() if test["outcome"] != "passed"}
+    assert others == {"test_scripted_code_keeps_the_device": True}  # its mark ends with TorchScript
+    assert len(done.outcomes) > 150
 
 
 def test_marks_are_met_and_what_cannot_be_simulated_is_skipped(newest_pytest):
