@@ -10,7 +10,7 @@ from support import REPOSITORY
 
 PACKAGE = "pytest_torchcompat"
 DRIVER = ["system", "envs", "compare", "run", "drift", "gate", "atlas", "report", "commands", "cli"]
-LIBRARIES = "cattrs dependency_groups filelock jinja2 packaging platformdirs poetry psutil pypi_simple requests rich tomlkit uv"
+LIBRARIES = "cattrs dependency_groups filelock jinja2 packaging platformdirs poetry psutil pypi_simple requests rich tomlkit uv yaml"
 # By the longest prefix of a module's name. A name that starts with `_` is ours, and covers all below it.
 ALLOWED = {
     "__init__": "",
@@ -29,6 +29,8 @@ ALLOWED = {
     "_tested.session": "_shared _tested.session _tested.intercept _tested.probes",
     "_tested.cases": "_shared _tested.cases _tested.intercept",
     "_tested.pytest_host": "_shared _tested pytest",
+    "_tested.intercept.wrapping": "",
+    "_tested.script_host": "_shared _tested.script_host _tested.session _tested.intercept",
     "_driver": "",
     "_driver.nox_sessions": "_shared nox",  # a bare clone has no other library
     **{

@@ -23,6 +23,18 @@ on:
         description: Arguments for pytest, one on each line
         type: string
         default: ""
+      scripts:
+        description: Scripts to run in place of the tests, one on each line
+        type: string
+        default: ""
+      steps:
+        description: End a script after this many optimizer steps
+        type: string
+        default: ""
+      batches:
+        description: End each pass over a DataLoader after this many batches
+        type: string
+        default: ""
       runs-on:
         description: The runner for the tests
         type: string
@@ -53,6 +65,9 @@ jobs:
       SIDE: ${{ matrix.side }}
       ARGUMENTS: ${{ inputs.pytest-args }}
       TORCHCOMPAT_PYTHON: ${{ inputs.python }}
+      SCRIPTS: ${{ inputs.scripts }}
+      TORCHCOMPAT_STEPS: ${{ inputs.steps }}
+      TORCHCOMPAT_BATCHES: ${{ inputs.batches }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -65,9 +80,13 @@ jobs:
         run: |
           if [ "$SIDE" = from ]; then torch="$FROM"; else torch="$TO"; fi
           mapfile -t arguments < <(grep . <<< "$ARGUMENTS")
+          mapfile -t scripts < <(sed -n '/./s/^/--script=/p' <<< "$SCRIPTS")
+          # A project's own -x would hide every test after an old failure.
+          export PYTEST_ADDOPTS="${PYTEST_ADDOPTS:-} --maxfail=0"
+          if [ "${#arguments[@]}" -gt 0 ]; then arguments+=(--maxfail=0); fi
           # Failures are for the next job to judge; wrong usage is not.
           torchcompat run --torch "$torch" --device "$DEVICE" --json "$RUNNER_TEMP/results/$SIDE.json" \
-            -- "${arguments[@]}" --maxfail=0 || [ $? -ne 2 ]
+            "${scripts[@]}" -- "${arguments[@]}" || [ $? -ne 2 ]
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -6,7 +6,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import real_suite, scale, start_up
+from benchmarks.speed import real_suite, scale, scripts, start_up
 
 PARTS = {
     part.__name__: part
@@ -15,6 +15,7 @@ PARTS = {
         real_suite.run,
         real_suite.gate,
         real_suite.cold,
+        scripts.scripts,
         start_up.corpus,
         start_up.commands,
         scale.results,

@@ -29,6 +29,7 @@ _LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w=%-]{12,}|(?=.*[a-z])(?=.*
 _INDEX_FOLDER = re.compile(r"\+?simple|whl|pypi|python|nightly|test|cpu|xpu|cu\d+|rocm[\d.]+|")
 # pytest shortens a long value to its two ends.
 _ENDS = re.compile(r"[\w+/=-]{6,200}(?=\.\.\.)|(?<=\.\.\.)[\w+/=-]{6,200}")
+_ARGUMENTS = re.compile(r"[\[ ]")
 # What a reader of our JSON acts on. None of it is free text.
 _STRUCTURE = frozenset(
     {
@@ -41,6 +42,10 @@ _STRUCTURE = frozenset(
         "observed",
         "device",
         "location",
+        "loss_location",
+        "noun",
+        "finding",
+        "limits",
         "source",
         "root",
     }
@@ -111,9 +116,9 @@ def hidden(text: str) -> str:
 
 
 def hidden_id(test: str) -> str:
-    """Only its parameters can hold a secret, and the rest must keep naming the test."""
-    name, bracket, parameters = test.partition("[")
-    return name + bracket + hidden(parameters) if bracket else test
+    """Only a test's parameters or a script's arguments can hold a secret. The rest must keep naming it."""
+    start = _ARGUMENTS.search(test)
+    return test[: start.start()] + hidden(test[start.start() :]) if start else test
 
 
 def hidden_in(content: Any, key: str = "") -> Any:

@@ -12,18 +12,19 @@ _LIBRARY_FOLDERS = frozenset({"site-packages", "dist-packages", "pytest_torchcom
 
 
 class Location(NamedTuple):
-    """A line of the project. In files and reports it is written `path:line`."""
+    """A line of the project. It is written `path:line`, or in a notebook `path:cell N:line`."""
 
     path: str = ""
     line: int = 0
+    cell: int = 0
 
     @classmethod
     def parse(cls, text: str) -> Location:
-        match = re.fullmatch(r"(.+):([1-9][0-9]{0,9})", text, re.DOTALL)
-        return cls(match[1], int(match[2])) if match else cls(text)
+        match = re.fullmatch(r"(.+?)(?::cell ([0-9]{1,9}))?:([1-9][0-9]{0,9})", text, re.DOTALL)
+        return cls(match[1], int(match[3]), int(match[2] or 0)) if match else cls(text)
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}" if self.line else self.path
+        return f"{cell_name(self.path, self.cell)}:{self.line}" if self.line else self.path
 
     def __bool__(self) -> bool:
         return bool(self.path)
@@ -32,10 +33,16 @@ class Location(NamedTuple):
 UNKNOWN = Location()
 
 
+def cell_name(path: str, cell: int) -> str:
+    """The file name under which a notebook's cell is compiled."""
+    return f"{path}:cell {cell}" if cell else path
+
+
 def project_location(file: str, line: int | None, project: Path) -> Location:
     """Unknown if the file is not the project's."""
-    relative = project_file(file, project)
-    return Location(relative, line) if relative and line else UNKNOWN
+    found = Location.parse(f"{file}:{line}")
+    relative = project_file(found.path, project) if found.line else ""
+    return found._replace(path=relative) if relative else UNKNOWN
 
 
 @functools.lru_cache(maxsize=None)

@@ -26,6 +26,7 @@ else:
 _ON_WORDS = ("true", "on", "yes")
 # Not the commas of `lib[a,b]` or `lib>=1,<2`, or of a marker's quoted text.
 _BETWEEN_REQUIREMENTS = re.compile(r""",(?![^\[]*\])(?!\s*[<>=!~])(?=(?:[^'"]*['"][^'"]*['"])*[^'"]*$)""")
+_SEPARATORS = {"dependencies": _BETWEEN_REQUIREMENTS, "scripts": re.compile(r"\s*\n\s*")}
 CORPUS_RELEASES = ["1.13", "2.6", "latest"]
 
 
@@ -51,6 +52,9 @@ class Settings:
     groups: list[str] | None = None
     requirements: list[str] | None = None
     dependencies: list[str] = field(default_factory=list)
+    scripts: list[str] = field(default_factory=list)
+    steps: int | None = None
+    batches: int | None = None
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -82,9 +86,9 @@ def load_settings(project: Path, options: Mapping[str, object] | None = None) ->
     for name in _READERS:
         variable = f"TORCHCOMPAT_{name.upper()}"
         if os.environ.get(variable, "").strip():
-            text = os.environ[variable]
+            text = os.environ[variable].strip()
             values[name] = _read(
-                name, _BETWEEN_REQUIREMENTS.split(text) if name == "dependencies" else text, variable
+                name, _SEPARATORS[name].split(text) if name in _SEPARATORS else text, variable
             )
         if options and options.get(name) is not None:
             values[name] = _read(name, options[name], f"--{_OPTION_NAMES.get(name, name).replace('_', '-')}")
@@ -219,6 +223,14 @@ def _requirements(value: object) -> list[str]:
     return texts
 
 
+def _scripts(value: object) -> list[str]:
+    texts = _texts(value)
+    learn_urls(" ".join(texts))
+    for text in (text for text in texts if texts.count(text) > 1):
+        raise UsageError(f"{text!r} is there twice, and a script's text is its id")
+    return [] if [text.lower() for text in texts] == ["none"] else texts
+
+
 _READERS: dict[str, Callable[[object], object]] = {
     "torch": _targets,
     "devices": _devices,
@@ -236,6 +248,15 @@ _READERS: dict[str, Callable[[object], object]] = {
     "groups": _names,
     "requirements": _names,
     "dependencies": _requirements,
+    "scripts": _scripts,
+    "steps": _count,
+    "batches": _count,
 }
-_OPTION_NAMES = {"devices": "device", "extras": "extra", "groups": "group", "dependencies": "with"}
+_OPTION_NAMES = {
+    "devices": "device",
+    "extras": "extra",
+    "groups": "group",
+    "dependencies": "with",
+    "scripts": "script",
+}
 _USUAL_GUESSES = {"index": "torch_index", "index_url": "torch_index", "cache_dir": "cache"}

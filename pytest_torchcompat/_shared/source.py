@@ -43,6 +43,11 @@ def source_digest(project: Path, cache: Path | None = None) -> str:
     return digest.hexdigest()[:16]
 
 
+def code_files(project: Path) -> list[str]:
+    """Its Python files and notebooks, without those of a virtual environment."""
+    return sorted(name for name in _on_disk(project) if name.lower().endswith((".py", ".ipynb")))
+
+
 def _in_git(project: Path) -> set[str]:
     """The tracked files, and those that may yet be."""
     tracked = _ask_git(project, "--cached", "--recurse-submodules")

@@ -10,6 +10,7 @@ import sys
 import pytest
 import yaml
 from docs.pages import BLOCKS
+from scripts.samples import training
 
 from pytest_torchcompat._driver.cli import run_command
 from pytest_torchcompat._driver.cli.arguments import parse_arguments
@@ -17,6 +18,7 @@ from pytest_torchcompat._driver.envs.targets import Target
 from pytest_torchcompat._driver.gate.accepted import Accepted, Finding
 from pytest_torchcompat._driver.run.pytest_names import PytestNames
 from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._shared.script_command import ScriptCommand
 from pytest_torchcompat._shared.settings import Settings, load_settings, read_toml
 from pytest_torchcompat._shared.wire.results import Result, exit_code
 from pytest_torchcompat._shared.wire.results_file import cell_to_json, read_results
@@ -130,7 +132,7 @@ def way_to_run(command):
     if words[0] == "nox":
         return "nox"
     if words[0] == "torchcompat":
-        return "corpus" if "--corpus" in words else "stand-ins"
+        return "corpus" if "--corpus" in words else "scripts" if "--script" in words else "stand-ins"
     return None
 
 
@@ -211,6 +213,23 @@ def test_a_run_of_the_corpus(command, torchcompat, project, real_python):
     words[place] = real_python("1.12", "3.7")
     done = torchcompat(words, project)
     assert (done.code, "is as declared" in done.text) == (0, True), done.out + done.err
+
+
+@pytest.mark.parametrize("command", commands("scripts"))
+def test_a_gate_on_scripts(command, torchcompat, project, real_python):
+    """They need real torch too. Each script or module that the command names trains a little."""
+    words, script = shlex.split(command), training("for _ in range(30):\n    step()")
+    for option in ("--from", "--to"):
+        assert Target.parse(words[words.index(option) + 1]).releases
+        words[words.index(option) + 1] = real_python("1.13")
+    for text in parse_arguments(words[1:]).scripts:
+        named = ScriptCommand.parse(text)
+        notebook = json.dumps({"nbformat": 4, "cells": [{"cell_type": "code", "source": script}]})
+        project.write(
+            {named.file or named.module.replace(".", "/") + ".py": notebook if named.is_notebook else script}
+        )
+    done = torchcompat(words, project)
+    assert (done.code, "the losses agree" in done.text) == (0, True), done.out + done.err
 
 
 @pytest.mark.parametrize("command", commands("nox"))

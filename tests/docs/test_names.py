@@ -66,15 +66,15 @@ def words_of(parser):
         yield from words_of(inner)
 
 
-def field_names(kind):
+def field_names(kind, outer=()):
     """The fields of a record, and of the records inside it."""
-    if kind is Location:  # written as one text
+    if kind is Location or kind in outer:  # a location is written as one text
         return
     for inner in typing.get_args(kind):
-        yield from field_names(inner)
+        yield from field_names(inner, outer)
     if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields"):
         for name, hint in typing.get_type_hints(kind).items():
-            yield from [name, *(() if kind in typing.get_args(hint) else field_names(hint))]
+            yield from [name, *field_names(hint, (*outer, kind))]
 
 
 def test_the_commands(parser):
@@ -119,11 +119,13 @@ def test_the_variables():
 
 
 def test_the_keys_and_values_of_a_results_file():
-    assert_documented([*json.loads(dumps([])), *field_names(Cell), *OUTCOMES, *OBSERVED], "reports.md")
+    assert_documented(
+        [*json.loads(dumps([])), *field_names(Cell), *OUTCOMES, *OBSERVED], "reports.md", "scripts.md"
+    )
 
 
 def test_the_keys_and_values_of_a_judgement():
-    assert_documented([*field_names(Judgement), *CHANGES, *EXIT_CODES], "gate.md", "drift.md")
+    assert_documented([*field_names(Judgement), *CHANGES, *EXIT_CODES], "gate.md", "drift.md", "scripts.md")
 
 
 def test_the_keys_of_an_accepted_regression():

@@ -33,7 +33,9 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     def add(name: str, summary: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
-    _describe_run(add("run", "Run this project's tests, or the corpus, on several releases and devices."))
+    _describe_run(
+        add("run", "Run this project's tests or scripts, or the corpus, on several releases and devices.")
+    )
     _describe_gate(add("gate", "Say whether a torch upgrade is safe for this project, and if not, why."))
     _describe_report(add("report", "Merge results files and show them."))
     _describe_explain(add("explain", "Name the known idiom behind a traceback or a log."))
@@ -74,10 +76,22 @@ def _describe_gate(parser: argparse.ArgumentParser) -> None:
 def _describe_testing(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Arguments after -- go to pytest."
     _describe_environment(parser)
-    parser.add_argument("--timeout", metavar="S", help="seconds that one test may take (default: 600)")
+    parser.add_argument(
+        "--timeout", metavar="S", help="seconds that one test or script may take (default: 600)"
+    )
     parser.add_argument("--jobs", metavar="N", help="cells to run side by side (default: one for each core)")
     parser.add_argument("--seed", metavar="N", help="seeds Python, NumPy and torch for each test; or off")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results to this file")
+    scripts = parser.add_argument_group("scripts and notebooks", "These run in place of the tests.")
+    scripts.add_argument(
+        "--script",
+        action="append",
+        dest="scripts",
+        metavar="TEXT",
+        help='what would follow `python`, such as "train.py --lr 0.1", or a notebook; repeatable',
+    )
+    scripts.add_argument("--steps", metavar="N", help="end a script after N optimizer steps")
+    scripts.add_argument("--batches", metavar="N", help="end each pass over a DataLoader after N batches")
     needs = parser.add_argument_group(
         "what the tests need", "Found by the usual names unless given. Each is repeatable; none means none."
     )

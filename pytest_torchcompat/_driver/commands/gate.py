@@ -8,6 +8,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from pytest_torchcompat._driver.commands.workloads import checked_workload, settings_for
 from pytest_torchcompat._driver.compare.judgement import unfinished_judgement
 from pytest_torchcompat._driver.compare.judgement_file import dumps_judgement
 from pytest_torchcompat._driver.gate.accepted import Accepted
@@ -16,14 +17,13 @@ from pytest_torchcompat._driver.gate.procedure import Gate
 from pytest_torchcompat._driver.report import terminal
 from pytest_torchcompat._driver.report.gate_document import gate_document
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
-from pytest_torchcompat._driver.run.pytest_workload import checked_project
 from pytest_torchcompat._driver.system.processes import stopping_on_signals
 from pytest_torchcompat._driver.system.progress import Progress
 from pytest_torchcompat._shared.device import CPU, SIMULATED
 from pytest_torchcompat._shared.errors import ExitCode, UsageError
 from pytest_torchcompat._shared.files import write_placeholder, write_text
 from pytest_torchcompat._shared.outputs import JUDGEMENT, check_output
-from pytest_torchcompat._shared.settings import Settings, load_settings
+from pytest_torchcompat._shared.settings import Settings
 
 _REPEATED = {
     "extras": "--extra",
@@ -36,12 +36,12 @@ _REPEATED = {
 
 
 def main(options: argparse.Namespace) -> ExitCode:
-    settings = load_settings(Path.cwd(), vars(options))
+    settings = settings_for(options)
     baseline, target = _sides(options, settings)
     if options.accept is not None and not options.accept.strip():
         raise UsageError("--accept takes the reason for accepting the regressions")
     is_named = settings.accepted != Settings.accepted and not options.accept
-    workload = checked_project(settings, options.pytest_args, [baseline.target, target.target])
+    workload = checked_workload(settings, options.pytest_args, [baseline.target, target.target])
     # A project's own `-x` would stop at an old failure, and hide every test after it.
     workload = replace(workload, runs_to_its_end=True)
     accepted = Accepted(settings.project / settings.accepted, workload.names, must_exist=is_named)
@@ -53,9 +53,12 @@ def main(options: argparse.Namespace) -> ExitCode:
         if baseline.target or target.target:
             workload = stack.enter_context(workload.as_it_stands(settings, needs_source=has_stored_side))
         runner = CellRunner(settings, workload, progress, [baseline.device, target.device])
-        gate = Gate(runner, baseline, target, accepted, options.bisect, options.drift, _repeated(options))
+        wants_drift = (
+            options.drift and not settings.scripts
+        )  # a script's values are compared as far as can be
+        gate = Gate(runner, baseline, target, accepted, options.bisect, wants_drift, _repeated(options))
         judgement = gate.judge()
-        judgement.notes += workload.snapshot.notes() if workload.snapshot else []
+        judgement.notes += workload.notes([baseline.cell, target.cell]) if workload.snapshot else []
     try:
         if options.json:
             write_text(options.json, dumps_judgement(judgement))
@@ -82,7 +85,7 @@ def _sides(options: argparse.Namespace, settings: Settings) -> list[FirstRun]:
             raise UsageError(
                 f"--{option} runs tests, so it needs releases or interpreters, not results files"
             )
-    if options.drift and device.kind == SIMULATED:
+    if options.drift and device.kind == SIMULATED and not settings.scripts:
         raise UsageError("--drift compares numbers, and cuda-sim has the CPU's: use --device cpu")
     devices = {side.cell.device for side in sides if side.target or side.cell.tests}
     if len(devices) > 1:

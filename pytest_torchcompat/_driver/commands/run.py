@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 
+from pytest_torchcompat._driver.commands.workloads import checked_workload, settings_for
 from pytest_torchcompat._driver.envs.targets import Target
 from pytest_torchcompat._driver.report import terminal
 from pytest_torchcompat._driver.report.run_report import RunReport
 from pytest_torchcompat._driver.run.all_cells import AllCells
 from pytest_torchcompat._driver.run.observing import ObservationWriter
-from pytest_torchcompat._driver.run.pytest_workload import checked_project, corpus_workload
+from pytest_torchcompat._driver.run.pytest_workload import corpus_workload
 from pytest_torchcompat._driver.system.processes import stopping_on_signals
 from pytest_torchcompat._driver.system.progress import Progress
 from pytest_torchcompat._shared.errors import ExitCode, UsageError
 from pytest_torchcompat._shared.files import write_placeholder
 from pytest_torchcompat._shared.outputs import RESULTS, check_output
-from pytest_torchcompat._shared.settings import CORPUS_RELEASES, load_settings
+from pytest_torchcompat._shared.settings import CORPUS_RELEASES
 from pytest_torchcompat._shared.wire.results import Cell
 from pytest_torchcompat._shared.wire.results_file import dumps, write_results
 
 
 def main(options: argparse.Namespace) -> ExitCode:
-    settings = load_settings(Path.cwd(), vars(options))
+    settings = settings_for(options)
     targets = [
         Target.parse(text) for text in settings.torch or (CORPUS_RELEASES if options.corpus else ["current"])
     ]
@@ -34,7 +34,7 @@ def main(options: argparse.Namespace) -> ExitCode:
     if options.corpus:
         workload = corpus_workload(settings.project, options.pytest_args)
     else:
-        workload = checked_project(settings, options.pytest_args, targets)
+        workload = checked_workload(settings, options.pytest_args, targets)
     if options.json:
         check_output(options.json, RESULTS, filter(None, [options.record]))
         unfinished = [Cell(target.text, str(device)) for target in targets for device in settings.devices]
@@ -45,7 +45,7 @@ def main(options: argparse.Namespace) -> ExitCode:
         workload.as_it_stands(settings, needs_source=bool(options.json)) as workload,
     ):
         cells = AllCells(settings, workload, progress, on_cell).run(targets)
-        for note in workload.snapshot.notes() if workload.snapshot else []:
+        for note in workload.notes(cells):
             for cell in cells:
                 cell.notes.append(note)
     document = RunReport(cells, workload.names).document

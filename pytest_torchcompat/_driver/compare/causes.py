@@ -23,9 +23,13 @@ class Group:
 
 def group_by_cause(suspects: list[Suspect]) -> list[Group]:
     """Those that block come first, and the largest first among them."""
-    groups: dict[object, list[Suspect]] = {}
+    groups: dict[tuple[object, str], list[Suspect]] = {}
     for suspect in suspects:
-        groups.setdefault((signature(suspect.culprit), suspect.change.accepted), []).append(suspect)
+        culprit, accepted = suspect.culprit, suspect.change.accepted
+        # A script that misses a file most likely misses what an earlier one failed to write.
+        is_knock_on = groups and culprit.script and culprit.errno == "ENOENT" and not accepted
+        last = next((key for key in reversed(groups) if not key[1]), None) if is_knock_on else None
+        groups.setdefault(last or (signature(culprit), accepted), []).append(suspect)
     ordered = sorted(groups.values(), key=lambda group: (bool(group[0].change.accepted), -len(group)))
     return [Group(_describe(group), group) for group in ordered]
 

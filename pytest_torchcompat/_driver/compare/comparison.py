@@ -16,6 +16,7 @@ from pytest_torchcompat._driver.compare.judgement import (
     VANISHED,
     Change,
 )
+from pytest_torchcompat._driver.compare.scripts import has_scripts, newly_swallowed
 from pytest_torchcompat._driver.compare.signatures import gist
 from pytest_torchcompat._driver.compare.subtests import lost_subtests
 from pytest_torchcompat._shared.text import one_line
@@ -69,8 +70,10 @@ def culprits(before: Result | None, after: Result, with_subtests: bool) -> list[
     """What in a result blocks: the result itself, some of its subtests, or nothing."""
     if before is None:
         return [after] if after.failed else []
-    losses = lost_subtests(before, after, with_subtests)
-    return [loss.culprit for loss in losses] or ([after] if _change(before, after, False).blocks else [])
+    parts = [loss.culprit for loss in lost_subtests(before, after, with_subtests)]
+    return (
+        parts or newly_swallowed(before, after) or ([after] if _change(before, after, False).blocks else [])
+    )
 
 
 def doubts(baseline: Cell, target: Cell) -> list[str]:
@@ -83,7 +86,8 @@ def doubts(baseline: Cell, target: Cell) -> list[str]:
     has_run = any(test.phase != "collect" and test.outcome not in DID_NOT_RUN for test in baseline.tests)
     has_passed = any(test.outcome in PASSES for cell in (baseline, target) for test in cell.tests)
     if not found and not (has_run and has_passed):
-        what = "no test passed on either side" if has_run else "no test ran on the baseline"
+        noun = "script" if has_scripts(baseline) else "test"
+        what = f"no {noun} passed on either side" if has_run else f"no {noun} ran on the baseline"
         failure = next((test for test in baseline.tests if test.failed), None)
         example = f", such as {failure.id}: {one_line(failure.summary, 300)}" if failure else ""
         found.append(f"{what}, so there is nothing to compare{example}")
@@ -112,6 +116,9 @@ def _change(before: Result, after: Result, with_subtests: bool) -> Change:
         change.change = FIXED
     elif after.outcome == "skipped":
         _note_skip(change, after)
+    elif newly_swallowed(before, after):
+        change.change, change.blocks = REGRESSED, True
+        change.note = "the script catches this error and goes on"
     if not change.blocks and (losses := lost_subtests(before, after, with_subtests)):
         change.change, change.blocks, change.note = (
             losses[0].change,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from pytest_torchcompat._driver.compare.scripts import doubt_about_script
 from pytest_torchcompat._shared.wire.results import Cell, Result
 
 # A private tree is a file system of its own, and in it other people's files have no owner.
@@ -20,6 +21,8 @@ def doubt_about(before: Result, after: Result, baseline: Cell, target: Cell, is_
         return (
             f"the two sides {known} other source, where it may have failed for another reason: run both again"
         )
+    if before.script and (doubt := doubt_about_script(before, after, baseline)):
+        return doubt
     if before.outcome == "timeout":
         return "our timeout ended it on the baseline: raise --timeout, or deselect or accept it"
     if before.errno in _FROM_A_PRIVATE_TREE:

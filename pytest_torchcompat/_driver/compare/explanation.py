@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import linecache
 from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_torchcompat._driver.compare.judgement import Explained
+from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.knowledge.case import CaseFile
 from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
 from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.notebooks import read_cells
 from pytest_torchcompat._shared.release import Release
 
 _LINES_AROUND = 3
@@ -32,5 +35,8 @@ class Explainer:
 
     def _code_at(self, location: Location) -> str:
         path, line = self.project / location.path, location.line
-        lines = linecache.getlines(str(path)) if line and path.is_file() else []
+        lines = linecache.getlines(str(path)) if line and path.is_file() and not location.cell else []
+        if location.cell:
+            with contextlib.suppress(UsageError, IndexError):  # stored results may be of other source
+                lines = read_cells(path)[location.cell - 1].code.splitlines(keepends=True)
         return "".join(lines[max(0, line - 1 - _LINES_AROUND) : line + _LINES_AROUND])

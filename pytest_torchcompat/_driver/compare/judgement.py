@@ -17,6 +17,8 @@ FLAKY = "flaky"
 NEW = "new"
 NOT_RUN = "not-run"
 CHANGES = (REGRESSED, VANISHED, NEWLY_SKIPPED, NEW, FLAKY, STILL_FAILING, NOT_RUN, FIXED, UNCHANGED)
+# What a script's two curves show.
+SAME_LOSS, CHANGED_LOSS, NOISE, NOT_JUDGED = "same", "changed", "noise", "not-judged"
 ABSENT = "absent"  # in the place of an outcome, for a test that a complete run did not have
 EXIT_CODES = {"pass": ExitCode.OK, "regressed": ExitCode.FAILED, "inconclusive": ExitCode.NO_VERDICT}
 
@@ -36,6 +38,7 @@ class Change:
     is_file: bool = False  # the id names a file that gave no tests
     is_plain: bool = False  # judged without our seeds, threads and import path, which had failed the baseline
     failed_once: bool = False  # on the target, and in none of its reruns
+    limits: list[str] = field(default_factory=list)  # those that shortened a script
 
 
 @dataclass
@@ -110,6 +113,24 @@ class Coverage:
 
 
 @dataclass
+class Curve:
+    loss: list[float | None] = field(default_factory=list)  # None where it is not known or not finite
+
+
+@dataclass
+class Training:
+    """One script's losses on both sides."""
+
+    test: str
+    baseline: Curve
+    target: Curve
+    finding: str = NOT_JUDGED
+    parts_at: int | None = None  # the step, counted from 1
+    location: Location = UNKNOWN  # of the line that parts them
+    compared_steps: int = 0  # at which a change would have shown
+
+
+@dataclass
 class SideSummary:
     torch: str
     device: str
@@ -139,6 +160,10 @@ class Judgement:
     stale: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    noun: str = "test"  # or "script"
+    training: list[Training] = field(default_factory=list)
+    lacking: list[str] = field(default_factory=list)  # the modules that the scripts need and have not got
+    passed_over: list[str] = field(default_factory=list)  # the lines of notebooks that were not run
 
     @property
     def exit_code(self) -> ExitCode:

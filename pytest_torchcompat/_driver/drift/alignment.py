@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pytest_torchcompat._driver.drift.tolerance import Gap, gap, is_inexact, is_same_size, tolerance_of
@@ -50,6 +50,7 @@ class Comparison:
     what: str = ""
     old: str = ""
     new: str = ""
+    is_slight: bool = field(default=False, kw_only=True)  # inputs differ by little more than rounding
 
 
 def compare_traces(old: Trace, new: Trace) -> Iterator[Comparison]:
@@ -74,7 +75,11 @@ def compare_traces(old: Trace, new: Trace) -> Iterator[Comparison]:
         if call.role == ENCLOSING and is_explained:  # by a call inside it, or by one before
             continue
         if agreement > Gap.ROUNDING or (agreement and has_diverged):
-            yield Comparison(call, FOLLOWS if has_diverged or call.role == PRESENCE else UNEXPLAINED)
+            if has_diverged or call.role == PRESENCE:
+                yield Comparison(call, FOLLOWS)
+            else:
+                is_slight = agreement == Gap.REAL and _agreement(before, after, 10) <= Gap.ROUNDING
+                yield Comparison(call, UNEXPLAINED, is_slight=is_slight)
             has_diverged = has_diverged or call.role != PRESENCE
             continue
         found = _judge(before, after, is_exact=agreement == Gap.NONE)
@@ -103,14 +108,15 @@ class _Side:
         self.picked = None if call.picked is None else trace.fingerprints[call.picked]
 
 
-def _agreement(old: _Side, new: _Side) -> Gap:
+def _agreement(old: _Side, new: _Side, share: float = 0.1) -> Gap:
+    """How far apart the inputs are, by that share of the tolerance for results."""
     if len(old.inputs) != len(new.inputs):
         return Gap.GROSS
     worst = Gap.NONE
     for name in old.call.settings.keys() & new.call.settings.keys():
         worst = max(worst, _number_gap(old.call.settings[name], new.call.settings[name]))
     for at, (first, second) in enumerate(zip(old.inputs, new.inputs, strict=True)):
-        size = gap(first, second, tolerance_of([first]) / 10)[0]
+        size = gap(first, second, tolerance_of([first]) * share)[0]
         # A backward pass is linear in the gradient that enters, so rounding there is not magnified.
         if not (size == Gap.ROUNDING and at >= new.call.operands):
             worst = max(worst, size)

@@ -10,13 +10,20 @@ from pathlib import Path
 
 from pytest_torchcompat._driver.compare.comparison import Outcomes
 from pytest_torchcompat._driver.compare.judgement import Coverage, Drift, Untraced
-from pytest_torchcompat._driver.drift.alignment import FOLLOWS, FREE, ROUNDED, SUSPECT, UNEXPLAINED, UNPAIRED
+from pytest_torchcompat._driver.drift.alignment import (
+    FOLLOWS,
+    FREE,
+    ROUNDED,
+    SUSPECT,
+    UNEXPLAINED,
+    UNPAIRED,
+    Comparison,
+)
 from pytest_torchcompat._driver.drift.known import known_drift
 from pytest_torchcompat._driver.drift.survey import Operation, Survey, Verdicts
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
 from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._driver.system.processes import check_stop
-from pytest_torchcompat._shared.errors import TorchcompatError
 from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
 from pytest_torchcompat._shared.text import one_line, plural
 from pytest_torchcompat._shared.wire.plan import Plan
@@ -52,24 +59,24 @@ class DriftSearch:
     target: Side
     scratch: Path
     operations: list[Operation] = field(default_factory=list)
+    drifted: dict[Operation, Verdicts] = field(default_factory=dict)
+    first_difference: dict[str, Comparison] = field(default_factory=dict)
 
-    def search(self, tests: list[str]) -> tuple[list[Drift], Coverage]:
-        self.runner.progress.say(f"tracing {plural(len(tests), 'test')} on both sides")
+    def search(self, tests: list[str], parted: dict[str, bool]) -> tuple[list[Drift], Coverage]:
+        """`parted` says for each script that trains whether its losses part."""
+        noun = self.runner.workload.noun
+        self.runner.progress.say(f"tracing {plural(len(tests), noun)} on both sides")
         self.old, new = self._trace_both(tests, is_thorough=False)
         survey, untraced = _compare(self.old, new, tests)
-        doubtful = list(survey.worth_a_closer_look)
+        doubtful = [test for test in tests if _needs_every_call(test, survey, parted.get(test))]
         if doubtful:
-            self.runner.progress.say(f"tracing every call of {plural(len(doubtful), 'test')}")
+            self.runner.progress.say(f"tracing every call of {plural(len(doubtful), noun)}")
             for quick, thorough in zip((self.old, new), self._trace_both(doubtful, True), strict=True):
                 for path in filter(Path.exists, (trace_path(thorough.folder, test) for test in doubtful)):
                     path.replace(quick.folder / path.name)
             survey, untraced = _compare(self.old, new, tests)
-        if tests and len(untraced) == len(tests):
-            raise TorchcompatError(f"no test could be traced: {untraced[0].test}: {untraced[0].reason}")
-        if not survey.lines():
-            raise TorchcompatError("the tests make no call of torch that both sides share")
         drifted = self._repeatable(survey.drifted())
-        self.operations = list(drifted)
+        self.operations, self.drifted, self.first_difference = list(drifted), drifted, survey.first_difference
         self.sample_tests = [next(iter(site.tests)) for site in drifted.values()]
         coverage = Coverage(
             tests=len(tests) - len(untraced),
@@ -106,7 +113,9 @@ class DriftSearch:
         ):
             if operation in drifted:  # one test's noise does not excuse the same line in another
                 drifted[operation].tests = {
-                    test: None for test in drifted[operation].tests if test not in unsteady.tests
+                    test: step
+                    for test, step in drifted[operation].tests.items()
+                    if test not in unsteady.tests
                 }
         return {operation: site for operation, site in drifted.items() if site.tests}
 
@@ -147,10 +156,18 @@ class DriftSearch:
         return found
 
 
+def _needs_every_call(test: str, survey: Survey, has_parted: bool | None) -> bool:
+    """Training nearly always diverges by rounding, so that alone is no reason to trace it again."""
+    if has_parted:
+        return test in survey.sampled
+    is_accounted_for = has_parted is not None and test in survey.differs_before_sampling
+    return test in survey.worth_a_closer_look and not is_accounted_for
+
+
 def _compare(old: _Traces, new: _Traces, tests: list[str]) -> tuple[Survey, list[Untraced]]:
     """One test at a time, so that memory does not grow with the suite."""
     survey, untraced = Survey(), []
-    files = dict.fromkeys(map(old.outcomes.names.file, tests))
+    files = dict.fromkeys(file for test in tests if (file := old.outcomes.names.file(test)) != test)
     for test in dict.fromkeys([*files, *tests]):
         is_import = test in files
         if is_import and not all(trace_path(side.folder, test).exists() for side in (old, new)):

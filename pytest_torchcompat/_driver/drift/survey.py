@@ -10,13 +10,15 @@ from pytest_torchcompat._driver.drift import alignment
 from pytest_torchcompat._driver.drift.alignment import (
     CHANGED,
     FOLLOWS,
+    ROUNDED,
+    SAME,
     SUSPECT,
     UNEXPLAINED,
     UNPAIRED,
     Comparison,
 )
 from pytest_torchcompat._shared.location import Location
-from pytest_torchcompat._shared.wire.trace import GRADIENT, Trace
+from pytest_torchcompat._shared.wire.trace import GRADIENT, PRESENCE, UNSAMPLED_CALLS, Trace
 
 
 class Operation(NamedTuple):
@@ -29,7 +31,7 @@ class Operation(NamedTuple):
 class Verdicts:
     verdicts: Counter[str] = field(default_factory=Counter)
     example: Comparison | None = None
-    tests: dict[str, None] = field(default_factory=dict)
+    tests: dict[str, int] = field(default_factory=dict)  # each with the steps before it first changed
 
     @property
     def compared(self) -> int:
@@ -46,16 +48,27 @@ class Survey:
         self.sites: dict[Operation, Verdicts] = {}
         self.unrecorded = 0
         self.worth_a_closer_look: dict[str, None] = {}  # they diverge, perhaps at a call that was left out
+        self.sampled: set[str] = set()
+        self.first_difference: dict[str, Comparison] = {}  # in each test, beyond rounding
+        self.differs_before_sampling: set[str] = set()
 
     def add(self, test: str, old: Trace, new: Trace) -> None:
         self.unrecorded += new.unrecorded
+        self.sampled.update([test] if new.unrecorded else [])
         for comparison in alignment.compare_traces(old, new):
             site = self.sites.setdefault(Operation(*comparison.call[:3]), Verdicts())
             site.verdicts[comparison.verdict] += 1
             if comparison.verdict == UNEXPLAINED and new.unrecorded:
                 self.worth_a_closer_look[test] = None
+            is_difference = (
+                comparison.verdict not in (SAME, ROUNDED, UNPAIRED) and comparison.call.role != PRESENCE
+            )
+            if is_difference and test not in self.first_difference:
+                self.first_difference[test] = comparison
+                if comparison.call in new.calls[:UNSAMPLED_CALLS]:
+                    self.differs_before_sampling.add(test)
             if comparison.verdict in (CHANGED, SUSPECT):
-                site.tests[test] = None
+                site.tests.setdefault(test, comparison.call.step)
                 if site.example is None or (site.example.verdict, comparison.verdict) == (SUSPECT, CHANGED):
                     site.example = comparison
 

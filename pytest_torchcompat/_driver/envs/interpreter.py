@@ -44,7 +44,7 @@ def python_in(environment: Path) -> Path:
     return environment / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 
 
-def inspect_interpreter(path: str) -> Interpreter:
+def inspect_interpreter(path: str, needs_pytest: bool = True) -> Interpreter:
     """Describe an existing interpreter, and change nothing in it."""
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
     if environment.get("PYTHONPATH"):
@@ -61,7 +61,7 @@ def inspect_interpreter(path: str) -> Interpreter:
         raise TorchcompatError(f"{path} is Python {python}, and the plugin needs 3.7 or later")
     if build is None:
         raise TorchcompatError(f"{path} has no torch: install it there, or name a release such as 2.6")
-    if pytest is None or Release.parse(pytest) < Release(7, 4):
+    if needs_pytest and (pytest is None or Release.parse(pytest) < Release(7, 4)):
         raise TorchcompatError(
             f"{path} has {f'pytest {pytest}' if pytest else 'no pytest'}: install pytest>=7.4"
         )
@@ -88,10 +88,10 @@ def installed_versions(path: str) -> dict[str, str]:
     return versions
 
 
-def current_interpreter(project: Path) -> Interpreter:
+def current_interpreter(project: Path, needs_pytest: bool = True) -> Interpreter:
     """The activated environment, else the project's own, else any other at hand that has torch."""
     if os.environ.get("VIRTUAL_ENV"):
-        return inspect_interpreter(str(python_in(Path(os.environ["VIRTUAL_ENV"]))))
+        return inspect_interpreter(str(python_in(Path(os.environ["VIRTUAL_ENV"]))), needs_pytest)
     candidates = [
         python_in(project / ".venv"),
         python_in(project / "venv"),
@@ -101,7 +101,7 @@ def current_interpreter(project: Path) -> Interpreter:
     failures = []
     for path in dict.fromkeys(str(path) for path in candidates if path and os.path.exists(path)):
         try:
-            return inspect_interpreter(path)
+            return inspect_interpreter(path, needs_pytest)
         except Interrupted:
             raise
         except TorchcompatError as error:

@@ -46,9 +46,10 @@ class Provider:
 
     def existing(self, target: Target) -> Interpreter:
         """The interpreter of a target that names one, used as it stands."""
+        needs_pytest = not self.settings.scripts
         if target.interpreter:
-            return inspect_interpreter(target.interpreter)
-        return current_interpreter(self.settings.project)
+            return inspect_interpreter(target.interpreter, needs_pytest)
+        return current_interpreter(self.settings.project, needs_pytest)
 
     def shared_python(
         self, sides: list[tuple[Release, Device]], recipe: Recipe, like: Interpreter | None = None

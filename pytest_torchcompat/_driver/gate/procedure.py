@@ -14,7 +14,6 @@ from pytest_torchcompat._driver.compare.judgement import STILL_FAILING, Change, 
 from pytest_torchcompat._driver.compare.new_warnings import new_warnings
 from pytest_torchcompat._driver.compare.suspect import Suspect
 from pytest_torchcompat._driver.compare.unstable_ids import align, renamed_families
-from pytest_torchcompat._driver.drift.search import DriftSearch
 from pytest_torchcompat._driver.envs.provider import Provider
 from pytest_torchcompat._driver.gate.accepted import Accepted, Finding
 from pytest_torchcompat._driver.gate.confirmation import Confirmation
@@ -22,13 +21,13 @@ from pytest_torchcompat._driver.gate.first_bad_release import FirstBadRelease
 from pytest_torchcompat._driver.gate.first_runs import FirstRun, tested
 from pytest_torchcompat._driver.gate.reproduce import reproduce_command
 from pytest_torchcompat._driver.gate.reruns import Reruns
+from pytest_torchcompat._driver.gate.values import ValueCheck
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
-from pytest_torchcompat._driver.system.scratch import scratch_folder
 from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError
 from pytest_torchcompat._shared.release import Release, release_order
 from pytest_torchcompat._shared.text import one_line, plural
 from pytest_torchcompat._shared.wire.plan import ALONE, SUITE, Plan
-from pytest_torchcompat._shared.wire.results import FAILURES, PASSES, Cell, Result, tally
+from pytest_torchcompat._shared.wire.results import FAILURES, Cell, Result, tally
 from pytest_torchcompat._shared.wire.results_file import with_hidden_ids
 
 _MOST_CHECKED_COMMANDS = _MOST_NAMED = 10
@@ -56,6 +55,7 @@ class Gate:
             self._pair_ids(judgement)
             self._recheck_old_failures()
             suspects = self._compare(judgement)
+            self._describe_scripts(judgement)
             self._question_old_failures(judgement)
             self._confirm(judgement, suspects)
             suspects = [suspect for suspect in suspects if suspect.change.accepted or suspect.is_confirmed]
@@ -65,14 +65,15 @@ class Gate:
             self._explain(judgement, groups)
             if self.wants_bisect and blocking:
                 self._bisect(judgement, blocking, provider)
-            if self.wants_drift:
-                self._search_drift(judgement, provider)
+            if self.wants_drift or judgement.noun == "script":
+                self._compare_values(judgement, provider)
         if blocking or any(not finding.accepted for finding in judgement.drift):
             judgement.verdict = "regressed"
         elif not judgement.problems:
             judgement.verdict = "pass"
         # An entry cannot be called stale on the strength of tests that did not run.
-        judgement.stale = [] if judgement.problems else self.accepted.stale(self._release, self.wants_drift)
+        knows_drift = judgement.drift_coverage is not None
+        judgement.stale = [] if judgement.problems else self.accepted.stale(self._release, knows_drift)
         return judgement
 
     @property
@@ -216,25 +217,26 @@ class Gate:
         except TorchcompatError as error:
             judgement.notes.append(f"bisection did not finish: {error}")
 
-    def _search_drift(self, judgement: Judgement, provider: Provider) -> None:
-        tests = [test.id for test in judgement.tests if {test.before, test.after} <= PASSES]
-        if not (self._reruns and tests):
-            judgement.problems.append("no test passes on both sides, so drift was not looked for")
-            return
-        try:
-            with scratch_folder() as scratch:
-                search = DriftSearch(self.runner, self._reruns.baseline, self._reruns.target, scratch)
-                judgement.drift, judgement.drift_coverage = search.search(tests)
-                for finding in judgement.drift:
-                    reasons = [
-                        self.accepted.reason_for(test, Finding.of_drift(finding), self._release)
-                        for test in finding.tests
-                    ]
-                    finding.accepted = reasons[0] if all(reasons) else ""
-                if self.wants_bisect and judgement.drift:
-                    FirstBadRelease(self._reruns, provider).find(judgement.drift, search.is_shown_on)
-        except (TorchcompatError, OSError) as error:
-            judgement.problems.append(f"the search for drift did not finish: {error}")
+    def _compare_values(self, judgement: Judgement, provider: Provider) -> None:
+        cells, bisects_with = (self.baseline.cell, self.target.cell), provider if self.wants_bisect else None
+        ValueCheck(judgement, *cells, self.runner, self._reruns, bisects_with).run()
+        for finding in judgement.drift:
+            reasons = [
+                self.accepted.reason_for(test, Finding.of_drift(finding), self._release)
+                for test in finding.tests
+            ]
+            finding.accepted = reasons[0] if all(reasons) else ""
+
+    def _describe_scripts(self, judgement: Judgement) -> None:
+        before, after = (
+            {test.id: test.script for test in run.cell.tests if test.script}
+            for run in (self.baseline, self.target)
+        )
+        judgement.noun = "script" if before or after else self.runner.workload.noun
+        judgement.lacking = sorted({module for script in before.values() for module in script.lacking})
+        for change in (change for change in judgement.tests if change.id in after):
+            change.limits = list(after[change.id].limits)
+        judgement.passed_over = [line for script in after.values() for line in script.passed_over]
 
 
 def summary_of(cell: Cell) -> SideSummary:

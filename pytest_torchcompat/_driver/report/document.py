@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pytest_torchcompat._driver.report.chart import Chart
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.wire.results import Result
@@ -19,6 +20,7 @@ class Fact(NamedTuple):
     label: str
     text: str
     is_code: bool = False  # keeps its lines, and is never wrapped
+    chart: Chart | None = None  # what the text draws, for a format that can draw it better
 
 
 @dataclass(frozen=True)

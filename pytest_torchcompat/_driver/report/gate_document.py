@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from dataclasses import replace
 
@@ -22,6 +23,7 @@ from pytest_torchcompat._driver.compare.judgement import (
     SideSummary,
 )
 from pytest_torchcompat._driver.compare.signatures import gist
+from pytest_torchcompat._driver.envs.project.distributions import package_for
 from pytest_torchcompat._driver.report.document import (
     MOST_ENTRIES,
     Document,
@@ -31,30 +33,14 @@ from pytest_torchcompat._driver.report.document import (
     entry,
     shortened,
 )
+from pytest_torchcompat._driver.report.script_entries import lacking_entries, training_entry
 from pytest_torchcompat._driver.report.verdict_scope import scope_of
-from pytest_torchcompat._shared.text import clip, one_line, plural
+from pytest_torchcompat._shared.text import clip, last_lines, one_line, plural
 
 _MOST_QUIET = 10  # of the tests that do not block
 _MOST_TESTS = 5
 _MOST_ERROR_LINES = 8
 _LISTS = {FLAKY: "Flaky", STILL_FAILING: "Failing on both sides", NEWLY_SKIPPED: "Skipped by their own marks"}
-# The usual modules whose package has another name.
-_PACKAGES = {
-    "cv2": "opencv-python-headless",
-    "PIL": "pillow",
-    "skimage": "scikit-image",
-    "sklearn": "scikit-learn",
-    "yaml": "pyyaml",
-    "attr": "attrs",
-    "bs4": "beautifulsoup4",
-    "dateutil": "python-dateutil",
-    "dotenv": "python-dotenv",
-    "faiss": "faiss-cpu",
-    "hydra": "hydra-core",
-    "ignite": "pytorch-ignite",
-    "pyro": "pyro-ppl",
-    "pywt": "pywavelets",
-}
 _HEADINGS = {"skipped": "now skipped", "xfailed": "now expected to fail", "absent": "no longer collected"}
 
 
@@ -65,25 +51,32 @@ def gate_document(judgement: Judgement) -> Document:
     quiet = sorted(
         (test for test in quiet if test.doubt or not test.accepted), key=lambda test: not test.doubt
     )
-    coverage = judgement.drift_coverage or Coverage()
+    coverage, noun = judgement.drift_coverage or Coverage(), judgement.noun
     listed = {
-        "Causes": [_cause(alike, notes) for alike in _folded(judgement.causes)],
-        "Silent drift": [_drift(finding) for finding in judgement.drift if not finding.accepted],
+        "Causes": [_cause(alike, notes, noun) for alike in _folded(judgement.causes)],
+        "Silent drift": [_drift(finding, noun) for finding in judgement.drift if not finding.accepted],
+        "Training": list(map(training_entry, judgement.training)),
         "Accepted": [
-            *(_cause([cause], notes) for cause in judgement.causes if cause.accepted),
-            *(_drift(finding) for finding in judgement.drift if finding.accepted),
+            *(_cause([cause], notes, noun) for cause in judgement.causes if cause.accepted),
+            *(_drift(finding, noun) for finding in judgement.drift if finding.accepted),
         ],
         "Accepted, but no longer happening: remove these entries": list(map(Entry, judgement.stale)),
         "What breaks next": _warnings(judgement.warnings),
         **{
-            title: [_quiet(test) for test in quiet if test.change == change]
+            title: [
+                _quiet(replace(test, missing="") if noun == "script" else test)
+                for test in quiet
+                if test.change == change
+            ]
             for change, title in _LISTS.items()
         },
         "Skipped on both sides": _skips(judgement.tests),
         "The sides also differ in": _differences(judgement),
+        "Passed over in notebooks": list(map(Entry, judgement.passed_over)),
         "Not traced": [entry(each.test, Fact("", each.reason)) for each in coverage.untraced],
         "Notes": list(map(Entry, [*judgement.notes, *coverage.notes])),
         "Not known": [_problem(problem) for problem in judgement.problems],
+        "Missing packages": lacking_entries(judgement.lacking),
     }
     return Document(
         f"torch {judgement.baseline.torch} to {judgement.target.torch} on {judgement.target.device}",
@@ -93,7 +86,7 @@ def gate_document(judgement: Judgement) -> Document:
             if entries
         ],
         [_side("baseline", judgement.baseline), _side("target", judgement.target), _tally(judgement)]
-        + [_coverage(coverage)] * bool(judgement.drift_coverage),
+        + [_coverage(coverage, noun)] * bool(judgement.drift_coverage),
         verdict_line(judgement),
         judgement.exit_code,
     )
@@ -117,10 +110,12 @@ def _verdict(judgement: Judgement) -> str:
         accepted = sum(bool(test.accepted and not test.doubt) for test in judgement.tests)
         drifts = f", and changes {plural(len(judgement.drift), 'accepted result')}" if judgement.drift else ""
         return (
-            f"PASS: {upgrade} breaks no test" + (f" but the {accepted} accepted" if accepted else "") + drifts
+            f"PASS: {upgrade} breaks no {judgement.noun}"
+            + (f" but the {accepted} accepted" if accepted else "")
+            + drifts
         )
     causes = _folded(judgement.causes)
-    tests = plural(sum(len(cause.tests) for alike in causes for cause in alike), "test")
+    tests = plural(sum(len(cause.tests) for alike in causes for cause in alike), judgement.noun)
     drifting = sum(not finding.accepted for finding in judgement.drift)
     parts = [f"breaks {tests}, by {plural(len(causes), 'cause')}"] * bool(causes)
     parts += [f"silently changes {plural(drifting, 'result')}"] * bool(drifting)
@@ -141,21 +136,22 @@ def _folded(causes: list[Cause]) -> list[list[Cause]]:
     return list(alike.values())
 
 
-def _cause(alike: list[Cause], notes: dict[str, str]) -> Entry:
+def _cause(alike: list[Cause], notes: dict[str, str], noun: str) -> Entry:
     cause = replace(alike[0], tests=[test for each in alike for test in each.tests])
     what = cause.error or _HEADINGS.get(cause.outcome, cause.outcome)
     is_spread = len(alike) > 1
     place = plural(len(alike), "line") if is_spread else str(cause.location)
     hidden = "It stops an import, so it may hide more: fix it and run the gate again."
     return entry(
-        f"{what}{f' at {place}' if place else ''} ({plural(len(cause.tests), 'test')})",
+        f"{what}{f' at {place}' if place else ''} ({plural(len(cause.tests), noun)})",
         Fact("accepted", cause.accepted),
         Fact("at", "\n".join(str(each.location) for each in alike) if is_spread else "", is_code=True),
         Fact("error", cause_error(cause)),
+        Fact("output", last_lines(cause.traceback) if cause.error == "SystemExit" else "", is_code=True),
         Fact("note", hidden if cause.may_hide_more else notes.get(cause.tests[0], "") if cause.tests else ""),
         _since(cause),
         *_advice(cause),
-        Fact("tests", _some(cause.tests), is_code=True),
+        Fact(f"{noun}s", _some(cause.tests), is_code=True),
         Fact("rerun", cause.reproduce, is_code=True),
     )
 
@@ -183,21 +179,21 @@ def _skips(tests: list[Change]) -> list[Entry]:
 
 
 def _supply(module: str) -> Fact:
-    package = _PACKAGES.get(module, module)
+    package = shlex.quote(package_for(module))
     return Fact(
         "missing", f"{module}: add --with {package}, or install it in your own interpreter" if module else ""
     )
 
 
-def _drift(finding: Drift) -> Entry:
+def _drift(finding: Drift, noun: str) -> Entry:
     return entry(
-        f"{finding.what} of {finding.op} at {finding.location} ({plural(len(finding.tests), 'test')})",
+        f"{finding.what} of {finding.op} at {finding.location} ({plural(len(finding.tests), noun)})",
         Fact("accepted", finding.accepted),
         Fact("before", finding.old),
         Fact("after", finding.new),
         _since(finding),
         *_advice(finding),
-        Fact("tests", _some(finding.tests), is_code=True),
+        Fact(f"{noun}s", _some(finding.tests), is_code=True),
     )
 
 
@@ -257,12 +253,15 @@ def _side(name: str, side: SideSummary) -> str:
 
 def _tally(judgement: Judgement) -> str:
     counts = Counter(test.change for test in judgement.tests)
-    return ", ".join(f"{counts[change]} {change}" for change in CHANGES if counts[change]) or "no tests"
-
-
-def _coverage(coverage: Coverage) -> str:
     return (
-        f"drift: compared {plural(coverage.tests, 'test')} at {plural(coverage.lines, 'project line')}, "
+        ", ".join(f"{counts[change]} {change}" for change in CHANGES if counts[change])
+        or f"no {judgement.noun}s"
+    )
+
+
+def _coverage(coverage: Coverage, noun: str) -> str:
+    return (
+        f"drift: compared {plural(coverage.tests, noun)} at {plural(coverage.lines, 'project line')}, "
         f"{coverage.gradient_lines} with their gradient; {len(coverage.untraced)} could not be traced"
     )
 

@@ -40,14 +40,14 @@ class GateReport(Report):
             for test in sorted(changed, key=lambda test: not test.blocks)
         ]
         sides = (self.judgement.baseline, self.judgement.target)
-        return Table("test", [(side.torch, side.device) for side in sides], rows)
+        return Table(self.judgement.noun, [(side.torch, side.device) for side in sides], rows)
 
     def annotations(self) -> list[Annotation]:
         judgement, torch = self.judgement, f"torch {self.judgement.target.torch}"
         found = []
         for cause in judgement.causes:
             title, text = (
-                f"{torch} breaks {plural(len(cause.tests), 'test')}",
+                f"{torch} breaks {plural(len(cause.tests), judgement.noun)}",
                 f"{cause_error(cause)}\n{cause.fix}",
             )
             found.append(

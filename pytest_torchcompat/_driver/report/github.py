@@ -13,11 +13,14 @@ def render(report: Report) -> str:
 def _command(annotation: Annotation) -> str:
     location = annotation.location
     properties = {"file": location.path, "line": str(location.line)} if location.line else {}
+    message = annotation.message
+    if location.cell:  # GitHub counts the lines of the notebook's JSON
+        properties, message = {"file": location.path}, f"{location}: {message}"
     named = ",".join(
         f"{name}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}"
         for name, value in {**properties, "title": annotation.title}.items()
     )
-    return f"::{annotation.level} {named}::{_escaped(clip(annotation.message, 2000))}\n"
+    return f"::{annotation.level} {named}::{_escaped(clip(message, 2000))}\n"
 
 
 def _escaped(text: str) -> str:

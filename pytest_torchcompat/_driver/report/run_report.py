@@ -8,6 +8,7 @@ from collections import Counter
 from functools import cached_property, partial
 
 from pytest_torchcompat._driver.compare.item_names import ItemNames
+from pytest_torchcompat._driver.compare.scripts import has_scripts
 from pytest_torchcompat._driver.report.document import (
     Annotation,
     Details,
@@ -22,12 +23,13 @@ from pytest_torchcompat._driver.report.document import (
     shortened,
     span_label,
 )
+from pytest_torchcompat._driver.report.script_entries import script_sections
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.knowledge.case import CaseFile
 from pytest_torchcompat._shared.knowledge.catalogue import load_catalogue
 from pytest_torchcompat._shared.location import UNKNOWN
 from pytest_torchcompat._shared.release import release_order
-from pytest_torchcompat._shared.text import clip, one_line, plural
+from pytest_torchcompat._shared.text import clip, last_lines, one_line, plural
 from pytest_torchcompat._shared.wire.results import OBSERVED, Cell, Result, exit_code, tally
 from pytest_torchcompat._shared.wire.results_file import dumps
 
@@ -56,7 +58,12 @@ class RunReport(Report):
             list(map(_total, cells)),
             self._verdict(exit_code(cells)),
             exit_code(cells),
-            Table("idiom" if self.is_corpus else "test", self.columns, rows, self.is_corpus),
+            Table(
+                "idiom" if self.is_corpus else "script" if has_scripts(*cells) else "test",
+                self.columns,
+                rows,
+                self.is_corpus,
+            ),
         )
 
     def annotations(self) -> list[Annotation]:
@@ -112,6 +119,9 @@ class RunReport(Report):
                 f"{test.outcome.upper()} {one_line(test.id)} on {', '.join(labels)}",
                 Fact("", str(test.location)),
                 Fact("", clip(test.summary, 800).strip()),
+                Fact(
+                    "", last_lines(test.traceback) if test.script and test.error == "SystemExit" else "", True
+                ),
             )
             for test, labels in self._failures
         ]
@@ -125,6 +135,7 @@ class RunReport(Report):
             Section("Across releases", crossings, is_in_rows=True),
             Section("Failures", shortened(failures), is_in_rows=True),
             Section("Notes", notes),
+            *script_sections(self.labelled),
         ]
 
     def _verdict(self, code: ExitCode) -> str:
@@ -139,7 +150,13 @@ class RunReport(Report):
         tests = (test for cell in self.cells for test in cell.tests if test.outcome == "skipped")
         skips = Counter("whole file" if test.phase else "test" for test in tests)
         skipped = " and ".join(plural(count, noun) for noun, count in skips.items())
-        return f"OK: {what} in {cells}" + (f"; skipped: {skipped}" if skips else "")
+        scripts = [test.script for cell in self.cells for test in cell.tests if test.script]
+        limits = " and ".join(sorted({f"--{limit}" for script in scripts for limit in script.limits}))
+        return (
+            f"OK: {what} in {cells}"
+            + f"; skipped: {skipped}" * bool(skips)
+            + f"; shortened by {limits}" * bool(limits)
+        )
 
     def _notable_tests(self) -> list[tuple[str, list[Result | None]]]:
         """Those that failed, or whose outcome varies."""

@@ -8,6 +8,7 @@ from pytest_torchcompat._driver.compare.judgement import (
     FLAKY,
     NEW,
     NEWLY_SKIPPED,
+    NOT_JUDGED,
     NOT_RUN,
     STILL_FAILING,
     UNCHANGED,
@@ -29,14 +30,22 @@ _BY_CHANGE = {
 
 def scope_of(judgement: Judgement) -> str:
     reasons = Counter(
-        ("file" if test.is_file else "test", _why_not_compared(test)) for test in judgement.tests
+        ("file" if test.is_file else judgement.noun, _why_not_compared(test)) for test in judgement.tests
     )
-    compared = reasons.pop(("test", ""), 0)
+    compared = reasons.pop((judgement.noun, ""), 0)
     left_out = [f"{plural(count, noun)} {reason}" for (noun, reason), count in reasons.items() if reason]
-    parts = [f"compared {plural(compared, 'test')}"]
+    limits = " and ".join(sorted({f"--{limit}" for test in judgement.tests for limit in test.limits}))
+    parts = [f"compared {plural(compared, judgement.noun)}" + f", shortened by {limits}" * bool(limits)]
+    parts += [f"passed over {plural(len(judgement.passed_over), 'notebook line')}"] * bool(
+        judgement.passed_over
+    )
     parts += [f"not compared: {', '.join(left_out)}"] if left_out else []
+    judged = [each for each in judgement.training if each.finding != NOT_JUDGED]
+    if judged:
+        steps = plural(sum(len(each.baseline.loss) for each in judged), "step")
+        parts.append(f"losses compared at {sum(each.compared_steps for each in judged)} of {steps}")
     coverage = judgement.drift_coverage
-    return "; ".join([*parts, _drift(coverage) if coverage else "drift not checked"])
+    return "; ".join([*parts, _drift(coverage, judgement.noun) if coverage else "drift not checked"])
 
 
 def _why_not_compared(test: Change) -> str:
@@ -51,10 +60,10 @@ def _why_not_compared(test: Change) -> str:
     return _BY_CHANGE.get(test.change, "")
 
 
-def _drift(coverage: Coverage) -> str:
+def _drift(coverage: Coverage, item: str) -> str:
     calls = coverage.unpaired_calls + coverage.uncompared_calls + coverage.unrecorded_calls
     left_out = [
-        plural(count, noun) for count, noun in ((len(coverage.untraced), "test"), (calls, "call")) if count
+        plural(count, noun) for count, noun in ((len(coverage.untraced), item), (calls, "call")) if count
     ]
     return f"drift checked at {plural(coverage.lines, 'line')}" + (
         f", without {' and '.join(left_out)}" if left_out else ""

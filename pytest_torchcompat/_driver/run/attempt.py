@@ -36,6 +36,7 @@ class Attempt:
     running: dict[str, float] = field(default_factory=dict)  # tests, and when each began
     collecting: dict[int, list[str]] = field(default_factory=dict)  # each process's open collectors
     most_failures: int = 0
+    steps: int = 0  # of the running script's optimizer
     collected: bool = False
     worker_died: bool = False
     finished: events.Finished | None = None
@@ -59,9 +60,8 @@ class Attempt:
                 now = time.monotonic()
                 for line in lines:
                     self._apply(self.tree.for_user(line), now)
-                if lines:
-                    last_event = now
-                    self.on_progress()
+                last_event = now if lines else last_event
+                self.on_progress()
                 if has_ended or stop_requested.is_set() or self.builder.wrong_torch:
                     break
                 self.overdue = [test for test, began in self.running.items() if now - began > self.timeout]
@@ -97,6 +97,8 @@ class Attempt:
         except (ValueError, LookupError, TypeError):
             self.builder.problems.append("the record of the run is damaged: is the disk full?")
             return
+        if isinstance(event, Result) and event.script and event.failed and not event.traceback:
+            event = event._replace(traceback=self.output(1500))  # what it printed is all that it said
         self.builder.apply(event)
         match event:
             case events.Started():
@@ -108,7 +110,9 @@ class Attempt:
             case events.Listed():
                 self.collected = True
             case events.Running():
-                self.running[event.id] = now
+                self.running[event.id], self.steps = now, 0
+            case events.Stepped():
+                self.steps = event.number
             case Result():
                 self.running.pop(event.id, None)
             case events.WorkerDied():

@@ -24,6 +24,7 @@ from pytest_torchcompat._shared.wire.results import SESSION, Cell, Result, tally
 
 # torch.distributed reports this as a RuntimeError, with no number.
 _PORT_IS_TAKEN = re.compile(r"EADDRINUSE|address already in use", re.IGNORECASE)
+_TIME_FOR_TRACING = 3
 
 
 class CellRunner:
@@ -53,7 +54,9 @@ class CellRunner:
             or (has_shared_gpus and test.outcome == "skipped" and not (test.declared or test.phase))
         ]
         if crowded and cell.complete:
-            self.progress.say(f"{side}: running {plural(len(crowded), 'test')} again, beside no other")
+            self.progress.say(
+                f"{side}: running {plural(len(crowded), self.workload.noun)} again, beside no other"
+            )
             again = self._again(cell, side, crowded, replace(plan, keeps_outputs=False))
             cell.tests = [again.get(test.id, test) for test in cell.tests]
         self.progress.say(f"{side}: {tally(cell)}")
@@ -64,7 +67,7 @@ class CellRunner:
         first = {test.id: test for test in cell.tests if test.id in tests}
         if not first:
             return
-        self.progress.say(f"{side}: checking {plural(len(first), 'failure')} under plain pytest")
+        self.progress.say(f"{side}: checking {plural(len(first), 'failure')} without our seeds")
         found = self._again(cell, side, first, Plan(is_plain=True, scope=FILE))
         # Another error may only mean that it needs the files before it.
         unclear = [
@@ -80,13 +83,14 @@ class CellRunner:
     def run(self, side: Side, plan: Plan, announce: bool = False, is_alone: bool = False) -> Cell:
         seed = None if plan.is_plain else self.settings.seed
         plan = replace(plan, seed=(seed or 0) if plan.traces else seed)  # unseeded traces would not compare
+        plan = replace(plan, steps=self.settings.steps, batches=self.settings.batches)
         gpus = contextlib.nullcontext({SHARED_OUT: "1"}) if is_alone else self.gpus.taken(side.device)
         with (
             self._occupying(self.jobs if is_alone else 1),
             gpus as variables,
             self.progress.counting(str(side), announce) as on_progress,
         ):
-            timeout = self.settings.timeout
+            timeout = self.settings.timeout * (_TIME_FOR_TRACING if plan.traces else 1)
             return Supervisor(self.workload, side, timeout, self.threads, plan, on_progress, variables).run()
 
     def rerun(self, side: Side, plan: Plan, first: Cell, unstable: Collection[str]) -> Cell:

@@ -32,7 +32,8 @@ class Side:
 def variables_for(
     workload: Workload, side: Side, plan: Plan, plugin: Path, threads: int | None
 ) -> dict[str, str]:
-    variables = {name: value for name, value in os.environ.items() if name not in workload.unwanted_variables}
+    unwanted = (*workload.unwanted_variables, "TORCHCOMPAT_RUNNING")
+    variables = {name: value for name, value in os.environ.items() if name not in unwanted}
     inherited = [
         os.path.abspath(entry) for entry in variables.get("PYTHONPATH", "").split(os.pathsep) if entry
     ]

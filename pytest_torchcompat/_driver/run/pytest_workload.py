@@ -5,19 +5,17 @@ from __future__ import annotations
 import json
 import os
 import posixpath
-from collections.abc import Iterable
+import shlex
 from pathlib import Path
 
-from pytest_torchcompat._driver.envs.project import ProjectRecipe
 from pytest_torchcompat._driver.envs.project.tree import source_folders
 from pytest_torchcompat._driver.envs.recipe import Recipe
-from pytest_torchcompat._driver.envs.targets import Target
+from pytest_torchcompat._driver.run.likely_scripts import likely_scripts
 from pytest_torchcompat._driver.run.pytest_names import PytestNames
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.knowledge.catalogue import corpus_folder, load_catalogue
 from pytest_torchcompat._shared.node_ids import file_of
-from pytest_torchcompat._shared.settings import Settings
 from pytest_torchcompat._shared.wire.results import Cell
 
 _SETTINGS_FILES = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
@@ -56,6 +54,13 @@ class PytestWorkload(Workload):
                 return f"\n{path.name} starts with a byte-order mark: save it as UTF-8 without one"
         return ""
 
+    def notes(self, cells: list[Cell]) -> list[str]:
+        has_tests = any(not test.phase for cell in cells for test in cell.tests)
+        scripts = [] if has_tests or self.arguments or self.is_corpus else likely_scripts(self.folder)
+        options = ", ".join(f"--script {shlex.quote(script)}" for script in scripts)
+        advice = f"no test ran. To run a script instead, add --steps 20 and one of these: {options}"
+        return super().notes(cells) + [advice] * bool(scripts)
+
 
 def corpus_workload(folder: Path, arguments: list[str]) -> Workload:
     """The corpus has the same ids, `cases/<topic>/...`, in a checkout and in a wheel."""
@@ -76,14 +81,6 @@ def corpus_workload(folder: Path, arguments: list[str]) -> Workload:
         overlays=overlays,
         unwanted_variables=("PYTEST_ADDOPTS",),
     )
-
-
-def checked_project(settings: Settings, arguments: list[str], targets: Iterable[Target | None]) -> Workload:
-    """Faults in its declarations are refused now, if any target will need them."""
-    recipe = ProjectRecipe(settings)
-    if any(target and target.releases for target in targets):
-        recipe.check()
-    return project_workload(settings.project, arguments, recipe)
 
 
 def project_workload(folder: Path, arguments: list[str], recipe: Recipe) -> Workload:

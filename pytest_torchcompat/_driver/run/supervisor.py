@@ -34,7 +34,7 @@ class Supervisor:
     timeout: float
     threads: int | None = None
     plan: Plan = field(default_factory=Plan)
-    on_progress: Callable[[int, int], None] = lambda done, total: None
+    on_progress: Callable[[int, int, int], None] = lambda done, total, steps: None
     variables: dict[str, str] = field(default_factory=dict)
 
     def run(self) -> Cell:
@@ -90,7 +90,7 @@ class Supervisor:
         command = [*tree.launcher, self.side.interpreter.path, *map(tree.for_run, arguments)]
 
         def on_progress() -> None:
-            self.on_progress(len(builder.results), len(builder.collected))
+            self.on_progress(len(builder.results), len(builder.collected), attempt.steps)
 
         for number in itertools.count():
             journal, log = scratch / f"{number}.jsonl", scratch / f"{number}.log"
@@ -132,7 +132,9 @@ class Supervisor:
 
         tests = attempt.overdue or list(attempt.running)
         for test in tests:
-            builder.record(self._failure(test, outcome, what, attempt))
+            builder.record(
+                self.workload.cut_short(self._failure(test, outcome, what, attempt), attempt.steps)
+            )
         for file in attempt.open_collectors:
             builder.record(
                 self._failure(file, outcome, f"{what} in collection", attempt)._replace(phase="collect")

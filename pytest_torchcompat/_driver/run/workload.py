@@ -17,12 +17,13 @@ from pytest_torchcompat._driver.run.trees.taking import snapshot_of
 from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.settings import Settings
 from pytest_torchcompat._shared.source import source_digest
-from pytest_torchcompat._shared.wire.results import Cell
+from pytest_torchcompat._shared.wire.results import Cell, Result
 
 
 @dataclass(frozen=True)
 class Workload(abc.ABC):
     program: ClassVar[str]  # what messages call the process
+    noun: ClassVar[str] = "test"  # and an item
     names: ClassVar[ItemNames]
 
     folder: Path
@@ -48,6 +49,14 @@ class Workload(abc.ABC):
     def advice(self, output: str) -> str:
         """What to add to the output of a process that ended in an error."""
         return ""
+
+    def cut_short(self, failure: Result, steps: int) -> Result:
+        """The result of an item that crashed or hung, after that many optimizer steps."""
+        return failure
+
+    def notes(self, cells: list[Cell]) -> list[str]:
+        """What is worth saying once the cells have run."""
+        return self.snapshot.notes() if self.snapshot else []
 
     @contextlib.contextmanager
     def as_it_stands(self, settings: Settings, needs_source: bool) -> Iterator[Workload]:

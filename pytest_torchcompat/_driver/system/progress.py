@@ -41,22 +41,23 @@ class Progress:
             discard(self._console.file)
 
     @contextlib.contextmanager
-    def counting(self, label: str, announce: bool = True) -> Iterator[Callable[[int, int], None]]:
+    def counting(self, label: str, announce: bool = True) -> Iterator[Callable[[int, int, int], None]]:
         task = self._bars.add_task(label, total=None)
         last_line = time.monotonic()
         if announce and not self._console.is_terminal:
             self.say(f"{label}: running")
 
-        def update(done: int, total: int) -> None:
+        def update(done: int, total: int, steps: int) -> None:
             nonlocal last_line
-            self._bars.update(task, completed=done, total=total or None)
+            step = f", optimizer step {steps}" if steps else ""
+            self._bars.update(task, completed=done, total=total or None, description=label + step)
             if (
                 not self._console.is_terminal
                 and total
                 and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES
             ):
                 last_line = time.monotonic()
-                self.say(f"{label}: {done}/{total}")
+                self.say(f"{label}: {done}/{total}{step}")
 
         try:
             yield update

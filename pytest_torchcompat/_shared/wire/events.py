@@ -75,6 +75,41 @@ class Finished(NamedTuple):
     is_explained: bool  # by the results
 
 
+class Joined(NamedTuple):
+    """One of a script's Pythons has started its session."""
+
+    pid: int
+
+
+class Stepped(NamedTuple):
+    process: str  # the same on every run, as a pid is not
+    pid: int
+    number: int
+    loss: float | None
+    location: str
+    is_low_precision: bool
+
+
+class Limited(NamedTuple):
+    limit: str
+    has_worked: bool = True
+
+
+class Raised(NamedTuple):
+    pid: int
+    result: dict[str, Any]
+    is_fatal: bool
+
+
+class Refused(NamedTuple):
+    what: str  # that simulated CUDA cannot do
+
+
+class Traced(NamedTuple):
+    process: str
+    pid: int
+
+
 Event = Union[
     Started,
     Loading,
@@ -90,6 +125,12 @@ Event = Union[
     OutputsAsked,
     WorkerDied,
     Finished,
+    Joined,
+    Stepped,
+    Limited,
+    Raised,
+    Refused,
+    Traced,
 ]
 Emit = Callable[[Event], None]
 _KINDS: dict[str, Any] = {kind.__name__: kind for kind in Event.__args__}  # type: ignore[attr-defined]

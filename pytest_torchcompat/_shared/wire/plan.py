@@ -1,4 +1,4 @@
-"""What the supervisor asks of the pytest process that it starts."""
+"""What the supervisor asks of the process that it starts."""
 
 from __future__ import annotations
 
@@ -26,6 +26,9 @@ class Plan:
     scope: str = FILE
     traces: str = ""  # the folder to write a trace of each test to
     is_thorough: bool = False  # trace every call of a long test, and not a sample
+    steps: int | None = None  # optimizer steps after which a script ends
+    batches: int | None = None  # batches after which a pass over a DataLoader ends
+    nudge: int = 0  # if not 0, seeds the rounding errors that are put into a script's parameters
 
     def write(self, path: Path) -> None:
         path.write_text(json.dumps(vars(self)), encoding="utf-8")

@@ -21,6 +21,20 @@ SESSION = "<session>"
 OUTSIDE_SUBTESTS = "<outside subtests>"
 
 
+class ScriptRun(NamedTuple):
+    """What a script's result holds beyond a test's."""
+
+    steps: int = 0
+    loss: tuple[float | None, ...] = ()  # at each step; None where it is not known or not finite
+    loss_location: Location = UNKNOWN  # the line that first takes its gradient
+    is_low_precision: bool = False
+    limits: tuple[str, ...] = ()  # those that took effect: "steps", "batches"
+    imports_torch: bool = False
+    swallowed: tuple[Result, ...] = ()  # torch's errors that it caught
+    lacking: tuple[str, ...] = ()  # after a failed import: all the modules that it needs and has not got
+    passed_over: tuple[str, ...] = ()  # a notebook's lines that were not run
+
+
 class Result(NamedTuple):
     id: str
     outcome: str
@@ -42,6 +56,7 @@ class Result(NamedTuple):
     missing: str = ""  # the package whose absence failed or skipped it
     subtests: tuple[Result, ...] = ()  # each under its label, and the rest of the test as OUTSIDE_SUBTESTS
     plain: Result | None = None  # of a failure: its rerun without our seeds, threads and import path
+    script: ScriptRun | None = None
 
     @property
     def failed(self) -> bool:

@@ -15,12 +15,19 @@ from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.files import read_text, write_text
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.wire import migrations
-from pytest_torchcompat._shared.wire.results import OBSERVED, OUTCOMES, Cell, Deprecation, Result
+from pytest_torchcompat._shared.wire.results import OBSERVED, OUTCOMES, Cell, Deprecation, Result, ScriptRun
 
 SCHEMA = 1
 _DEFAULTS: dict[str, Any] = Result._field_defaults
-_NESTED = ("location", "subtests", "plain")
-_KIND_NAMES = {str: "a string", bool: "true or false", list: "a list", float: "a number", dict: "an object"}
+_NESTED = ("location", "subtests", "plain", "script")
+_KIND_NAMES = {
+    str: "a string",
+    bool: "true or false",
+    list: "a list",
+    int: "a whole number",
+    float: "a number",
+    dict: "an object",
+}
 
 
 def document(**content: object) -> str:
@@ -37,6 +44,12 @@ def result_to_json(result: Result) -> dict[str, Any]:
         record["subtests"] = [result_to_json(subtest) for subtest in result.subtests]
     if result.plain:
         record["plain"] = result_to_json(result.plain)
+    if result.script:
+        record["script"] = {
+            **result.script._asdict(),
+            "loss_location": str(result.script.loss_location),
+            "swallowed": [result_to_json(error) for error in result.script.swallowed],
+        }
     return record
 
 
@@ -172,8 +185,26 @@ def result_from_json(record: Any) -> Result:
         result = result._replace(subtests=tuple(map(result_from_json, field(record, "subtests", list))))
     if record.get("plain"):
         result = result._replace(plain=result_from_json(record["plain"]))
+    if record.get("script"):
+        result = result._replace(script=_read_script(record["script"]))
     if result.outcome not in OUTCOMES:
         raise ValueError(f"test {result.id!r} has the unknown outcome {result.outcome!r}")
     if result.observed and result.observed not in OBSERVED:
         raise ValueError(f"test {result.id!r} has the unknown observation {result.observed!r}")
     return result
+
+
+def _read_script(record: object) -> ScriptRun:
+    losses = field(record, "loss", list, [])
+    texts: dict[str, Any] = {
+        key: tuple(map(str, field(record, key, list, []))) for key in ("limits", "lacking", "passed_over")
+    }
+    return ScriptRun(
+        steps=field(record, "steps", int, 0),
+        loss=tuple(None if each is None else field({"loss": each}, "loss", float) for each in losses),
+        loss_location=Location.parse(field(record, "loss_location", str, "")),
+        is_low_precision=field(record, "is_low_precision", bool, False),
+        imports_torch=field(record, "imports_torch", bool, False),
+        swallowed=tuple(map(result_from_json, field(record, "swallowed", list, []))),
+        **texts,
+    )

@@ -8,13 +8,14 @@ import json
 import os
 import zlib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 from pytest_torchcompat._shared.errors import TorchcompatError
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.release import Release
 
 OLDEST_TRACED = Release(1, 13)
+UNSAMPLED_CALLS = 500  # a quick trace holds this many in full, and a sample of the rest
 VALUE, GRADIENT, RATE, PRESENCE = "value", "gradient", "learning rate", "presence"
 ENCLOSING = "enclosing"  # a call of torch that runs the project's code, whose own calls are recorded too
 
@@ -41,6 +42,7 @@ class Call(NamedTuple):
     operands: int  # how many inputs are the forward call's; the rest are gradients
     tracked: str = ""  # which inputs, then which outputs, require a gradient, as in `10>1`
     picked: int | None = None  # the elements that its last output, the indices, points to
+    step: int = 0  # how many optimizer steps a script had made
 
     @property
     def key(self) -> tuple[Location, str, str, str]:
@@ -68,6 +70,26 @@ def write_trace(folder: Path, test: str, trace: Trace) -> int:
     draft.write_bytes(data)
     draft.replace(trace_path(folder, test))
     return len(data)
+
+
+def joined(traces: list[Trace]) -> Trace:
+    """One trace for several processes. A call can pair only with one of the same process."""
+    fingerprints: list[Fingerprint] = []
+    calls = []
+    for number, trace in enumerate(traces):
+        moved = {at: at + len(fingerprints) for at in range(len(trace.fingerprints))}
+        position: Callable[[Any], int | None] = moved.get
+        calls += [
+            call._replace(
+                occurrence=f"{number}/{call.occurrence}",
+                inputs=list(map(position, call.inputs)),
+                outputs=list(map(position, call.outputs)),
+                picked=position(call.picked),
+            )
+            for call in trace.calls
+        ]
+        fingerprints += trace.fingerprints
+    return Trace(fingerprints, calls, sum(trace.unrecorded for trace in traces))
 
 
 def read_trace(folder: Path, test: str) -> Trace:

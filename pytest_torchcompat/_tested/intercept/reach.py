@@ -13,6 +13,7 @@ import torch
 from torch.overrides import _get_current_function_mode_stack, _pop_mode, _push_mode
 
 from pytest_torchcompat._tested.intercept.tensors import without_interception
+from pytest_torchcompat._tested.intercept.wrapping import wrap
 
 # Positions in CPython's type object, which are the same on every Python that those releases run on.
 _TP_AS_SEQUENCE, _SQ_ITEM, _SQ_ASS_ITEM = 13, 3, 5
@@ -62,20 +63,6 @@ def around_backward(handler: Callable[..., Any]) -> None:
             return handler(engine.run_backward, *arguments, **keywords)
 
     torch.autograd.Variable._execution_engine = Engine()
-
-
-def wrap(owner: Any, name: str, handler: Callable[..., Any]) -> None:
-    """Replace a function or method with `handler(original, *arguments)`, if this release has it."""
-    original = getattr(owner, name, None)
-    if original is None:
-        return
-
-    @functools.wraps(original)
-    def wrapper(*arguments: Any, **keywords: Any) -> Any:
-        __tracebackhide__ = True
-        return handler(original, *arguments, **keywords)
-
-    setattr(owner, name, wrapper)
 
 
 @functools.lru_cache(maxsize=None)

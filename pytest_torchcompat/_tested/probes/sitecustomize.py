@@ -72,6 +72,8 @@ def start(sources: list[str], is_plain: bool, project: str, prefix: str, shared:
         sys.meta_path.insert(0, elsewhere)
         if hasattr(sys, "addaudithook"):
             sys.addaudithook(elsewhere.refuse_change)
+    if "TORCHCOMPAT_RUNNING" in os.environ:
+        import_module("pytest_torchcompat._tested.script_host.script_process").join()
 
 
 def _run_hidden_customization() -> None:

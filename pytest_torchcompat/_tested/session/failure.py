@@ -7,9 +7,10 @@ import linecache
 import sys
 import traceback
 from pathlib import Path
+from types import FrameType
 
 from pytest_torchcompat._shared.credentials import learn_environment
-from pytest_torchcompat._shared.location import project_location
+from pytest_torchcompat._shared.location import UNKNOWN, Location, project_location
 from pytest_torchcompat._shared.text import clip, one_line
 from pytest_torchcompat._shared.wire.results import Result
 
@@ -38,6 +39,15 @@ def describe(error: BaseException, project: Path) -> Result:
         missing=missing_package(error),
     )
     return result._replace(code=one_line(linecache.getline(file, line))) if result.is_assertion else result
+
+
+def calling_line(frame: FrameType, project: Path) -> Location:
+    """The project's nearest line on the way to that frame."""
+    stack = traceback.walk_stack(frame)
+    return next(
+        filter(None, (project_location(each.f_code.co_filename, line, project) for each, line in stack)),
+        UNKNOWN,
+    )
 
 
 def missing_package(error: BaseException) -> str:

@@ -61,7 +61,7 @@ class Session:
     def last_news(self, gpu_name: str) -> list[Event]:
         """This imports torch if the project never did, since every run must prove which one it had."""
         fault = "" if self.has_seen_torch else _fault_of_torch()
-        events = [*self.news(), *self._shadowed_packages()]
+        events = [*self.news(), *self.shadowed_packages()]
         if fault:
             events.append(Problem(f"torch cannot be imported: {fault}", is_torch_broken=True))
         if gpu_name:
@@ -69,7 +69,7 @@ class Session:
             events.append(GpuFound(gpu_name, found.version if found else "", cuda))
         return events
 
-    def _shadowed_packages(self) -> list[Note]:
+    def shadowed_packages(self) -> list[Note]:
         notes = []
         for name, folder in self.plan.packages.items():
             file = getattr(sys.modules.get(name), "__file__", None)

@@ -89,6 +89,51 @@ WAYS = {
         {"pyproject.toml": EXTRAS, "test-requirements.txt": "-e .[viz]"},
         "base plot",
     ),
+    "conda, without what may not be Python's": (
+        {
+            "environment.yml": """
+            dependencies:
+              - python=3.8
+              - pytorch::pytorch=1.7.1=py3.8_cuda11.0
+              - numpy=1.19
+              - Einops>=0.3,<1
+              - opencv 4.5.*
+              - pyyaml==5.4
+              - tqdm=4
+              - yaml=0.2.5
+              - readline=8
+              - cudatoolkit=11.0
+              - pip
+              - pip: [tqdm==4.60, -r more.txt]
+            """,
+            "more.txt": "a",
+            "net/train.py": "import readline, yaml, tqdm\nfrom einops.layers import x",
+            "demo.ipynb": '{"source": ["import cv2 as cv\\n"]}',
+        },
+        "a einops<1,>=0.3 numpy==1.19.* opencv-python-headless==4.5.* pyyaml==5.4 torch==1.7.1.* tqdm==4.60",
+    ),
+    "conda beside requirements.txt": (
+        {"requirements.txt": "numpy", "environment.yaml": "dependencies: [numpy=1.1, scipy]"},
+        "numpy scipy?",
+    ),
+    "conda beside declared dependencies": (
+        {"pyproject.toml": HEAD, "environment.yml": "dependencies: [scipy]"},
+        "base",
+    ),
+    "pipenv": (
+        {
+            "Pipfile": """
+            [packages]
+            a = "*"
+            b = {version = "==1.0", extras = ["x"]}
+            c = {git = "https://host.invalid/c.git", ref = "v1"}
+            d = {version = "*", sys_platform = "== 'nowhere'"}
+            [dev-packages]
+            e = ">=1"
+            """
+        },
+        "a b[x]==1.0 c@git+https://host.invalid/c.git@v1 e>=1?",
+    ),
     "tox": (
         {
             "pyproject.toml": HEAD,
@@ -159,6 +204,8 @@ def test_a_requirements_file_is_read_as_people_save_it(project, encoding):
             {},
             "group 'test': Cyclic",
         ),
+        ({"environment.yml": "dependencies: ["}, {}, "environment.yml is not valid YAML"),
+        ({"environment.yml": "dependencies: numpy"}, {}, "dependencies must be a list"),
         ({}, {"dependencies": ["a b"]}, "--with: 'a b' is not a requirement"),
     ],
 )

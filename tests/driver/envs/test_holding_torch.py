@@ -40,6 +40,19 @@ def test_a_dependencys_cap_is_overridden_rather_than_dodged_by_an_ancient_versio
     assert "overrode stand-in-sympy<2 (required by stand-in-rigid 1) with stand-in-sympy 2" in built.notes
 
 
+def test_a_pin_that_cannot_be_installed_is_named_with_the_option_that_overrules_it(build):
+    with pytest.raises(TorchcompatError) as raised:
+        build({"requirements.txt": "stand-in-plain==0.5\nstand-in-sympy"})
+    assert (
+        "in the way: stand-in-plain==0.5 (requirements.txt). To overrule them, add --with 'stand-in-plain>0.5'"
+        in str(raised.value)
+    )
+    built = build(dependencies=["stand-in-plain>0.5"])
+    assert built.notes == [
+        "overrode stand-in-plain==0.5 (requirements.txt) with stand-in-plain 3: --with asks for it"
+    ]
+
+
 def test_an_old_torch_gets_dependencies_that_work_with_it(build):
     built = build({"requirements.txt": "numpy>=2\nstand-in-modern\nstand-in-numeric"}, torch="2.2.0")
     assert versions(built, "numpy", "stand-in-modern") == ["1.26.0", "1"]

@@ -28,11 +28,10 @@ def workflow(project, stand_in_python, tmp_path):
             FROM=str(stand_in_python("2.5.1")),
             TO=str(stand_in_python("2.6.0")),
             DEVICE="cpu",
-            ARGUMENTS="my tests\n-q\n",
             RUNNER_TEMP=str(tmp_path),
             GITHUB_STEP_SUMMARY=str(tmp_path / "summary.md"),
             PATH=os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),
-            **variables,
+            **{"ARGUMENTS": "my tests\n-q\n", "SCRIPTS": "", **variables},
         )
 
     return step
@@ -51,6 +50,17 @@ def test_the_workflow_judges_cells_from_separate_jobs(workflow, project, tmp_pat
     assert (junit.code, ElementTree.fromstring(junit.out).get("failures")) == (1, "1")
     again = project.torchcompat("report", tmp_path / "results/gate.json", "--format", "json")
     assert json.loads(again.out) == json.loads((tmp_path / "results/gate.json").read_text())
+
+
+def test_the_workflow_takes_scripts(workflow, project):
+    project.write({"a.py": "", "b.py": "import sys, torch\nassert torch.__version__ < sys.argv[1]"})
+    for side in ("from", "to"):
+        assert workflow("cell", "Test", SIDE=side, ARGUMENTS="", SCRIPTS="a.py\n\nb.py '2.6'\n").code == 0
+    done = workflow("verdict", "Judge")
+    assert (done.code, "::error file=b.py,line=2,title=torch 2.6.0 breaks 1 script::" in done.out) == (
+        1,
+        True,
+    )
 
 
 def test_the_workflow_fails_on_a_missing_cell(workflow, tmp_path):

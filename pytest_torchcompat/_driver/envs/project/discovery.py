@@ -8,8 +8,9 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from pytest_torchcompat._driver.envs.project import conda, pipfile
 from pytest_torchcompat._driver.envs.project.groups import declared_groups, tox_entries
-from pytest_torchcompat._driver.envs.project.needs import Declared, Need, parse_entries
+from pytest_torchcompat._driver.envs.project.needs import WITH, Declared, Need, parse_entries
 from pytest_torchcompat._driver.envs.project.package import Metadata, Package
 from pytest_torchcompat._driver.envs.project.requirements_file import (
     files_for,
@@ -61,7 +62,18 @@ class Discovery:
                 (entry, declares or _is_tool(entry))
                 for entry in self._read(runtime_files(self.package.folder))
             ]
+        if self.settings.requirements is None and not declares:
+            found += self._of_other_tools([entry for entry, _ in found])
         return found
+
+    def _of_other_tools(self, known: list[Declared]) -> list[tuple[Declared, bool]]:
+        """Beside a requirements.txt they only fill gaps, and are a guess."""
+        folder = self.package.folder
+        paths = [path for name in (pipfile.NAME, *conda.NAMES) if (path := folder / name).is_file()]
+        is_guess = bool(runtime_files(folder))
+        names = {entry.name for entry in known if isinstance(entry, Need) and is_guess}
+        entries = [entry for entry in self._read(paths[:1]) if getattr(entry, "name", "") not in names]
+        return [(entry, is_guess or _is_tool(entry)) for entry in entries]
 
     def _asked_for(self) -> list[Declared]:
         folder = self.package.folder
@@ -71,7 +83,7 @@ class Discovery:
             ),
             *self._groups(checked(name, self.groups, "group") for name in self.settings.groups or []),
             *self._read(self._file(name) for name in self.settings.requirements or []),
-            *parse_entries(self.settings.dependencies, "--with", folder),
+            *parse_entries(self.settings.dependencies, WITH, folder),
         ]
 
     def _named(self, names: tuple[str, ...]) -> list[Declared]:
@@ -91,7 +103,7 @@ class Discovery:
         return [entry for name in names for read in self.groups[name] for entry in read()]
 
     def _read(self, paths: Iterable[Path]) -> list[Declared]:
-        return [entry for path in paths for entry in read_requirements(path, self.package.folder)]
+        return [entry for path in paths for entry in _read_file(path, self.package.folder)]
 
     def _file(self, name: str) -> Path:
         folder = self.package.folder
@@ -102,6 +114,13 @@ class Discovery:
             }
             raise _unknown(name, [path for path in paths if ".egg-info" not in path], "requirements file")
         return folder / name
+
+
+def _read_file(path: Path, project: Path) -> list[Declared]:
+    if path.name == pipfile.NAME:
+        return pipfile.read_pipfile(path)
+    is_condas = path.suffix.lower() in (".yml", ".yaml")
+    return conda.read_environment(path, project) if is_condas else read_requirements(path, project)
 
 
 def checked(name: str, choices: Collection[str], kind: str) -> str:

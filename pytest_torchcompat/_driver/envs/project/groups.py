@@ -10,7 +10,7 @@ from functools import partial
 from dependency_groups import resolve
 from packaging.utils import canonicalize_name
 
-from pytest_torchcompat._driver.envs.project import poetry
+from pytest_torchcompat._driver.envs.project import pipfile, poetry
 from pytest_torchcompat._driver.envs.project.needs import Declared, Local, parse_entries, table
 from pytest_torchcompat._driver.envs.project.package import Package
 from pytest_torchcompat._driver.envs.project.requirements_file import read_lines
@@ -65,6 +65,8 @@ def _readers(package: Package) -> Iterator[tuple[str, Reader]]:
     environments = {**package.tool("hatch", "envs"), **table(read_toml(folder / "hatch.toml"), "envs")}
     for name in environments:
         yield _HATCH_NAMES.get(name, name), partial(_hatch_environment, package, environments, name)
+    if table(read_toml(folder / pipfile.NAME), "dev-packages"):
+        yield "dev", partial(pipfile.read_pipfile, folder / pipfile.NAME, "dev-packages")
     if texts := package.setup.get("tests_require"):
         yield "test", partial(parse_entries, texts, "tests_require", folder)
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from pytest_torchcompat._driver.envs.project import companions, pins
 from pytest_torchcompat._driver.envs.project.companions import COMPANIONS
-from pytest_torchcompat._driver.envs.project.needs import Need
+from pytest_torchcompat._driver.envs.project.needs import WITH, Need
 from pytest_torchcompat._driver.envs.project.outcome import Installed, notes_on
 from pytest_torchcompat._driver.envs.project.request import ResolverRequest, failed_build
 from pytest_torchcompat._driver.envs.recipe import BuildRequest, UnfitPython
@@ -52,6 +53,7 @@ class Installer:
                     causes = (text for name, text in first_failures.items() if name and name in error.output)
                     raise TorchcompatError(
                         f"cannot install the project's dependencies beside torch {self.build.release}. "
+                        f"{_way_on(request.pins_named_in(error.output))}"
                         "Choose them with --extra, --group, --requirements and --with. "
                         f"{next(causes, error)}"
                     ) from None
@@ -152,6 +154,12 @@ class Installer:
     def _file(self, name: str, lines: list[str]) -> str:
         (self.scratch / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
         return name
+
+
+def _way_on(in_the_way: list[Need]) -> str:
+    options = shlex.join(part for need in in_the_way for part in (WITH, pins.beyond(need)))
+    named = ", ".join(map(str, in_the_way))
+    return f"These pins stand in the way: {named}. To overrule them, add {options}\n" if in_the_way else ""
 
 
 def _line(name: str, resolved: str) -> str:

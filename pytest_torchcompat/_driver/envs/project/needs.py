@@ -18,6 +18,7 @@ from pytest_torchcompat._shared.credentials import hidden, learn_index, learn_ur
 from pytest_torchcompat._shared.errors import UsageError
 
 Role = Literal["install", "constrain", "override"]
+WITH = "--with"  # the origin of what the user adds
 _URL = re.compile(r"[a-z][a-z0-9+]*://", re.IGNORECASE)
 _PATH = re.compile(r"(?P<path>[^\[;]+?)\s*(?:\[(?P<extras>[^\]]*)\])?\s*(?:;\s*(?P<marker>.+))?")
 # The settings already say where torch and the public packages come from.

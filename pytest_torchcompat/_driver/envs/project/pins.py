@@ -48,6 +48,19 @@ def is_too_new(version: str, versions: SpecifierSet) -> bool:
     return not overlap(versions, SpecifierSet(f">={Version(version).base_version}"))
 
 
+def beyond(need: Need) -> str:
+    """A requirement for the versions that are too new for it; nothing if none is."""
+    versions = need.requirement.specifier if need.requirement else SpecifierSet()
+    bounds = sorted(bounds_of(versions))
+    later = [f"{sign}{bound}" for bound in bounds for sign in (">=", ">")]
+    later += [
+        f">={'.'.join(map(str, (*bound.release[:at], bound.release[at] + 1)))}"
+        for bound in bounds
+        for at in reversed(range(len(bound.release)))
+    ]
+    return next((need.name + each for each in later if not overlap(versions, SpecifierSet(each))), "")
+
+
 def loosened(need: Need) -> Need | None:
     """One step wider: first later versions with the same major number, then any. None if it is open."""
     if not need.requirement or not need.requirement.specifier:

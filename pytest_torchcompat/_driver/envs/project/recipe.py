@@ -13,7 +13,7 @@ from packaging.specifiers import SpecifierSet
 from pytest_torchcompat import __version__
 from pytest_torchcompat._driver.envs.cache import Cache
 from pytest_torchcompat._driver.envs.interpreter import Interpreter, installed_versions
-from pytest_torchcompat._driver.envs.project import pins
+from pytest_torchcompat._driver.envs.project import conda, pins, pipfile
 from pytest_torchcompat._driver.envs.project.building import WheelBuilder
 from pytest_torchcompat._driver.envs.project.gathering import Gathering
 from pytest_torchcompat._driver.envs.project.installer import Installer
@@ -140,4 +140,11 @@ class ProjectRecipe(Recipe):
                 r"(?m)^[a-z@-]*3\.(\d+)", read_text(self.package.folder / ".python-version")
             ):
                 return int(match[1])
+        for name, read in (
+            (pipfile.NAME, pipfile.python_of),
+            *((name, conda.python_of) for name in conda.NAMES),
+        ):
+            with contextlib.suppress(UsageError):
+                if minor := read(self.package.folder / name):
+                    return minor
         return None

@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 from pytest_torchcompat._driver.envs.project import pins
 from pytest_torchcompat._driver.envs.project.companions import COMPANIONS
-from pytest_torchcompat._driver.envs.project.needs import Need, Role
+from pytest_torchcompat._driver.envs.project.needs import WITH, Need, Role
 from pytest_torchcompat._driver.envs.recipe import OLDEST_PYTEST, BuildRequest, working_versions
 from pytest_torchcompat._shared.text import words
 
@@ -39,6 +39,7 @@ class ResolverRequest:
         self.wishes = {"setuptools": "<81"}  # the last with pkg_resources, which old projects import
         self.forced: dict[str, str] = {}
         self.wheels_only = set(_SLOW_TO_BUILD)
+        self._asked = {need.name: need.requirement for need in declared if need.origin == WITH}
         self.needs = [need for need in map(self._yielding, declared) if need]
 
     def lines(self, role: Role) -> list[str]:
@@ -62,6 +63,12 @@ class ResolverRequest:
         )
         return any(step(text) for step in steps)
 
+    def pins_named_in(self, failure: str) -> list[Need]:
+        """The project's own, that keep a package from its later versions."""
+        text = " ".join(re.findall(r"`[^`]+`", failure)) if "Failed to" in failure else failure
+        capped = [need for need in self.needs if need.origin != WITH and pins.beyond(need)]
+        return [need for need in capped if _mentions(text, need.name)]
+
     def drop_unreachable(self, failure: str) -> bool:
         return self._drop(failure, lambda need: "://" in need.text)
 
@@ -76,6 +83,10 @@ class ResolverRequest:
         if (name in _TRITON or _CUDA_LIBRARY.fullmatch(name)) and pins.bounds_of(versions, ("==",)):
             self.reasons[name] = TORCH_BRINGS_IT
             return pins.with_versions(need) if name == "triton" and need.role == "install" else None
+        asked = self._asked.get(name) if need.origin != WITH else None
+        if asked and not pins.overlap(versions, asked.specifier):
+            self.reasons[name] = f"{WITH} asks for it"
+            return pins.with_versions(need)
         if name in self.limits and not pins.overlap(versions, Requirement(self.limits[name]).specifier):
             self._blame_limit(name)
             if name == "pytest" and self.python.minor <= 13:

@@ -65,8 +65,7 @@ def _entries(
 ) -> Iterator[Declared]:
     origin = Path(os.path.relpath(path, project)).as_posix()
     for raw in lines:
-        line = re.sub(r"(^|\s)#.*", "", raw).strip()
-        line = re.sub(r"\$\{(\w+)\}", _variable, line)
+        line = expanded(re.sub(r"(^|\s)#.*", "", raw).strip())
         learn_urls(line)
         option = _OPTION.fullmatch(line)
         flag, value = (option[1], option[2].strip("\"'")) if option else ("", line)
@@ -88,6 +87,10 @@ def _entries(
             if isinstance(entry, Local) and text.startswith("..") and path.parent != project:
                 entry = parse_entry(text, origin, path.parent, role)  # written for pip run from there
             yield entry
+
+
+def expanded(text: str) -> str:
+    return re.sub(r"\$\{(\w+)\}", _variable, text)
 
 
 def _variable(match: re.Match[str]) -> str:

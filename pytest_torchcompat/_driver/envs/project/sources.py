@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
 from collections.abc import Iterator
 
 from packaging.utils import canonicalize_name
@@ -17,6 +19,7 @@ from pytest_torchcompat._driver.envs.project.needs import (
     table,
 )
 from pytest_torchcompat._driver.envs.project.package import Package
+from pytest_torchcompat._shared.files import read_text
 from pytest_torchcompat._shared.settings import read_toml
 
 LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
@@ -30,6 +33,11 @@ def locked_versions(package: Package) -> dict[str, list[str]]:
     for entry in lock.get("package") or lock.get("packages") or []:
         if "name" in entry and "version" in entry:
             versions.setdefault(canonicalize_name(entry["name"]), []).append(entry["version"])
+    if not path and (package.folder / "Pipfile.lock").is_file():
+        with contextlib.suppress(ValueError):  # the versions are only preferred
+            locked = table(json.loads(read_text(package.folder / "Pipfile.lock")), "default")
+            pinned = {name: str(table(locked, name).get("version", "")).lstrip("=") for name in locked}
+            versions = {canonicalize_name(name): [version] for name, version in pinned.items() if version}
     return versions
 
 

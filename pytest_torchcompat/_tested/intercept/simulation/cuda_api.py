@@ -12,11 +12,11 @@ from typing import Any, Callable
 import torch
 
 from pytest_torchcompat._tested.intercept import simulation
-from pytest_torchcompat._tested.intercept.reach import wrap
 from pytest_torchcompat._tested.intercept.simulation import placement
 from pytest_torchcompat._tested.intercept.simulation.placement import CPU, DEVICE_COUNT, thread
 from pytest_torchcompat._tested.intercept.simulation.randomness import streams
 from pytest_torchcompat._tested.intercept.simulation.transfers import start_cuda
+from pytest_torchcompat._tested.intercept.wrapping import wrap
 
 NAME = "Simulated CUDA device"
 _MEMORY = 80 * 2**30

@@ -8,7 +8,7 @@ from typing import Any, Callable, Iterator
 import torch
 from torch.autograd.function import BackwardCFunction
 
-from pytest_torchcompat._tested.intercept.reach import around_backward, inside, wrap
+from pytest_torchcompat._tested.intercept.reach import around_backward, inside
 from pytest_torchcompat._tested.intercept.simulation import placement, rules
 from pytest_torchcompat._tested.intercept.simulation.placement import (
     NOWHERE,
@@ -18,6 +18,7 @@ from pytest_torchcompat._tested.intercept.simulation.placement import (
     put_like,
 )
 from pytest_torchcompat._tested.intercept.tensors import Tensor
+from pytest_torchcompat._tested.intercept.wrapping import wrap
 
 __tracebackhide__ = True
 Function = Callable[..., Any]

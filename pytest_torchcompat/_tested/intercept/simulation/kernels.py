@@ -10,8 +10,8 @@ from typing import Any, Callable
 import torch
 
 from pytest_torchcompat._tested.intercept import simulation
-from pytest_torchcompat._tested.intercept.reach import wrap
 from pytest_torchcompat._tested.intercept.simulation import precision
+from pytest_torchcompat._tested.intercept.wrapping import wrap
 
 __tracebackhide__ = True
 _NO_KERNEL = re.compile(

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch.nn.parallel import _functions, comm
 
-from pytest_torchcompat._tested.intercept.reach import wrap
+from pytest_torchcompat._tested.intercept.wrapping import wrap
 
 
 def _scatter(_: Any, tensor: Any, devices: Any, chunk_sizes: Any = None, dim: int = 0, *__: Any) -> Any:

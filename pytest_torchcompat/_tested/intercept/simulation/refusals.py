@@ -8,7 +8,7 @@ import torch
 
 from pytest_torchcompat._tested.intercept import simulation
 from pytest_torchcompat._tested.intercept.import_hooks import once_imported
-from pytest_torchcompat._tested.intercept.reach import wrap
+from pytest_torchcompat._tested.intercept.wrapping import wrap
 
 __tracebackhide__ = True
 

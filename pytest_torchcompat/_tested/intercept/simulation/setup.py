@@ -10,7 +10,7 @@ import torch
 import torch.utils._device
 import torch.utils.checkpoint
 
-from pytest_torchcompat._tested.intercept.reach import everywhere, switch_on, wrap
+from pytest_torchcompat._tested.intercept.reach import everywhere, switch_on
 from pytest_torchcompat._tested.intercept.simulation import (
     cuda_api,
     gradients,
@@ -24,6 +24,7 @@ from pytest_torchcompat._tested.intercept.simulation.mode import SimulatedCuda
 from pytest_torchcompat._tested.intercept.simulation.placement import CPU, NOWHERE, ON
 from pytest_torchcompat._tested.intercept.simulation.transfers import start_cuda
 from pytest_torchcompat._tested.intercept.tensors import tensors_in, without_interception
+from pytest_torchcompat._tested.intercept.wrapping import wrap
 
 Function = Callable[..., Any]
 

@@ -11,14 +11,13 @@ from typing import Any, Callable, NamedTuple
 
 import torch
 
-from pytest_torchcompat._shared.location import Location, project_file
-from pytest_torchcompat._shared.wire.trace import ENCLOSING, VALUE, Call, Trace
+from pytest_torchcompat._shared.location import Location, project_location
+from pytest_torchcompat._shared.wire.trace import ENCLOSING, UNSAMPLED_CALLS, VALUE, Call, Trace
 from pytest_torchcompat._tested.intercept.tensors import tensors_in
 from pytest_torchcompat._tested.intercept.tracing.fingerprints import Fingerprints
 
 __tracebackhide__ = True
 MOST_CALLS = 50_000
-_QUICK_BUDGET = 500
 _TORCH = os.path.dirname(torch.__file__) + os.sep
 # A call passes through these on its way from the project, and is still the project's own.
 _DOORWAYS = ("overrides.py", "_tensor.py", "functional.py", "_jit_internal.py")
@@ -36,19 +35,19 @@ class CallSite(NamedTuple):
 
 class Recorder:
     def __init__(self, project: Path, is_thorough: bool) -> None:
-        self.budget = MOST_CALLS if is_thorough else _QUICK_BUDGET
+        self.budget = MOST_CALLS if is_thorough else UNSAMPLED_CALLS
         self.project = project
-        self.thread = threading.get_ident()
+        self.thread: int | None = threading.get_ident()
         self.is_busy = True  # between tests, within a recorded call, and during the recorder's own work
-        self._files: dict[str, tuple[str, bool]] = {}
+        self._files: dict[str, tuple[Location, bool]] = {}
         self.begin()
         self.is_busy = True
 
     def begin(self) -> None:
         self.fingerprints = Fingerprints()
         self.calls: list[Call] = []
-        self.counts: dict[tuple[str, int, str], int] = {}
-        self.unrecorded = 0
+        self.counts: dict[tuple[Location, int, str], int] = {}
+        self.unrecorded = self.step = 0
         self.is_busy = False
 
     def end(self) -> Trace:
@@ -63,7 +62,7 @@ class Recorder:
         while True:
             file = frame.f_code.co_filename
             known = self._files.get(file) or self._classify(file)
-            if known[0]:
+            if known[0].path:
                 break
             is_torchs_own = is_torchs_own or known[1]
             if frame.f_back is None:
@@ -74,7 +73,7 @@ class Recorder:
         # Once a test has made many calls, a loop is sampled ever more thinly, and never left.
         is_sampled = len(self.calls) < self.budget or count < 4 or not count & (count - 1)
         if is_sampled and len(self.calls) < MOST_CALLS and _has_plain_tensors():
-            return CallSite(Location(known[0], frame.f_lineno), op, count, is_torchs_own)
+            return CallSite(known[0]._replace(line=frame.f_lineno), op, count, is_torchs_own)
         self.unrecorded += 1
         return None
 
@@ -109,8 +108,8 @@ class Recorder:
         stream = [before[1], after[1]] if before[1] != after[1] else []
         place = (site.location, site.op, role, str(site.occurrence))
         call = Call(*place, before[0], settings, after[0], stream, len(before[0]), f"{before[2]}>{after[2]}")
-        self.calls.append(call)
-        return result, call
+        self.calls.append(call._replace(step=self.step))
+        return result, self.calls[-1]
 
     def attempt(self, look: Callable[[], Any]) -> Any:
         try:
@@ -118,9 +117,9 @@ class Recorder:
         except Exception:
             return None
 
-    def _classify(self, file: str) -> tuple[str, bool]:
+    def _classify(self, file: str) -> tuple[Location, bool]:
         is_inside_torch = file.startswith(_TORCH) and not file.endswith(_DOORWAYS)
-        self._files[file] = (project_file(file, self.project), is_inside_torch)
+        self._files[file] = (project_location(file, 1, self.project), is_inside_torch)
         return self._files[file]
 
 

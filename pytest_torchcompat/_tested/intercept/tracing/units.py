@@ -16,10 +16,11 @@ from torch import nn, optim
 from torch.overrides import _get_current_function_mode, _pop_mode, _push_mode
 
 from pytest_torchcompat._shared.wire.trace import ENCLOSING, RATE
-from pytest_torchcompat._tested.intercept.reach import is_on, wrap
+from pytest_torchcompat._tested.intercept.reach import is_on
 from pytest_torchcompat._tested.intercept.tensors import tensors_in
 from pytest_torchcompat._tested.intercept.tracing.recorder import settings_of
 from pytest_torchcompat._tested.intercept.tracing.tracer import Tracer
+from pytest_torchcompat._tested.intercept.wrapping import wrap
 
 __tracebackhide__ = True
 Function = Callable[..., Any]
@@ -124,8 +125,13 @@ def _clip(tracer: Tracer, original: Function, arguments: Any, keywords: Any) -> 
 
 def _step(tracer: Tracer, original: Function, arguments: Any, keywords: Any) -> Any:
     optimizer = arguments[0]
-    if any([*arguments[1:], *keywords.values()]):  # a closure is the project's code, to be traced as such
-        return original(*arguments, **keywords)
+    closure = next(filter(callable, [*arguments[1:], *keywords.values()]), None)
+    if closure and isinstance(optimizer, optim.LBFGS):
+        return _search(tracer, original, optimizer, closure)
+    if closure:  # it is the project's code, to be traced as such, and the step would begin by calling it
+        with torch.enable_grad():
+            loss = closure()
+        arguments, keywords = (optimizer, lambda: loss), {}
     site = tracer.recorder.site(f"{type(optimizer).__name__}.step")
     parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
     before: list[Any] = []
@@ -141,6 +147,23 @@ def _step(tracer: Tracer, original: Function, arguments: Any, keywords: Any) -> 
         run = functools.partial(original, *arguments, **keywords)
         settings = settings_of(_rates(optimizer), {}, False)
         return run() if site is None else tracer.recorder.record(site, run, inputs, updates, settings)[0]
+
+
+def _search(tracer: Tracer, original: Function, optimizer: Any, closure: Function) -> Any:
+    """Only the closure is recorded: the search's own arithmetic is torch's, and magnifies rounding."""
+
+    def traced_closure() -> Any:
+        tracer.recorder.is_busy = False
+        try:
+            return closure()
+        finally:
+            tracer.recorder.is_busy = True
+
+    tracer.recorder.is_busy = True
+    try:
+        return original(optimizer, traced_closure)
+    finally:
+        tracer.recorder.is_busy = False
 
 
 def _schedule(tracer: Tracer, original: Function, arguments: Any, keywords: Any) -> Any:

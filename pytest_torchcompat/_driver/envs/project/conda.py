@@ -1,0 +1,100 @@
+"""Reads conda's environment.yml for what the package index can supply."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import sys
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from pytest_torchcompat._driver.envs.project.distributions import package_for
+from pytest_torchcompat._driver.envs.project.needs import Declared, Need
+from pytest_torchcompat._driver.envs.project.requirements_file import read_lines
+from pytest_torchcompat._shared.errors import UsageError
+from pytest_torchcompat._shared.files import read_text
+from pytest_torchcompat._shared.source import code_files
+from pytest_torchcompat._shared.text import one_line, words
+
+NAMES = ("environment.yml", "environment.yaml", "env.yml", "env.yaml", "conda.yml", "conda.yaml")
+_RENAMED = {
+    **dict.fromkeys(("pytorch", "pytorch-cpu", "pytorch-gpu"), "torch"),
+    **dict.fromkeys(("opencv", "py-opencv"), "opencv-python-headless"),
+    **dict.fromkeys(("faiss", "faiss-gpu"), "faiss-cpu"),
+    **dict.fromkeys(("pyg", "pytorch-geometric"), "torch-geometric"),
+    "torchvision-cpu": "torchvision",
+    "ignite": "pytorch-ignite",
+    "matplotlib-base": "matplotlib",
+    "msgpack-python": "msgpack",
+    "pytables": "tables",
+    "python-graphviz": "graphviz",
+}
+# Other packages load these, so a project can need them without importing them.
+_INDIRECT = words(
+    "accelerate h5py numpy openpyxl pillow protobuf pyarrow safetensors scipy sentencepiece soundfile "
+    "tensorboard tensorboardx tokenizers torch torchaudio torchvision"
+)
+# Projects import modules of these names, which in conda are other programs.
+_NOT_PYTHON = words("ffmpeg git graphviz pip yaml")
+_SPEC = re.compile(r"(?:\S+::)?([A-Za-z0-9_][\w.-]*)(?:\[.*\])?\s*(.*)")
+_IMPORT = re.compile(rb"(?:^|[\";])\s*(?:from +(\w+)|import +([\w., ]+))", re.MULTILINE)
+_BYTES_OF_A_FILE = 2**22
+
+
+def read_environment(path: Path, project: Path) -> list[Declared]:
+    """A conda name may be a C library, and a stranger's package on the index. So it must also be in use."""
+    listed = _dependencies(path)
+    lines = [str(line) for item in listed if isinstance(item, dict) for line in item.get("pip") or []]
+    entries = read_lines(lines, path, project)
+    # conda runs pip last, so pip's version stands.
+    wanted = (_INDIRECT | _imported(project)) - {each.name for each in entries if isinstance(each, Need)}
+    for spec in filter(None, (_SPEC.fullmatch(item.strip()) for item in listed if isinstance(item, str))):
+        own_name = canonicalize_name(spec[1])
+        name = _RENAMED.get(own_name, own_name)
+        if name in wanted and own_name not in _NOT_PYTHON and name not in sys.stdlib_module_names:
+            entries.append(Need(name + _versions(spec[2]), path.name))
+    return entries
+
+
+def python_of(path: Path) -> int | None:
+    found = (
+        re.fullmatch(r"(?:\S+::)?python\s*=?=?\s*3\.(\d+)\S*", str(item)) for item in _dependencies(path)
+    )
+    return next((int(match[1]) for match in found if match), None)
+
+
+def _dependencies(path: Path) -> list[object]:
+    import yaml  # slow to import
+
+    try:
+        content = yaml.load(read_text(path), yaml.BaseLoader)  # it builds only texts, lists and tables
+    except (yaml.YAMLError, RecursionError) as error:
+        raise UsageError(f"{path.name} is not valid YAML: {one_line(str(error))}") from None
+    listed = (content.get("dependencies") or []) if isinstance(content, dict) else []
+    if not isinstance(listed, list):
+        raise UsageError(f"{path.name}: dependencies must be a list")
+    return listed
+
+
+def _versions(text: str) -> str:
+    """conda's `=1.2` means the series, and a second `=` or a space starts the name of a build."""
+    pinned = re.match(r"(==|=)?\s*([0-9][\w.]*?)(\.?\*)?(?:[= ]|$)", text)
+    if pinned:
+        is_exact = pinned[1] == "==" and not pinned[3]
+        text = f"=={pinned[2]}" if is_exact else f"=={pinned[2]}.*"
+    try:
+        return str(Requirement(f"any{text}").specifier)
+    except InvalidRequirement:  # such as `1.2|1.4`, which the index's tools cannot say
+        return ""
+
+
+def _imported(project: Path) -> set[str]:
+    modules: set[str] = set()
+    for name in code_files(project):
+        with contextlib.suppress(OSError), (project / name).open("rb") as file:
+            for single, several in _IMPORT.findall(file.read(_BYTES_OF_A_FILE)):
+                parts = (single or several).decode().split(",")
+                modules.update(re.split(r"[. ]", part.strip())[0] for part in parts)
+    return {canonicalize_name(name) for module in modules for name in (module, package_for(module))}

@@ -1,0 +1,96 @@
+"""The workload of scripts and notebooks. Each is one item, and its id is its text."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pytest_torchcompat._driver.envs.project.tree import source_folders
+from pytest_torchcompat._driver.envs.recipe import Recipe
+from pytest_torchcompat._driver.run.workload import Workload
+from pytest_torchcompat._shared.device import Device
+from pytest_torchcompat._shared.errors import UsageError, did_you_mean
+from pytest_torchcompat._shared.notebooks import read_cells
+from pytest_torchcompat._shared.script_command import ScriptCommand
+from pytest_torchcompat._shared.settings import Settings
+from pytest_torchcompat._shared.source import code_files
+from pytest_torchcompat._shared.text import plural
+from pytest_torchcompat._shared.wire.results import Cell, Result, ScriptRun
+
+# The project's folder leaves the path first: a `random.py` there must not reach the launcher.
+_LAUNCH = (
+    "import sys; sys.path[:] = filter(None, sys.path); "
+    "from pytest_torchcompat._tested.script_host.launcher import main; main()"
+)
+
+
+class ScriptNames:
+    def family(self, item: str) -> str:
+        return item
+
+    def file(self, item: str) -> str:
+        return item
+
+    def parents(self, item: str) -> list[str]:
+        return []
+
+    def stops_everything(self, file: str) -> bool:
+        return False
+
+    def has_subtests(self, cell: Cell) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class ScriptWorkload(Workload):
+    program = "the launcher of scripts"
+    noun = "script"
+    names = ScriptNames()
+
+    limits: list[str] = field(default_factory=list)  # as options
+
+    def command(self, device: Device, plan: Path) -> list[str]:
+        return ["-c", _LAUNCH, str(plan), str(device)]
+
+    def rerun_arguments(self, name: str | None, cell: Cell) -> list[str]:
+        scripts = (
+            self.arguments[: self.arguments.index(name) + 1] if name in self.arguments else self.arguments
+        )
+        return [*(part for script in scripts for part in ("--script", script)), *self.limits]
+
+    def cut_short(self, failure: Result, steps: int) -> Result:
+        message = failure.message
+        if failure.outcome == "timeout":
+            message += (
+                f"\nIt had made {plural(steps, 'optimizer step')}. "
+                "Shorten it with --steps N or --batches N, or raise --timeout."
+            )
+        return failure._replace(message=message, script=ScriptRun(steps))
+
+
+def script_workload(settings: Settings, recipe: Recipe) -> Workload:
+    for script in settings.scripts:
+        _check(script, settings.project)
+    limits = {"--steps": settings.steps, "--batches": settings.batches}
+    return ScriptWorkload(
+        settings.project,
+        settings.scripts,
+        recipe,
+        import_folders=source_folders(settings.project),
+        limits=[part for option, value in limits.items() if value for part in (option, str(value))],
+    )
+
+
+def _check(script: str, project: Path) -> None:
+    """So that a slip shows before any environment is built."""
+    command = ScriptCommand.parse(script)
+    if command.file and not (project / command.file).exists():
+        is_unquoted = (project / script).exists()
+        advice = ": put quotes around a name with a space" * is_unquoted
+        raise UsageError(
+            f"the script {script!r} names no file{advice or did_you_mean(command.file, code_files(project))}"
+        )
+    if command.file.endswith((".sh", ".bash")):
+        raise UsageError(f"{command.file} is for a shell: give each of its Python commands as a --script")
+    if command.is_notebook:
+        read_cells(project / command.file)

@@ -1,0 +1,89 @@
+"""Reads a Jupyter notebook's code cells as plain Python, with every line left at its number."""
+
+from __future__ import annotations
+
+import ast
+import json
+import re
+import warnings
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pytest_torchcompat._shared.errors import UsageError
+from pytest_torchcompat._shared.files import read_text
+
+# These only watch the Python that they are given, which must still run.
+_WATCHERS = r"(?:time|timeit|prun|capture)"
+_WATCHED_LINE = re.compile(rf"(\s*(?:[\w, ]+=\s*)?)%{_WATCHERS}\s+(?:-[nrpslTD]\s*\S+\s+|-[a-z]\s+)*(?=\S)")
+# A magic, a shell line, the result of either, a request for help, or a magic without its `%`.
+_FOR_IPYTHON = re.compile(
+    r"(\s*)(?:(?:[\w., ]+=\s*)?[%!]|\?|[\w.*]+\?\??\s*$|(?:pip|conda|cd|ls|cat|mkdir|rm|cp|mv|matplotlib)\s)"
+)
+
+
+class CodeCell(NamedTuple):
+    number: int
+    code: str
+    passed_over: dict[int, str]  # each line that is not run, by its number
+    may_raise: bool
+
+
+def is_notebook(name: str) -> bool:
+    return name.lower().endswith(".ipynb")
+
+
+def read_cells(path: Path) -> list[CodeCell]:
+    try:
+        content = json.loads(read_text(path))
+        if content["nbformat"] < 4:
+            raise UsageError(f"{path} has notebook format {content['nbformat']}: save it again in Jupyter")
+        language = content.get("metadata", {}).get("kernelspec", {}).get("language", "python")
+        if not language.lower().startswith("python"):
+            raise UsageError(f"{path} is a notebook in {language}, not in Python")
+        cells = [cell for cell in content["cells"] if cell["cell_type"] == "code"]
+        return [_read_cell(number, cell) for number, cell in enumerate(cells, 1)]
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not a valid notebook ({type(error).__name__}: {error})") from None
+
+
+def _read_cell(number: int, cell: dict[str, Any]) -> CodeCell:
+    lines = re.split(r"\r\n|\r|\n", "".join(cell["source"]))
+    tags = cell.get("metadata", {}).get("tags", [])
+    at, first = next(((at, line) for at, line in enumerate(lines, 1) if line.strip()), (1, ""))
+    is_foreign = first.lstrip().startswith("%%") and not re.match(rf"\s*%%{_WATCHERS}\b", first)
+    if is_foreign or "skip-execution" in tags:
+        return CodeCell(number, "", {at: f"{first.strip()} (the whole cell)"}, False)
+    margin = first[: len(first) - len(first.lstrip())]  # IPython drops the first line's indent from all
+    lines = [line[len(margin) :] if line.startswith(margin) else line for line in lines]
+    passed_over = _make_python(lines)
+    return CodeCell(number, "\n".join(lines) + "\n", passed_over, "raises-exception" in tags)
+
+
+def _make_python(lines: list[str]) -> dict[int, str]:
+    """Only a line that Python rejects can be IPython's, so a `%` or `!=` that starts a line is safe."""
+    passed_over: dict[int, str] = {}
+    while True:
+        at = _first_bad_line(lines) - 1
+        line = lines[at] if 0 <= at < len(lines) else ""
+        watched, foreign = _WATCHED_LINE.match(line), _FOR_IPYTHON.match(line)
+        if watched:
+            passed_over[at + 1] = f"{line[watched.end(1) :].split()[0]} (its statement ran)"
+            lines[at] = watched[1] + line[watched.end() :]
+        elif foreign:
+            passed_over[at + 1] = line.strip()
+            lines[at] = f"{foreign[1]}pass"
+            while line.endswith("\\") and at + 1 < len(lines):
+                at += 1
+                line, lines[at] = lines[at], ""
+        else:
+            return passed_over
+
+
+def _first_bad_line(lines: list[str]) -> int:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            ast.parse("\n".join(lines) + "\n")
+    except SyntaxError as error:
+        return error.lineno or 0
+    return 0

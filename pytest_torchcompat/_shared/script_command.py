@@ -1,0 +1,52 @@
+"""What a `--script` means: the words that would follow `python`, or a notebook."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from typing import NamedTuple
+
+from pytest_torchcompat._shared.errors import UsageError
+from pytest_torchcompat._shared.notebooks import is_notebook
+
+_SHELL_OPERATOR = re.compile(r"&&?|\|\|?|;|<|[12&]?>>?(&[12])?")
+_LAUNCHERS = {"torchrun": "-m torch.distributed.run", "accelerate": "-m accelerate.commands.accelerate_cli"}
+
+
+class ScriptCommand(NamedTuple):
+    words: list[str]
+    file: str = ""
+    module: str = ""
+
+    @property
+    def is_notebook(self) -> bool:
+        return is_notebook(self.file)
+
+    @classmethod
+    def parse(cls, text: str) -> ScriptCommand:
+        try:
+            words, as_typed = shlex.split(text), re.sub(r"""\\.|'[^']*'|"[^"]*\"""", "_", text).split()
+        except ValueError as error:
+            raise UsageError(f"cannot read the script {text!r}: {str(error).lower()}") from None
+        if words and re.fullmatch(r"python[0-9.]*", words[0]):
+            del words[0]
+        if any(map(_SHELL_OPERATOR.fullmatch, as_typed)) or (words and re.match(r"\w+=", words[0])):
+            raise UsageError(
+                f"no shell runs the script {text!r}: give each command its own --script, "
+                "and set variables before torchcompat"
+            )
+        if words and words[0] in _LAUNCHERS:
+            raise UsageError(
+                f"write {_LAUNCHERS[words[0]]!r} in place of {words[0]!r} in the script {text!r}"
+            )
+        rest = iter(words)
+        for word in rest:
+            if not word.startswith("-"):
+                return cls(words, file=word)
+            option = re.fullmatch(r"-([A-Za-z]*?)(?:([cmWX])(.*))?", word, re.DOTALL)
+            if not option or set(option[1]) & set("EIS"):  # these keep our start-up code out
+                raise UsageError(f"the script {text!r} cannot be run with Python's option {word}")
+            value = (option[3] or next(rest, "")) if option[2] else ""
+            if value and option[2] in "cm":
+                return cls(words, module=value if option[2] == "m" else "")
+        raise UsageError(f"the script {text!r} names no file, module or notebook")

@@ -1,0 +1,102 @@
+"""The process that the supervisor starts. It runs the scripts in order, each in a Python of its own."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from pytest_torchcompat._shared.child import child_command
+from pytest_torchcompat._shared.device import Device
+from pytest_torchcompat._shared.errors import TorchcompatError
+from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.notebooks import read_cells
+from pytest_torchcompat._shared.script_command import ScriptCommand
+from pytest_torchcompat._shared.text import one_line
+from pytest_torchcompat._shared.wire import events
+from pytest_torchcompat._shared.wire.plan import Plan
+from pytest_torchcompat._shared.wire.results import Result
+from pytest_torchcompat._tested.script_host import notebook, unattended
+from pytest_torchcompat._tested.script_host.assignment import Assignment
+from pytest_torchcompat._tested.script_host.lacking import lacking_modules
+from pytest_torchcompat._tested.script_host.script_events import ScriptEvents
+from pytest_torchcompat._tested.session.journal import Journal
+from pytest_torchcompat._tested.session.selection import Selection
+from pytest_torchcompat._tested.session.session import Session
+
+
+class Launcher:
+    def __init__(self, plan_file: str, device: str) -> None:
+        self.plan_file, self.device, self.project = plan_file, device, Path.cwd()
+        self.plan = Plan.read(Path(plan_file))
+        self.emit = Journal(self.plan.journal, can_hang=False).emit  # the stack that matters is the script's
+
+    def run(self) -> None:
+        selection = Selection([self.device])
+        selection.require_present()
+        scripts = self._wanted()
+        self.emit(events.Listed(scripts))
+        results = [self._run_script(script) for script in scripts]
+        session = Session(Plan(), self.project, on_cpu=True)
+        session.has_seen_torch = any(result.script and result.script.imports_torch for result in results)
+        for event in session.last_news(selection.name_of(Device.parse(self.device).kind)):
+            self.emit(event)
+
+    def _wanted(self) -> list[str]:
+        """A script never runs without those before it, which may have written what it reads."""
+        scripts = self.plan.arguments
+        last = max(map(scripts.index, self.plan.only or scripts))
+        return [script for script in scripts[: last + 1] if script not in self.plan.done]
+
+    def _run_script(self, script: str) -> Result:
+        command, journal = ScriptCommand.parse(script), Path(self.plan.journal)
+        self.emit(events.Running(script))
+        start, began = journal.stat().st_size, time.monotonic()
+        assignment = Assignment(self.plan_file, script, self.device, str(self.project))
+        words = [sys.executable, *command.words]
+        if command.is_notebook:
+            words = child_command(sys.executable, notebook.__name__, *words[words.index(command.file) :])
+        process = subprocess.Popen(words, env={**unattended.variables(), **assignment.variables()})
+        status = process.wait()
+        if status < 0:
+            _end_by(-status)
+        happened = ScriptEvents.read(journal, start, process.pid)
+        for problem in happened.problems():
+            self.emit(events.Problem(f"{script}: {problem}"))
+        if self.plan.traces:
+            happened.join_traces(Path(self.plan.traces), script)
+        result = happened.result(status)._replace(id=script, duration=round(time.monotonic() - began, 3))
+        assert result.script
+        lacking = lacking_modules(command, result.missing, self.project) if result.missing else ()
+        result = result._replace(
+            script=result.script._replace(lacking=lacking, passed_over=_passed_over(command))
+        )
+        self.emit(result)
+        return result
+
+
+def _passed_over(command: ScriptCommand) -> tuple[str, ...]:
+    return tuple(
+        f"{Location(command.file, line, cell.number)}: {one_line(text, 120)}"
+        for cell in (read_cells(Path(command.file)) if command.is_notebook else [])
+        for line, text in sorted(cell.passed_over.items())
+    )
+
+
+def _end_by(number: int) -> None:
+    """End as the script did. The supervisor then charges it with the crash, and starts the rest."""
+    if number != signal.SIGKILL:
+        signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+
+
+def main() -> None:
+    launcher = Launcher(*sys.argv[1:])
+    try:
+        launcher.run()
+    except TorchcompatError as error:
+        launcher.emit(events.Problem(str(error)))
+    launcher.emit(events.Finished(0, True))

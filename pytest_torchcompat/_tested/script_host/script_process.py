@@ -1,0 +1,134 @@
+"""What each Python of a script does before the script's first line. Python itself then runs the script."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import faulthandler
+import os
+import random
+import sys
+import time
+from pathlib import Path
+from typing import Any, Callable
+
+from pytest_torchcompat._shared.device import SIMULATED, Device
+from pytest_torchcompat._shared.wire import events
+from pytest_torchcompat._shared.wire.plan import Plan
+from pytest_torchcompat._tested.intercept.import_hooks import once_imported
+from pytest_torchcompat._tested.intercept.wrapping import wrap
+from pytest_torchcompat._tested.script_host import unattended
+from pytest_torchcompat._tested.script_host.assignment import Assignment
+from pytest_torchcompat._tested.script_host.batches import limit_batches
+from pytest_torchcompat._tested.script_host.errors import ErrorWatch
+from pytest_torchcompat._tested.script_host.script_events import MOST_LOSSES
+from pytest_torchcompat._tested.script_host.steps import StepWatch
+from pytest_torchcompat._tested.session import simulated
+from pytest_torchcompat._tested.session.journal import Journal
+from pytest_torchcompat._tested.session.session import Session
+
+_SECONDS_FOR_OTHER_RANKS = 10
+
+
+class ScriptProcess:
+    def __init__(self, assignment: Assignment) -> None:
+        self.plan, project = Plan.read(Path(assignment.plan)), Path(assignment.project)
+        device = Device.parse(assignment.device)
+        self.journal, self.pid, self.forks = Journal(self.plan.journal), os.getpid(), 0
+        self.emit = self.journal.emit
+        if device.kind == SIMULATED:
+            simulated.start()
+        self.session = Session(self.plan, project, device.kind == "cpu")
+        self.session.reseed(f"script {self.plan.variation}")
+        self.errors = ErrorWatch(project, self.emit)
+        self.steps = StepWatch(project, self.plan.nudge, self._stepped)
+        self.tracing = contextlib.ExitStack()
+        self.tracing.enter_context(self.session.tracing(str(self.pid)))
+
+    def start(self) -> None:
+        faulthandler.enable()  # a crash then says where it was
+        unattended.overrule_the_script()
+        once_imported("torch", self._watch)
+        atexit.register(self._finish)
+        wrap(os, "_exit", self._exit_at_once)
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(before=self._count_fork, after_in_child=self._forked)
+        self.emit(events.Joined(self.pid))
+        self.errors.start()
+
+    def _watch(self, torch: Any) -> None:
+        self._send_news()
+        self.steps.install(torch)
+        if self.plan.batches:
+            limit_batches(torch, self.plan.batches, lambda: self.emit(events.Limited("batches")))
+
+    def _stepped(self, loss: float | None) -> None:
+        steps, traces = self.steps, self.session.traces
+        if traces and traces.recorder:
+            traces.recorder.step = steps.count
+        if steps.count <= MOST_LOSSES or steps.count % 1000 == 0:
+            facts = (steps.count, loss, str(steps.location), steps.is_low_precision)
+            self.emit(events.Stepped(_process_name(), os.getpid(), *facts))
+        if steps.count == self.plan.steps:
+            self.emit(events.Limited("steps", steps.has_gradients))
+            try:
+                _wait_for_other_ranks()
+                _end_children()
+                for stream in (sys.stdout, sys.stderr):
+                    stream.flush()
+            finally:
+                os._exit(0)  # an exception could be caught
+
+    def _exit_at_once(self, original: Callable[[int], None], status: int) -> None:
+        try:
+            self._finish()
+        finally:
+            original(status)
+
+    def _finish(self) -> None:
+        self.errors.finish()
+        self._send_news()
+        if simulated.swallowed_refusal():
+            self.emit(events.Refused(simulated.swallowed_refusal()))
+        if self.session.traces and os.getpid() == self.pid:
+            self.tracing.close()
+            self.emit(events.Traced(_process_name(), self.pid))
+
+    def _send_news(self) -> None:
+        for event in [*self.session.news(), *self.session.shadowed_packages()]:
+            self.emit(event)
+
+    def _count_fork(self) -> None:
+        self.forks += 1
+
+    def _forked(self) -> None:
+        self.journal.pid, self.steps.count = os.getpid(), 0
+        if self.session.seeds:  # Python has just given it a seed from the system
+            random.setstate(random.Random(self.session.seeds.current + self.forks).getstate())
+        if self.session.traces and self.session.traces.recorder:
+            self.session.traces.recorder.thread = None  # its copy of the trace is never written
+
+
+def _process_name() -> str:
+    multiprocessing = sys.modules.get("multiprocessing")
+    name = multiprocessing.current_process().name if multiprocessing else "MainProcess"
+    return f"{os.environ.get('RANK', '')} {name}"
+
+
+def _wait_for_other_ranks() -> None:
+    """A rank that leaves first would break the others' last exchange."""
+    distributed = sys.modules.get("torch.distributed")
+    if distributed and distributed.is_available() and distributed.is_initialized():
+        work, deadline = distributed.barrier(async_op=True), time.monotonic() + _SECONDS_FOR_OTHER_RANKS
+        while not work.is_completed() and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+
+def _end_children() -> None:
+    multiprocessing = sys.modules.get("multiprocessing")
+    for child in multiprocessing.active_children() if multiprocessing else []:
+        child.terminate()
+
+
+def join() -> None:
+    ScriptProcess(Assignment.inherited()).start()

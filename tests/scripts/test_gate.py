@@ -1,0 +1,229 @@
+"""The gate on scripts. Each rule that lets something pass stands beside the script that it must stop."""
+
+import sys
+
+import pytest
+from scripts.samples import FIRST, training
+
+LOOP = "for _ in range(12):\n    step()\n"
+
+
+def test_an_unchanged_script_passes_and_the_verdict_says_what_was_compared(gate):
+    done = gate({"t.py": training("while True:\n    step()")}, "t.py", options=["--steps", "6"], new="latest")
+    (curves,) = done.json["training"]
+    assert (done.code, curves["test"], curves["finding"]) == (0, "t.py", "same")
+    assert curves["target"]["loss"] == pytest.approx(curves["baseline"]["loss"])
+    assert (
+        "breaks no script; compared 1 script, shortened by --steps; losses compared at 6 of 6 steps; drift checked at"
+        in done.text
+    )
+
+
+def test_a_real_silent_change_is_given_with_its_step_and_its_line(gate, project):
+    """From 2.0 `zero_grad` leaves None, so a weight that sits a step out is no longer moved by its momentum."""
+    script = """
+        import torch
+        a, b = torch.ones(1, requires_grad=True), torch.ones(1, requires_grad=True)
+        optimizer = torch.optim.SGD([a, b], lr=0.1, momentum=0.9)
+        for used in (a, a, b, a, b):
+            optimizer.zero_grad()
+            used.pow(2).sum().backward()
+            optimizer.step()
+    """
+    done = gate({"t.py": script}, "t.py", new="latest")
+    (curves,), (drift,) = done.json["training"], done.json["drift"]
+    assert (done.code, curves["parts_at"], curves["location"], drift["op"]) == (1, 4, "t.py:7", "SGD.step")
+    assert "o baseline, x target, * both, ^ they part" in done.text and "at step 4" in done.text
+    page = project.torchcompat("report", project.results, "--format", "html").out
+    assert ('<polyline class="baseline"' in page, '<polyline class="target"' in page) == (True, True)
+    assert "they part at step 4" in page and "t.py:7" in page
+
+
+def test_a_chain_has_one_cause_and_its_command_shows_it_again(gate, project):
+    files = {
+        "prepare.py": "import torch\ntorch.save(torch.ones(3), open('data', 'xb'))",
+        "train.py": "import torch\ndata = torch.load('data')\niter(torch.utils.data.DataLoader(data)).next()\ntorch.save(data, 'model')",
+        "use.py": "import torch\ntorch.load('model')",
+    }
+    done = gate(files, *files, options=["--batches", "2"], old="1.12", new="1.13")
+    (cause,) = done.json["causes"]
+    assert (done.code, cause["location"], cause["tests"]) == (1, "train.py:3", ["train.py", "use.py"])
+    assert cause["case"]
+    again = project.call("bash", "-c", f'"$0" -m pytest_{cause["reproduce"]}', sys.executable)
+    assert (again.code, "train.py:3" in again.text, "use.py" in again.text) == (1, True, False)
+
+
+def test_an_error_swallowed_on_the_target_alone_blocks_until_it_is_accepted(gate):
+    body = """
+        for size in (4, 3 if NEW else 4):
+            try:
+                model(torch.ones(size))
+            except Exception:
+                continue
+        step()
+    """
+    files = {"t.py": training(body)}
+    done = gate(files, "t.py", options=["--accept", "known"], old="1.12")
+    assert (done.code, [cause["location"] for cause in done.json["causes"]]) == (1, [f"t.py:{FIRST + 2}"])
+    assert "the script catches this error and goes on" in done.text
+    assert gate(files, "t.py", old="1.12").code == 0
+
+
+CAUGHT = {
+    "an operator's": ("try:\n    torch.ones(2) @ torch.ones(3)\nexcept RuntimeError:\n    pass", True),
+    "under suppress": ("with __import__('contextlib').suppress(Exception):\n    torch.ones(2)[5]", True),
+    "in a thread": ("import threading\nthread = threading.Thread(target=lambda: torch.ones(2).view(3))\nthread.start()\nthread.join()", True),
+    "a lost name": ("try:\n    x = torch.gone(1)\nexcept Exception:\n    x = 0", True),
+    "a lost name, with no other way": ("try:\n    x = torch.gone(1)\nexcept AttributeError:\n    print('skipped')", True),
+    "a lost keyword": ("try:\n    torch.nn.Linear(1, 1, gone=1)\nexcept:\n    pass", True),
+    "a lost module, with work behind it": ("try:\n    import torch.gone\n    torch.gone.work()\nexcept Exception:\n    pass", True),
+    "a name with a fallback": ("try:\n    x = torch.gone(1)\nexcept AttributeError:\n    x = torch.ones(1)", False),
+    "an optional import": ("try:\n    from torch.gone import inf\n    HAS = True\nexcept:\n    HAS = False", False),
+    "hasattr, and a loader's end": ("hasattr(torch, 'gone')\nloader = iter(torch.utils.data.DataLoader([]))\ntry:\n    next(loader)\nexcept StopIteration:\n    pass", False),
+    "the script's own": ("try:\n    raise RuntimeError('tensor')\nexcept RuntimeError:\n    pass", False),
+    "a file that is not there yet": ("try:\n    torch.load('last.pt')\nexcept OSError:\n    pass", False),
+}  # fmt: skip
+
+
+def test_which_caught_errors_count_as_swallowed(run, each_python):
+    files = {f"part{number}.py": f"import torch\n{code}" for number, (code, _) in enumerate(CAUGHT.values())}
+    main = "".join(f"import {name.removesuffix('.py')}\n" for name in files)
+    done = run({**files, "t.py": main}, "t.py", python=each_python)
+    swallowing = {error["location"].partition(":")[0] for error in done.tests["t.py"]["script"]["swallowed"]}
+    seen = {kind: name in swallowing for kind, name in zip(CAUGHT, files, strict=True)}
+    assert (done.code, seen) == (0, {kind: counts for kind, (_, counts) in CAUGHT.items()})
+
+
+def test_an_error_swallowed_on_both_sides_does_not_block(gate):
+    assert gate({"t.py": training(CAUGHT["an operator's"][0] + "\nstep()")}, "t.py", old="1.12").code == 0
+
+
+@pytest.mark.parametrize("old", ["1.12", "1.13"])
+def test_a_loss_that_changes_for_no_traced_reason_blocks(gate, old):
+    done = gate(
+        {"t.py": training("for at in range(8):\n    step(1.01 if NEW and at >= 4 else 1)")}, "t.py", old=old
+    )
+    (drift,) = done.json["drift"]
+    assert (done.code, drift["what"], done.json["training"][0]["parts_at"]) == (1, "loss", 5)
+    assert drift["location"] == {"1.12": "t.py:8", "1.13": "t.py:7"}[old]
+    assert ("too old to trace" in done.text, "drift not checked" in done.text) == (old == "1.12",) * 2
+
+
+def test_a_target_that_stops_training_early_blocks(gate):
+    done = gate({"t.py": training("for _ in range(3 if NEW else 12):\n    step()")}, "t.py", old="1.12")
+    assert (done.code, done.json["drift"][0]["new"]) == (1, "it ends after 3 steps")
+
+
+CHAOS = """
+    import os, torch
+    NEW = "NEW" in os.environ
+    w = torch.tensor([0.3 + 1e-7 * NEW], requires_grad=True)
+    optimizer = torch.optim.SGD([w], lr=1)
+    for at in range(80):
+        optimizer.zero_grad()
+        loss = (1.3 * w**3 - 1.45 * w**2 + 1).sum()  # each step is the logistic map
+        (loss * {}).backward()
+        optimizer.step()
+"""
+
+
+@pytest.mark.parametrize("old", ["1.12", "1.13"])
+def test_rounding_that_training_magnifies_is_no_finding(gate, old):
+    done = gate({"t.py": CHAOS.format("1")}, "t.py", old=old)
+    (curves,) = done.json["training"]
+    assert (done.code, curves["finding"], done.json["drift"]) == (0, "noise", [])
+    assert (
+        5 < curves["compared_steps"] < 80
+        and f"losses compared at {curves['compared_steps']} of 80" in done.text
+    )
+
+
+def test_chaos_does_not_excuse_an_early_change(gate):
+    assert gate({"t.py": CHAOS.format("(0.95 if NEW and at == 1 else 1)")}, "t.py", old="1.12").code == 1
+
+
+def test_rounding_that_an_iterative_solver_magnifies_is_no_finding(gate):
+    body = """
+        basis = torch.linalg.qr(torch.randn(16, 16))[0]
+        matrix = basis @ torch.diag(torch.logspace(0, -6, 16)) @ basis.T * (1 + 2e-7 * NEW)
+        x, residual = torch.zeros(16, 4), data.clone()
+        direction = residual.clone()
+        for _ in range(25):
+            size = residual.pow(2).sum(0)
+            image = matrix @ direction
+            length = size / (direction * image).sum(0)
+            x, residual = x + length * direction, residual - length * image
+            direction = residual + residual.pow(2).sum(0) / size * direction
+        data = x / x.norm(dim=0)
+        for _ in range(5):
+            step()
+    """
+    done = gate({"t.py": training(body)}, "t.py")
+    assert (done.code, done.json["drift"], done.json["training"][0]["finding"]) == (0, [], "noise")
+
+
+def test_a_script_that_seeds_itself_from_the_system_is_no_finding(gate):
+    done = gate({"t.py": training("torch.seed()\ndata = torch.randn(16, 4)\n" + LOOP)}, "t.py")
+    assert (done.code, done.json["drift"]) == (0, [])
+
+
+def test_an_accepted_drift_after_the_parting_does_not_account_for_it(gate):
+    body = "for at in range(6):\n    step(2 if NEW and at == 1 else 1)\ntorch.ones(3).sum(dtype=torch.float64 if NEW else None)\n"
+    accepted = f'[[accept]]\nreason = "known"\nlocation = "t.py:{FIRST + 2}"\nerror = "drift"'
+    done = gate({"t.py": training(body), "torchcompat-accepted.toml": accepted}, "t.py")
+    assert (done.code, [(each["what"], each["accepted"]) for each in done.json["drift"]]) == (
+        1,
+        [("dtype", "known"), ("loss", "")],
+    )
+
+
+def test_a_childs_calls_are_traced(gate):
+    files = {
+        "t.py": "import subprocess, sys\nsubprocess.run([sys.executable, 'child.py'], check=True)",
+        "child.py": "import os, torch\nprint(torch.ones(2).sum(dtype=torch.float64 if 'NEW' in os.environ else None))\nos._exit(0)",
+    }
+    done = gate(files, "t.py")
+    assert (done.code, [each["location"] for each in done.json["drift"]]) == (1, ["child.py:2"])
+
+
+@pytest.mark.parametrize(
+    ("script", "old", "reason"),
+    [
+        ("import torch\nprint('no data')", "1.13", "make no call of torch"),
+        ("", "1.12", "no script imports torch"),
+    ],
+)
+def test_a_script_that_computes_nothing_gives_no_verdict(gate, script, old, reason):
+    done = gate({"t.py": script}, "t.py", old=old)
+    assert (done.code, reason in done.text) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("second", "options", "code", "reason"),
+    [
+        ("1 / 0", [], 0, "not compared: 1 script failing on both sides"),
+        ("1 / 0", ["--steps", "2"], 3, "perhaps because the run was shortened"),
+        ("import os\nassert 'NEW' not in os.environ\n1 / 0", [], 3, "the target's failure may be new"),
+        ("input()", [], 3, "standard input is closed"),
+        ("import absent_one, absent_two", [], 3, "--with absent_one --with absent_two"),
+    ],
+)
+def test_a_failure_on_both_sides_is_excused_only_if_it_is_the_scripts_own(
+    gate, second, options, code, reason
+):
+    done = gate(
+        {"t.py": training(LOOP), "second.py": second}, "t.py", "second.py", options=options, old="1.12"
+    )
+    assert (done.code, reason in done.text) == (code, True)
+
+
+def test_stored_results_are_judged_by_their_losses(run, project, tmp_path):
+    files = {"t.py": training("for at in range(8):\n    step(2 if NEW and at >= 4 else 1)")}
+    for name, variables in (("old", {}), ("new", {"NEW": "1"})):
+        run(files, "t.py", **variables).results.rename(tmp_path / f"{name}.json")
+    same, changed = (
+        project.torchcompat("gate", "--from", tmp_path / "old.json", "--to", tmp_path / f"{name}.json")
+        for name in ("old", "new")
+    )
+    assert (same.code, "losses compared at 8 of 8 steps; drift not checked" in same.text) == (0, True)
+    assert (changed.code, "at step 5" in changed.text) == (1, True)
