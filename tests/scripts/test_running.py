@@ -213,7 +213,11 @@ def test_a_notebook_runs_in_order_in_its_folder_without_its_magics(run, notebook
 def test_one_message_names_every_missing_package_and_none_of_the_projects_own(run):
     files = {
         "train.py": """
-            import sys, absent_one, torch
+            import sys, torch
+            try:
+                import absent_one
+            except ImportError:
+                raise RuntimeError("Please install it")
             sys.path.append("lib")
             import helper
             from pkg import part

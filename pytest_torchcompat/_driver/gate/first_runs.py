@@ -77,9 +77,10 @@ def _build_and_run(live: list[FirstRun], runner: CellRunner, provider: Provider)
         try:
             for run in in_order:
                 assert run.release
+                is_built_already = like and like.lease and like.release == run.release
                 with _noting_failure(run):
                     run.interpreter = run.interpreter or provider.provide(
-                        run.release, run.device, recipe, python, like
+                        run.release, run.device, recipe, python, None if is_built_already else like
                     )
                 if not run.side:
                     break

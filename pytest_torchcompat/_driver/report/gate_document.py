@@ -10,6 +10,7 @@ from pytest_torchcompat._driver.compare.judgement import (
     CHANGES,
     FLAKY,
     NEWLY_SKIPPED,
+    NOT_JUDGED,
     STILL_FAILING,
     UNCHANGED,
     Bisected,
@@ -21,6 +22,7 @@ from pytest_torchcompat._driver.compare.judgement import (
     Judgement,
     NewWarning,
     SideSummary,
+    Training,
 )
 from pytest_torchcompat._driver.compare.signatures import gist
 from pytest_torchcompat._driver.envs.project.distributions import package_for
@@ -55,7 +57,7 @@ def gate_document(judgement: Judgement) -> Document:
     listed = {
         "Causes": [_cause(alike, notes, noun) for alike in _folded(judgement.causes)],
         "Silent drift": [_drift(finding, noun) for finding in judgement.drift if not finding.accepted],
-        "Training": list(map(training_entry, judgement.training)),
+        "Training": [training_entry(each) for each in judgement.training if _is_worth_drawing(each)],
         "Accepted": [
             *(_cause([cause], notes, noun) for cause in judgement.causes if cause.accepted),
             *(_drift(finding, noun) for finding in judgement.drift if finding.accepted),
@@ -125,6 +127,11 @@ def _verdict(judgement: Judgement) -> str:
 def cause_error(cause: Cause) -> str:
     lines = clip(": ".join(filter(None, [cause.error, cause.message])), 1200).strip().splitlines()
     return "\n".join(lines[:_MOST_ERROR_LINES] + ["..."] * (len(lines) > _MOST_ERROR_LINES))
+
+
+def _is_worth_drawing(training: Training) -> bool:
+    """A side that failed before its first step has said all in its error."""
+    return training.finding != NOT_JUDGED or bool(training.baseline.loss and training.target.loss)
 
 
 def _folded(causes: list[Cause]) -> list[list[Cause]]:

@@ -58,7 +58,7 @@ def training_entry(training: Training) -> Entry:
     if step is None:
         parting = ""
     elif step > min(len(old), len(new)):
-        parting = f"after step {step - 1}, where one side ends"
+        parting = f"at step {step}, which only one side makes"
     else:
         parting = f"at step {step}, from {_number(old[step - 1])} to {_number(new[step - 1])}"
     findings = {
@@ -71,7 +71,7 @@ def training_entry(training: Training) -> Entry:
         Fact("loss", chart.text(), is_code=True, chart=chart),
         Fact("baseline", _course(old)),
         Fact("target", _course(new)),
-        Fact("they part", parting),
+        Fact("parting", parting),
         Fact("line", str(training.location)),
     )
 

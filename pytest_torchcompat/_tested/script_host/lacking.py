@@ -12,7 +12,7 @@ from pytest_torchcompat._shared.script_command import ScriptCommand
 from pytest_torchcompat._shared.source import code_files
 
 _MOST_FILES = 2000
-_ENTERED = (ast.FunctionDef, ast.ClassDef, ast.With, ast.For, ast.While, ast.If)
+_ENTERED = (ast.FunctionDef, ast.With, ast.For, ast.While, ast.If)
 
 
 def lacking_modules(command: ScriptCommand, missing: str, project: Path) -> tuple[str, ...]:
@@ -70,7 +70,7 @@ def _imports_in(path: Path) -> Iterator[tuple[str, int]]:
 
 
 def _sure_imports(block: list[ast.stmt]) -> Iterator[tuple[str, int]]:
-    """Those under a `try` or a condition may well not be needed."""
+    """Those under a `try`, a condition or a class may well not be needed."""
     for node in block:
         if isinstance(node, ast.Import):
             yield from ((alias.name, 0) for alias in node.names)

@@ -53,8 +53,17 @@ def calling_line(frame: FrameType, project: Path) -> Location:
 def missing_package(error: BaseException) -> str:
     """The top-level module that an import or `pytest.importorskip` did not find."""
     name = error.name if isinstance(error, ModuleNotFoundError) else None
+    if not name and isinstance(error.__context__, ModuleNotFoundError) and _says_to_install(error):
+        name = error.__context__.name
     for frame, _ in traceback.walk_tb(error.__traceback__):
         if frame.f_code.co_name == "importorskip":
             name = frame.f_locals.get("modname")
     package = str(name or "").partition(".")[0]
     return "" if package in sys.modules else package
+
+
+def _says_to_install(error: BaseException) -> bool:
+    """Projects often catch a failed import only to put it in their own words."""
+    return isinstance(error, ImportError) or any(
+        "install" in each for each in error.args if isinstance(each, str)
+    )
