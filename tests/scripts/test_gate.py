@@ -227,3 +227,15 @@ def test_stored_results_are_judged_by_their_losses(run, project, tmp_path):
     )
     assert (same.code, "losses compared at 8 of 8 steps; drift not checked" in same.text) == (0, True)
     assert (changed.code, "at step 5" in changed.text) == (1, True)
+
+
+def test_a_script_that_fails_on_the_baseline_alone_is_not_counted_as_compared(gate):
+    done = gate({"t.py": training("assert NEW\nstep()")}, "t.py", old="1.12")
+    assert "compared 0 scripts; not compared: 1 script failing on the baseline alone" in done.text
+    assert (done.code, f"t.py:{FIRST}: AssertionError" in done.text) == (0, True)
+
+
+def test_another_dtype_is_found_after_the_values_have_parted(gate):
+    script = CHAOS.format("1") + "    w.sum(dtype=torch.float64 if NEW else None)\n"
+    done = gate({"t.py": script}, "t.py")
+    assert (done.code, [each["what"] for each in done.json["drift"]]) == (1, ["dtype"])

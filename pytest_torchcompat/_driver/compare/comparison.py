@@ -131,16 +131,20 @@ def _change(before: Result, after: Result, with_subtests: bool) -> Change:
 def _after_failure(change: Change, before: Result, after: Result) -> None:
     if after.outcome in PASSES or ((change.is_file or before.id == SESSION) and after.outcome == ABSENT):
         change.change = FIXED
+        change.error = _error_of(before) if before.script else ""
         return
     change.change = STILL_FAILING
     change.blocks = after.outcome in FATAL and before.outcome not in FATAL
-    shown = after if after.failed else before
-    change.error = ": ".join(filter(None, [str(shown.location), one_line(shown.summary or shown.outcome)]))
+    change.error = _error_of(after if after.failed else before)
     change.missing = before.missing
     if not after.failed:
         change.note = f"it is now {'not collected' if after.outcome == ABSENT else after.outcome}"
     elif (before.error, gist(before.message)) != (after.error, gist(after.message)):
         change.note = f"the error changed from {one_line(before.summary, 200)}"
+
+
+def _error_of(failure: Result) -> str:
+    return ": ".join(filter(None, [str(failure.location), one_line(failure.summary or failure.outcome)]))
 
 
 def _under_plain_pytest(first: Change, before: Result, after: Result, with_subtests: bool) -> Change:

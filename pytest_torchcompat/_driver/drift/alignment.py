@@ -75,7 +75,9 @@ def compare_traces(old: Trace, new: Trace) -> Iterator[Comparison]:
         if call.role == ENCLOSING and is_explained:  # by a call inside it, or by one before
             continue
         if agreement > Gap.ROUNDING or (agreement and has_diverged):
-            if has_diverged or call.role == PRESENCE:
+            if retyped := _other_dtype(before, after):
+                yield retyped
+            elif has_diverged or call.role == PRESENCE:
                 yield Comparison(call, FOLLOWS)
             else:
                 is_slight = agreement == Gap.REAL and _agreement(before, after, 10) <= Gap.ROUNDING
@@ -121,6 +123,19 @@ def _agreement(old: _Side, new: _Side, share: float = 0.1) -> Gap:
         if not (size == Gap.ROUNDING and at >= new.call.operands):
             worst = max(worst, size)
     return worst
+
+
+def _other_dtype(old: _Side, new: _Side) -> Comparison | None:
+    """A result's dtype does not depend on the inputs' values, so it can be compared after they differ."""
+    inputs, outputs = (
+        [[each.dtype if each else "None" for each in listed] for listed in pair]
+        for pair in ((old.inputs, new.inputs), (old.outputs, new.outputs))
+    )
+    has_same_arguments = inputs[0] and inputs[0] == inputs[1] and old.call.settings == new.call.settings
+    if new.call.role != VALUE or not has_same_arguments or len(outputs[0]) != len(outputs[1]):
+        return None
+    changed = (pair for pair in zip(*outputs, strict=True) if pair[0] != pair[1])
+    return next((Comparison(new.call, CHANGED, "dtype", *pair) for pair in changed), None)
 
 
 def _number_gap(old: Any, new: Any) -> Gap:

@@ -53,9 +53,13 @@ class Survey:
         self.differs_before_sampling: set[str] = set()
 
     def add(self, test: str, old: Trace, new: Trace) -> None:
-        self.unrecorded += new.unrecorded
+        self.unrecorded += max(old.unrecorded, new.unrecorded)
         self.sampled.update([test] if new.unrecorded else [])
+        is_sampled = old.unrecorded and new.unrecorded
+        shared = {call[:3] for call in old.calls} & {call[:3] for call in new.calls}
         for comparison in alignment.compare_traces(old, new):
+            if comparison.verdict == UNPAIRED and is_sampled and comparison.call[:3] in shared:
+                continue  # the other side most likely left it out of its sample, where it is counted
             site = self.sites.setdefault(Operation(*comparison.call[:3]), Verdicts())
             site.verdicts[comparison.verdict] += 1
             if comparison.verdict == UNEXPLAINED and new.unrecorded:

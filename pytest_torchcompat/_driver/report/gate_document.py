@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from pytest_torchcompat._driver.compare.judgement import (
     CHANGES,
+    FIXED,
     FLAKY,
     NEWLY_SKIPPED,
     NOT_JUDGED,
@@ -72,11 +73,14 @@ def gate_document(judgement: Judgement) -> Document:
             ]
             for change, title in _LISTS.items()
         },
+        "Failing on the baseline alone, so not compared": [
+            _quiet(test) for test in judgement.tests if test.change == FIXED and test.error
+        ],
         "Skipped on both sides": _skips(judgement.tests),
         "The sides also differ in": _differences(judgement),
         "Passed over in notebooks": list(map(Entry, judgement.passed_over)),
         "Not traced": [entry(each.test, Fact("", each.reason)) for each in coverage.untraced],
-        "Notes": list(map(Entry, [*judgement.notes, *coverage.notes])),
+        "Notes": list(map(Entry, dict.fromkeys([*judgement.notes, *coverage.notes]))),
         "Not known": [_problem(problem) for problem in judgement.problems],
         "Missing packages": lacking_entries(judgement.lacking),
     }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from pytest_torchcompat._driver.compare.judgement import (
+    FIXED,
     FLAKY,
     NEW,
     NEWLY_SKIPPED,
@@ -30,7 +31,8 @@ _BY_CHANGE = {
 
 def scope_of(judgement: Judgement) -> str:
     reasons = Counter(
-        ("file" if test.is_file else judgement.noun, _why_not_compared(test)) for test in judgement.tests
+        ("file" if test.is_file else judgement.noun, _why_not_compared(test, judgement.noun))
+        for test in judgement.tests
     )
     compared = reasons.pop((judgement.noun, ""), 0)
     left_out = [f"{plural(count, noun)} {reason}" for (noun, reason), count in reasons.items() if reason]
@@ -48,9 +50,11 @@ def scope_of(judgement: Judgement) -> str:
     return "; ".join([*parts, _drift(coverage, judgement.noun) if coverage else "drift not checked"])
 
 
-def _why_not_compared(test: Change) -> str:
+def _why_not_compared(test: Change, noun: str) -> str:
     if test.blocks or (test.accepted and not test.doubt):
         return ""
+    if test.change == FIXED and noun == "script":  # it asserts nothing, and has no values to be held to
+        return "failing on the baseline alone"
     if test.failed_once:
         return "that failed once on the target and never again"
     if test.change == UNCHANGED and test.after not in PASSES:
