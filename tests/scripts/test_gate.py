@@ -239,3 +239,27 @@ def test_another_dtype_is_found_after_the_values_have_parted(gate):
     script = CHAOS.format("1") + "    w.sum(dtype=torch.float64 if NEW else None)\n"
     done = gate({"t.py": script}, "t.py")
     assert (done.code, [each["what"] for each in done.json["drift"]]) == (1, ["dtype"])
+
+
+@pytest.mark.parametrize(
+    ("number", "changes"),
+    [
+        ("torch.tensor(2) / 3 if NEW else torch.tensor(2) // 3", [("0 (int64)", "0.666667 (float32)")]),
+        ("torch.ones(3) * (1 + NEW)", [("1 (float32)", "2 (float32)")]),
+        ("torch.tensor(1 + 1e-6 * NEW)", []),
+        ("torch.tensor(True) if NEW else torch.tensor(1)", []),
+        ("torch.tensor(float.fromhex(os.urandom(4).hex()))", []),
+    ],
+)
+def test_too_old_to_trace_the_numbers_that_a_script_prints_are_compared(gate, number, changes):
+    done = gate({"t.py": training(f"step()\nprint({number})")}, "t.py", old="1.12")
+    assert (done.code, [(each["old"], each["new"]) for each in done.json["drift"]]) == (
+        bool(changes),
+        changes,
+    )
+
+
+def test_a_librarys_calls_while_it_loads_are_not_the_scripts_work(gate, tmp_path, project):
+    (tmp_path / "library.py").write_text("import torch\ntorch.ones(2).sum()")
+    project.variables["PYTHONPATH"] = str(tmp_path)
+    assert gate({"t.py": "import library"}, "t.py").code == 3

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_torchcompat._driver.compare.judgement import Judgement
+from pytest_torchcompat._driver.compare.judgement import Drift, Judgement
 from pytest_torchcompat._driver.drift.losses import LossCheck
+from pytest_torchcompat._driver.drift.readings import ReadingSearch
 from pytest_torchcompat._driver.drift.search import DriftSearch
 from pytest_torchcompat._driver.envs.provider import Provider
 from pytest_torchcompat._driver.gate.first_bad_release import FirstBadRelease
 from pytest_torchcompat._driver.gate.reruns import Reruns
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
+from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._driver.system.scratch import scratch_folder
 from pytest_torchcompat._shared.errors import TorchcompatError
+from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire.results import PASSES, Cell
 from pytest_torchcompat._shared.wire.trace import OLDEST_TRACED
 
@@ -51,35 +55,37 @@ class ValueCheck:
 
     def _compare(self, passing: list[str], checks: list[LossCheck], scratch: Path) -> None:
         judgement, reruns, search = self.judgement, self.reruns, None
-        why_not = self._why_not_traced()
-        if reruns and not why_not:
-            search = DriftSearch(self.runner, reruns.baseline, reruns.target, scratch)
-            parted = {check.script: bool(check.curves.parts_at) for check in checks}
-            judgement.drift, judgement.drift_coverage = search.search(passing, parted)
+        parted = {check.script: bool(check.curves.parts_at) for check in checks}
+        if not reruns:
+            judgement.notes.append("stored results hold no traces, so only the losses were compared")
+        elif (
+            oldest := min(side.interpreter.release for side in (reruns.baseline, reruns.target))
+        ) < OLDEST_TRACED:
+            readings = ReadingSearch(self.runner, reruns.baseline, reruns.target, scratch, passing)
+            self._add(readings.search({script for script in parted if parted[script]}), readings.is_shown_on)
+            judgement.notes.append(
+                f"torch {oldest} is too old to trace, which takes {OLDEST_TRACED.series} or later. "
+                "Only the losses were compared, and the numbers that the scripts take out of tensors "
+                f"at {plural(readings.lines, 'line')}"
+            )
         else:
-            judgement.notes.append(f"{why_not}, so only the losses were compared")
-        traced = list(judgement.drift)
-        found = [(check, check.judge(reruns.baseline if reruns else None, search)) for check in checks]
-        changed = [(check, finding) for check, finding in found if finding]
-        judgement.drift += [finding for _, finding in changed]
+            search = DriftSearch(self.runner, reruns.baseline, reruns.target, scratch)
+            findings, judgement.drift_coverage = search.search(passing, parted)
+            self._add(findings, search.is_shown_on)
+        judged = [(check, check.judge(reruns.baseline if reruns else None, search)) for check in checks]
+        changed = [(check, finding) for check, finding in judged if finding]
+        self._add(
+            [finding for _, finding in changed],
+            lambda side, asked: [changed[at][0].is_shown_on(side) for at in asked],
+        )
         self._require_a_comparison(passing)
-        if reruns and self.bisects_with:
-            bisection = FirstBadRelease(reruns, self.bisects_with)
-            if search and traced:
-                bisection.find(traced, search.is_shown_on)
-            if changed:
-                bisection.find(
-                    [finding for _, finding in changed],
-                    lambda side, asked: [changed[at][0].is_shown_on(side) for at in asked],
-                )
 
-    def _why_not_traced(self) -> str:
-        if not self.reruns:
-            return "stored results hold no traces"
-        oldest = min(side.interpreter.release for side in (self.reruns.baseline, self.reruns.target))
-        if oldest < OLDEST_TRACED:
-            return f"torch {oldest} is too old to trace, which takes {OLDEST_TRACED.series} or later"
-        return ""
+    def _add(
+        self, findings: list[Drift], is_shown_on: Callable[[Side, list[int]], Sequence[bool | None]]
+    ) -> None:
+        self.judgement.drift += findings
+        if findings and self.reruns and self.bisects_with:
+            FirstBadRelease(self.reruns, self.bisects_with).find(findings, is_shown_on)
 
     def _require_a_comparison(self, passing: list[str]) -> None:
         judgement, coverage = self.judgement, self.judgement.drift_coverage

@@ -82,7 +82,8 @@ class CellRunner:
 
     def run(self, side: Side, plan: Plan, announce: bool = False, is_alone: bool = False) -> Cell:
         seed = None if plan.is_plain else self.settings.seed
-        plan = replace(plan, seed=(seed or 0) if plan.traces else seed)  # unseeded traces would not compare
+        is_recorded = plan.traces or plan.readings
+        plan = replace(plan, seed=(seed or 0) if is_recorded else seed)  # unseeded records would not compare
         plan = replace(plan, steps=self.settings.steps, batches=self.settings.batches)
         gpus = contextlib.nullcontext({SHARED_OUT: "1"}) if is_alone else self.gpus.taken(side.device)
         with (
@@ -90,7 +91,7 @@ class CellRunner:
             gpus as variables,
             self.progress.counting(str(side), announce) as on_progress,
         ):
-            timeout = self.settings.timeout * (_TIME_FOR_TRACING if plan.traces else 1)
+            timeout = self.settings.timeout * (_TIME_FOR_TRACING if is_recorded else 1)
             return Supervisor(self.workload, side, timeout, self.threads, plan, on_progress, variables).run()
 
     def rerun(self, side: Side, plan: Plan, first: Cell, unstable: Collection[str]) -> Cell:

@@ -90,6 +90,12 @@ class Stepped(NamedTuple):
     is_low_precision: bool
 
 
+class Read(NamedTuple):
+    location: str
+    dtype: str
+    value: float | None
+
+
 class Limited(NamedTuple):
     limit: str
     has_worked: bool = True
@@ -127,6 +133,7 @@ Event = Union[
     Finished,
     Joined,
     Stepped,
+    Read,
     Limited,
     Raised,
     Refused,

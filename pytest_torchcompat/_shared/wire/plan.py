@@ -28,6 +28,7 @@ class Plan:
     is_thorough: bool = False  # trace every call of a long test, and not a sample
     steps: int | None = None  # optimizer steps after which a script ends
     batches: int | None = None  # batches after which a pass over a DataLoader ends
+    readings: str = ""  # the folder in which to note the numbers that each script takes out of tensors
     nudge: int = 0  # if not 0, seeds the rounding errors that are put into a script's parameters
 
     def write(self, path: Path) -> None:

@@ -68,6 +68,8 @@ class Launcher:
             self.emit(events.Problem(f"{script}: {problem}"))
         if self.plan.traces:
             happened.join_traces(Path(self.plan.traces), script)
+        if self.plan.readings:
+            happened.write_readings(Path(self.plan.readings), script)
         result = happened.result(status)._replace(id=script, duration=round(time.monotonic() - began, 3))
         assert result.script
         lacking = lacking_modules(command, result.missing, self.project) if result.missing else ()

@@ -11,7 +11,7 @@ from pytest_torchcompat._shared.text import describe_exit
 from pytest_torchcompat._shared.wire import events
 from pytest_torchcompat._shared.wire.results import Result, ScriptRun
 from pytest_torchcompat._shared.wire.results_file import result_from_json
-from pytest_torchcompat._shared.wire.trace import joined, read_trace, write_trace
+from pytest_torchcompat._shared.wire.trace import joined, read_trace, trace_path, write_trace
 
 Kind = TypeVar("Kind")
 MOST_LOSSES = 100_000
@@ -60,6 +60,9 @@ class ScriptEvents:
         parts = sorted(self._of(events.Traced), key=lambda part: (part.pid != self.main, part.process))
         if parts and parts[0].pid == self.main:
             write_trace(folder, script, joined([read_trace(folder, str(part.pid)) for part in parts]))
+
+    def write_readings(self, folder: Path, script: str) -> None:
+        trace_path(folder, script).write_text(json.dumps(self._of(events.Read)), encoding="utf-8")
 
     def _steps(self) -> list[events.Stepped]:
         """Those of one rank. Children that run one after another make one curve."""

@@ -21,6 +21,7 @@ from pytest_torchcompat._tested.script_host import unattended
 from pytest_torchcompat._tested.script_host.assignment import Assignment
 from pytest_torchcompat._tested.script_host.batches import limit_batches
 from pytest_torchcompat._tested.script_host.errors import ErrorWatch
+from pytest_torchcompat._tested.script_host.readings import watch_readings
 from pytest_torchcompat._tested.script_host.script_events import MOST_LOSSES
 from pytest_torchcompat._tested.script_host.steps import StepWatch
 from pytest_torchcompat._tested.session import simulated
@@ -59,8 +60,14 @@ class ScriptProcess:
     def _watch(self, torch: Any) -> None:
         self._send_news()
         self.steps.install(torch)
+        if self.plan.readings:
+            watch_readings(torch, self.session.project, self._read)
         if self.plan.batches:
             limit_batches(torch, self.plan.batches, lambda: self.emit(events.Limited("batches")))
+
+    def _read(self, event: events.Event) -> None:
+        if _process_name().split()[0] in ("0", "MainProcess", "SpawnProcess-1"):  # one rank speaks for all
+            self.emit(event)
 
     def _stepped(self, loss: float | None) -> None:
         steps, traces = self.steps, self.session.traces

@@ -65,7 +65,7 @@ class Recorder:
             if known[0].path:
                 break
             is_torchs_own = is_torchs_own or known[1]
-            if frame.f_back is None:
+            if frame.f_back is None or frame.f_code.co_name == "<module>":  # a library is being imported
                 return None
             frame = frame.f_back
         key = (known[0], frame.f_lineno, op)
