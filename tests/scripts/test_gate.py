@@ -162,6 +162,36 @@ def test_rounding_that_an_iterative_solver_magnifies_is_no_finding(gate):
     assert (done.code, done.json["drift"], done.json["training"][0]["finding"]) == (0, [], "noise")
 
 
+def test_early_harmless_noise_does_not_excuse_a_later_change(gate):
+    body = """
+        x = torch.tensor([0.3 + 1e-7 * NEW])
+        for _ in range(30):
+            x = 3.9 * x * (1 - x)
+        for at in range(8):
+            step(1.01 if NEW and at >= 5 else 1)
+    """
+    done = gate({"t.py": training(body)}, "t.py")
+    assert (done.code, [each["what"] for each in done.json["drift"]]) == (1, ["loss"])
+
+
+def test_a_change_between_two_samples_of_a_long_run_is_given_its_line(gate):
+    body = """
+        for at in range(200):
+            step(torch.full((1,), 0.5).sum(dtype=torch.int64 if NEW and at == 170 else None).item() / 10)
+    """
+    done = gate({"t.py": training(body)}, "t.py")
+    (curves,) = done.json["training"]
+    assert (done.code, curves["parts_at"], curves["location"]) == (1, 171, f"t.py:{FIRST + 1}")
+
+
+def test_values_are_compared_on_simulated_cuda_too(gate):
+    script = (
+        "import os, torch\ntorch.ones(2).cuda().sum(dtype=torch.float64 if 'NEW' in os.environ else None)"
+    )
+    done = gate({"t.py": script}, "t.py", options=["--device", "cuda-sim"], old="latest")
+    assert (done.code, [each["location"] for each in done.json["drift"]]) == (1, ["t.py:2"])
+
+
 def test_a_script_that_seeds_itself_from_the_system_is_no_finding(gate):
     done = gate({"t.py": training("torch.seed()\ndata = torch.randn(16, 4)\n" + LOOP)}, "t.py")
     assert (done.code, done.json["drift"]) == (0, [])
@@ -190,7 +220,7 @@ def test_a_childs_calls_are_traced(gate):
     ("script", "old", "reason"),
     [
         ("import torch\nprint('no data')", "1.13", "make no call of torch"),
-        ("", "1.12", "no script imports torch"),
+        ("", "1.12", "on both sides imports torch"),
     ],
 )
 def test_a_script_that_computes_nothing_gives_no_verdict(gate, script, old, reason):

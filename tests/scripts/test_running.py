@@ -298,3 +298,8 @@ def test_with_no_tests_the_likely_scripts_are_listed(supervised):
         True,
     )
     assert "--script" not in supervised({"test_it.py": "def test_it(): pass"}).text
+
+
+def test_a_torch_that_cannot_be_watched_gives_no_verdict(supervised):
+    done = supervised({"t.py": "import torch"}, "--script", "t.py", "--batches", "1")
+    assert (done.code, "this torch cannot be watched" in done.text) == (3, True)

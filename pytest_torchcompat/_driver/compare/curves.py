@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -70,12 +71,15 @@ class Curves:
 
 
 def _gaps(old: Losses, new: Losses) -> list[float]:
-    """Relative differences. A loss near zero is measured against a hundredth of the largest so far."""
+    """Relative differences. A loss that crosses zero, or has all but reached it, is held to earlier ones."""
     gaps, largest = [], 0.0
+    recent: deque[float] = deque(maxlen=10)
     for first, second in zip(old, new, strict=False):
         if first is None or second is None:
             gaps.append(0.0 if first is second else math.inf)
         else:
+            recent.append(abs(first))
             largest = max(largest, abs(first))
-            gaps.append(abs(first - second) / (max(abs(first), abs(second), largest / 100) or 1))
+            scale = max(abs(first), abs(second), max(recent) / 10, largest / 1e6)
+            gaps.append(abs(first - second) / (scale or 1))
     return gaps

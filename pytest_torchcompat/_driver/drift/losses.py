@@ -32,6 +32,7 @@ class LossCheck:
     before: ScriptRun
     after: ScriptRun
     runner: CellRunner
+    baseline: Side | None  # None where it cannot be run again
     controls: list[Losses] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -41,7 +42,7 @@ class LossCheck:
             self.script, Curve(list(old)), Curve(list(new)), parts_at=self.curves.parts_at
         )
 
-    def judge(self, baseline: Side | None, search: DriftSearch | None) -> Drift | None:
+    def judge(self, search: DriftSearch | None) -> Drift | None:
         """Gives a finding only for a change that no traced call accounts for."""
         training, step = self.training, self.curves.parts_at
         training.finding, training.compared_steps = (
@@ -61,7 +62,7 @@ class LossCheck:
         if first and self._is_magnified_outside_the_model(first, step):
             training.location = first.call.location
             return None
-        is_changed = self._is_changed(baseline)
+        is_changed = self.is_changed()
         training.compared_steps = self.curves.compared_steps(self.controls)
         if not is_changed:
             return None
@@ -87,22 +88,26 @@ class LossCheck:
     def _is_magnified_outside_the_model(self, first: Comparison, step: int) -> bool:
         """As by a solver or an eigenvector's sign. Nudging the parameters would not show that."""
         is_from_rounding = first.is_slight or first.verdict != UNEXPLAINED
-        uses_parameters = "1" in first.call.tracked or first.call.op.endswith(".step")
+        uses_parameters = (
+            "1" in first.call.tracked
+            or first.call.op.endswith(".step")
+            or first.call.op.startswith("clip_grad")
+        )
         is_in_time = first.call.step < step and (
             first.call.step >= step - 2 or not self.curves.parts_suddenly
         )
         return is_in_time and (first.verdict == FREE or (is_from_rounding and not uses_parameters))
 
-    def _is_changed(self, baseline: Side | None) -> bool:
-        for nudge in range(1, _MOST_CONTROLS + 1) if baseline else ():
-            assert baseline
+    def is_changed(self) -> bool:
+        """One control that parts as far is enough to clear it."""
+        while self.baseline and self.curves.parts_at and len(self.controls) < _MOST_CONTROLS:
+            if self.controls and not self.curves.is_changed(self.controls):
+                break
             self.runner.progress.say(f"the losses part: measuring what rounding alone does to {self.script}")
-            control = self._losses_on(baseline, Plan(only=[self.script], nudge=nudge))
+            control = self._losses_on(self.baseline, Plan(only=[self.script], nudge=len(self.controls) + 1))
             if control is None:
                 raise TorchcompatError(f"the losses of {self.script} part, and its control run failed")
             self.controls.append(control)
-            if not self.curves.is_changed(self.controls):
-                break
         return self.curves.is_changed(self.controls)
 
     def _losses_on(self, side: Side, plan: Plan) -> Losses | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -62,13 +62,15 @@ class DriftSearch:
     drifted: dict[Operation, Verdicts] = field(default_factory=dict)
     first_difference: dict[str, Comparison] = field(default_factory=dict)
 
-    def search(self, tests: list[str], parted: dict[str, bool]) -> tuple[list[Drift], Coverage]:
-        """`parted` says for each script that trains whether its losses part."""
+    def search(
+        self, tests: list[str], has_changed_loss: dict[str, Callable[[], bool]]
+    ) -> tuple[list[Drift], Coverage]:
+        """`has_changed_loss` has an entry for each script that trains."""
         noun = self.runner.workload.noun
         self.runner.progress.say(f"tracing {plural(len(tests), noun)} on both sides")
         self.old, new = self._trace_both(tests, is_thorough=False)
         survey, untraced = _compare(self.old, new, tests)
-        doubtful = [test for test in tests if _needs_every_call(test, survey, parted.get(test))]
+        doubtful = [test for test in tests if _needs_every_call(test, survey, has_changed_loss.get(test))]
         if doubtful:
             self.runner.progress.say(f"tracing every call of {plural(len(doubtful), noun)}")
             for quick, thorough in zip((self.old, new), self._trace_both(doubtful, True), strict=True):
@@ -156,12 +158,16 @@ class DriftSearch:
         return found
 
 
-def _needs_every_call(test: str, survey: Survey, has_parted: bool | None) -> bool:
-    """Training nearly always diverges by rounding, so that alone is no reason to trace it again."""
-    if has_parted:
-        return test in survey.sampled
-    is_accounted_for = has_parted is not None and test in survey.differs_before_sampling
-    return test in survey.worth_a_closer_look and not is_accounted_for
+def _needs_every_call(test: str, survey: Survey, has_changed_loss: Callable[[], bool] | None) -> bool:
+    if not has_changed_loss:
+        return test in survey.worth_a_closer_look
+    # Training nearly always diverges by rounding, so that alone is no reason to trace it again.
+    first = survey.first_difference.get(test)
+    is_expected = first and (first.is_slight or (first.call.op.endswith(".step") and first.call.step == 0))
+    if test in survey.worth_a_closer_look and not (is_expected or test in survey.differs_before_sampling):
+        return True
+    has_finding = any(test in site.tests for site in survey.drifted().values())
+    return test in survey.sampled and not has_finding and has_changed_loss()
 
 
 def _compare(old: _Traces, new: _Traces, tests: list[str]) -> tuple[Survey, list[Untraced]]:

@@ -48,21 +48,29 @@ class ValueCheck:
     def _loss_checks(self) -> list[LossCheck]:
         after = {test.id: test.script for test in self.target.tests if test.script}
         return [
-            LossCheck(test.id, test.script, after[test.id], self.runner)
+            LossCheck(
+                test.id,
+                test.script,
+                after[test.id],
+                self.runner,
+                self.reruns.baseline if self.reruns else None,
+            )
             for test in self.baseline.tests
             if test.script and test.id in after and (test.script.loss or after[test.id].loss)
         ]
 
     def _compare(self, passing: list[str], checks: list[LossCheck], scratch: Path) -> None:
         judgement, reruns, search = self.judgement, self.reruns, None
-        parted = {check.script: bool(check.curves.parts_at) for check in checks}
         if not reruns:
             judgement.notes.append("stored results hold no traces, so only the losses were compared")
         elif (
             oldest := min(side.interpreter.release for side in (reruns.baseline, reruns.target))
         ) < OLDEST_TRACED:
             readings = ReadingSearch(self.runner, reruns.baseline, reruns.target, scratch, passing)
-            self._add(readings.search({script for script in parted if parted[script]}), readings.is_shown_on)
+            self._add(
+                readings.search({check.script for check in checks if check.curves.parts_at}),
+                readings.is_shown_on,
+            )
             judgement.notes.append(
                 f"torch {oldest} is too old to trace, which takes {OLDEST_TRACED.series} or later. "
                 "Only the losses were compared, and the numbers that the scripts take out of tensors "
@@ -70,9 +78,11 @@ class ValueCheck:
             )
         else:
             search = DriftSearch(self.runner, reruns.baseline, reruns.target, scratch)
-            findings, judgement.drift_coverage = search.search(passing, parted)
+            findings, judgement.drift_coverage = search.search(
+                passing, {check.script: check.is_changed for check in checks}
+            )
             self._add(findings, search.is_shown_on)
-        judged = [(check, check.judge(reruns.baseline if reruns else None, search)) for check in checks]
+        judged = [(check, check.judge(search)) for check in checks]
         changed = [(check, finding) for check, finding in judged if finding]
         self._add(
             [finding for _, finding in changed],
@@ -91,8 +101,9 @@ class ValueCheck:
         judgement, coverage = self.judgement, self.judgement.drift_coverage
         trained = {each.test for each in judgement.training if each.compared_steps}
         if coverage is None:
-            if not any(test.script and test.script.imports_torch for test in self.baseline.tests):
-                raise TorchcompatError("no script imports torch")
+            scripts = [test.script for test in self.baseline.tests if test.script and test.id in passing]
+            if not any(script.imports_torch for script in scripts):
+                raise TorchcompatError("no script that passes on both sides imports torch")
             return
         unseen = [each for each in coverage.untraced if each.test not in trained]
         # A suite has other tests to speak for the one that is left out. A script has none.

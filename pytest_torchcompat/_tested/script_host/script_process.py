@@ -59,11 +59,15 @@ class ScriptProcess:
 
     def _watch(self, torch: Any) -> None:
         self._send_news()
-        self.steps.install(torch)
-        if self.plan.readings:
-            watch_readings(torch, self.session.project, self._read)
-        if self.plan.batches:
-            limit_batches(torch, self.plan.batches, lambda: self.emit(events.Limited("batches")))
+        try:
+            if hasattr(torch, "optim"):  # without it there is no step to count
+                self.steps.install(torch)
+            if self.plan.readings:
+                watch_readings(torch, self.session.project, self._read)
+            if self.plan.batches:
+                limit_batches(torch, self.plan.batches, lambda: self.emit(events.Limited("batches")))
+        except Exception as error:  # as the script's own failure, it could be excused on both sides
+            self.emit(events.Problem(f"this torch cannot be watched: {type(error).__name__}: {error}"))
 
     def _read(self, event: events.Event) -> None:
         if _process_name().split()[0] in ("0", "MainProcess", "SpawnProcess-1"):  # one rank speaks for all

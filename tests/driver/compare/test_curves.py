@@ -47,3 +47,9 @@ def test_any_curve_can_be_drawn_in_a_few_short_lines(losses):
     lines = Chart(losses, losses[:1], len(losses) + 1).text().splitlines()
     assert (len(lines), max(map(len, lines)) <= 66) == (9, True)
     assert "*" in "".join(lines[:7]) and lines[7].endswith("^")
+
+
+def test_a_small_loss_is_still_compared_unless_it_only_crosses_zero():
+    falling = [0.8**step for step in range(50)]
+    assert Curves(falling, [*falling[:-1], falling[-1] * 1.01]).parts_at == 50
+    assert Curves([1, 1e-7, -1], [1, -1e-7, -1]).parts_at is None
