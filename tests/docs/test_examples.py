@@ -30,6 +30,8 @@ EXCUSED_BLOCKS = {
     "architecture.md: targets -> environments": "a diagram",
     "cuda.md: model.py:7": "sample output, which tests/simulation asserts",
     "drift.md: Silent drift": "sample output",
+    "no-tests.md: Silent drift": "sample output, which tests/scripts asserts",
+    "no-tests.md: Causes": "sample output",
     "upgrade-guide.md:     error    AttributeError": "sample output",
 }
 EXCUSED_COMMANDS = {

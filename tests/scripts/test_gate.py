@@ -39,6 +39,22 @@ def test_a_real_silent_change_is_given_with_its_step_and_its_line(gate, project)
     assert "they part at step 4" in page and "t.py:7" in page
 
 
+def test_an_update_that_changes_on_some_steps_only_is_named_and_not_the_backward_call(gate):
+    script = """
+        import torch
+        trunk, heads = torch.nn.Linear(8, 16), torch.nn.ModuleList([torch.nn.Linear(16, 1) for _ in "ab"])
+        optimizer = torch.optim.SGD([*trunk.parameters(), *heads.parameters()], lr=0.1, momentum=0.9)
+        data = torch.randn(64, 8)
+        for task in [0, 1] * 10:
+            optimizer.zero_grad()
+            (heads[task](trunk(data).relu()) - data[:, task : task + 1]).pow(2).mean().backward()
+            optimizer.step()
+    """
+    done = gate({"t.py": script}, "t.py", new="latest")
+    (curves,) = done.json["training"]
+    assert (done.code, curves["parts_at"], curves["location"]) == (1, 3, "t.py:8")
+
+
 def test_a_chain_has_one_cause_and_its_command_shows_it_again(gate, project):
     files = {
         "prepare.py": "import torch\ntorch.save(torch.ones(3), open('data', 'xb'))",

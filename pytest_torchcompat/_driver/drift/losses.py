@@ -13,7 +13,7 @@ from pytest_torchcompat._driver.compare.judgement import (
     Drift,
     Training,
 )
-from pytest_torchcompat._driver.drift.alignment import FREE, UNEXPLAINED, Comparison
+from pytest_torchcompat._driver.drift.alignment import FREE, SUSPECT, UNEXPLAINED, Comparison
 from pytest_torchcompat._driver.drift.search import DriftSearch
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
 from pytest_torchcompat._driver.run.launch import Side
@@ -66,9 +66,10 @@ class LossCheck:
         training.compared_steps = self.curves.compared_steps(self.controls)
         if not is_changed:
             return None
-        is_at_fault = first and first.verdict == UNEXPLAINED and first.call.step == step - 1
         training.finding = CHANGED_LOSS
-        training.location = first.call.location if first and is_at_fault else self.before.loss_location
+        training.location = (
+            first.call.location if first and _parts(first, step) else self.before.loss_location
+        )
         old, new = (_shown(losses, step) for losses in (self.curves.old, self.curves.new))
         return Drift(
             test=self.script,
@@ -115,6 +116,12 @@ class LossCheck:
         check_stop()
         found = (test.script for test in cell.tests if test.id == self.script and test.outcome in PASSES)
         return next((script.loss for script in found if script), None)
+
+
+def _parts(first: Comparison, step: int) -> bool:
+    """Whether that call comes just in time to part the curves. An update shows in the next step's loss."""
+    steps_before = step - first.call.step
+    return (first.verdict, steps_before) in ((UNEXPLAINED, 1), (SUSPECT, 1), (SUSPECT, 2))
 
 
 def _shown(losses: Losses, step: int) -> str:
