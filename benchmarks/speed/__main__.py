@@ -18,6 +18,7 @@ PARTS = {
         scripts.scripts,
         start_up.corpus,
         start_up.commands,
+        scale.large_project,
         scale.results,
         scale.log,
     )

@@ -1,4 +1,4 @@
-"""How time and memory grow with ten times the input."""
+"""How time and memory grow with the input."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from benchmarks.speed.start_up import ready
 from benchmarks.speed.timing import TORCHCOMPAT, Cost, Row, cost, in_turn, side_by_side
 from pytest_torchcompat._driver.cli.arguments import FORMATS
 from pytest_torchcompat._shared.location import Location
@@ -16,6 +17,25 @@ _CELLS = 10
 _FAILED = (1,)
 _PROGRESS = "2026-01-05 10:20:30,123 - INFO - epoch 3 step {} loss 0.5678 lr 1e-3 torch.Size([32, 128])\n"
 _ERROR = "TypeError: ReduceLROnPlateau.__init__() got an unexpected keyword argument 'verbose'\n"
+
+
+def large_project(scratch: Path) -> Iterator[Row]:
+    """The data set's files are sparse, so they take little disk unless something copies them."""
+    for name in ("large", "small"):
+        (scratch / name).mkdir()
+        (scratch / name / "test_it.py").write_text("def test_it(): pass\n")
+    for number in range(100_000):
+        path = scratch / "large" / "data" / str(number // 1000) / f"{number}.bin"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("wb") as file:
+            file.truncate(200_000)
+    with ready(scratch) as interpreter:
+        run = partial(cost, *TORCHCOMPAT, "run", "--torch", interpreter.path, "--", "test_it.py")
+        large, small = side_by_side(
+            *(partial(run, cwd=scratch / name) for name in ("large", "small")), rounds=3
+        )
+    work = "`run` of one test beside 20 GB in 100,000 files"
+    yield Row(work, "the test alone", large.seconds, small.seconds, None)
 
 
 def results(scratch: Path) -> Iterator[Row]:

@@ -32,7 +32,7 @@ def plugin(scratch: Path) -> Iterator[Row]:
 
 def corpus(scratch: Path) -> Iterator[Row]:
     run = partial(cost, *TORCHCOMPAT, "run", "--corpus", "--torch", RELEASE, "--", "-m", cwd=scratch)
-    with _ready(scratch) as interpreter:
+    with ready(scratch) as interpreter:
         load = partial(cost, interpreter.path, "-c", "import torch", cwd=scratch)
         quick, imported = side_by_side(partial(run, "not torch_slow"), load, rounds=3)
         yield Row("The corpus, less `torch_slow`", _IMPORT, quick.seconds, imported.seconds, 10)
@@ -47,13 +47,13 @@ def commands(scratch: Path) -> Iterator[Row]:
         "`changes`": partial(command, "changes", "2.5", "2.9"),
         "`--help`": partial(command, "--help"),
     }
-    with _ready(scratch) as interpreter:
+    with ready(scratch) as interpreter:
         load = partial(cost, interpreter.path, "-c", "import torch", cwd=scratch)
         imported, *costs = side_by_side(load, *works.values(), rounds=9)
     for name, ours in zip(works, costs, strict=True):
         yield Row(name, _IMPORT, ours.seconds, imported.seconds, 0.3)
 
 
-def _ready(scratch: Path) -> contextlib.closing[Interpreter]:
+def ready(scratch: Path) -> contextlib.closing[Interpreter]:
     provider = Provider(load_settings(scratch), partial(print, file=sys.stderr))
     return contextlib.closing(provider.provide(Release.parse(RELEASE), CPU, Recipe()))
