@@ -97,3 +97,20 @@ def oldest_pytest(real_python, project, plugin_folder):
 @pytest.fixture
 def newest_pytest(real_python, project, plugin_folder):
     return _pytest_in(real_python(*ENDS["newest"]), project, plugin_folder)
+
+
+@pytest.fixture
+def real_gate(project, real_python, tmp_path):
+    """A gate between real releases. The project sees `NEW=1` on the target alone."""
+
+    def python_of(release):
+        return real_python(release, "3.7") if release in ("1.11", "1.12") else real_python(release)
+
+    def gate(files, *arguments, old="1.13", new=None, **variables):
+        target = tmp_path / "python"
+        target.write_text(f'#!/bin/sh\nNEW=1 exec "{python_of(new or old)}" "$@"\n')
+        target.chmod(0o755)
+        sides = ["--from", python_of(old), "--to", target, "--json", project.results]
+        return project.write(files).torchcompat("gate", *sides, *arguments, **variables)
+
+    return gate

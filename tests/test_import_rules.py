@@ -27,9 +27,10 @@ ALLOWED = {
     "_tested.intercept.import_hooks": "",
     "_tested.intercept.simulation.__init__": "_shared _tested.intercept",  # loaded before torch is
     "_tested.session": "_shared _tested.session _tested.intercept _tested.probes",
-    "_tested.cases": "_shared _tested.cases _tested.intercept",
+    "_tested.cases": "_shared _tested.cases _tested.intercept _tested.session.children",
     "_tested.pytest_host": "_shared _tested pytest",
     "_tested.intercept.wrapping": "",
+    "_tested.intercept.checkpoints": "_shared _tested.intercept",  # loaded before torch is
     "_tested.script_host": "_shared _tested.script_host _tested.session _tested.intercept",
     "_driver": "",
     "_driver.nox_sessions": "_shared nox",  # a bare clone has no other library

@@ -55,6 +55,7 @@ class Settings:
     scripts: list[str] = field(default_factory=list)
     steps: int | None = None
     batches: int | None = None
+    checkpoint_limit: float = 20e9  # bytes
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -239,6 +240,7 @@ _READERS: dict[str, Callable[[object], object]] = {
     "python": _python,
     "cache": _text,
     "cache_limit": _size,
+    "checkpoint_limit": _size,
     "torch_index": _index,
     "pytorch_url": _url,
     "seed": _seed,

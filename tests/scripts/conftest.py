@@ -23,17 +23,10 @@ def run(project, real_python):
 
 
 @pytest.fixture
-def gate(project, real_python, tmp_path):
-    """A gate between real releases. With one release, the script sees `NEW=1` on the target alone."""
-
-    def gate(files, *scripts, options=(), old="1.13", new=None):
-        baseline = real_python("1.12", "3.7") if old == "1.12" else real_python(old)
-        target = tmp_path / "python"
-        target.write_text(f'#!/bin/sh\nNEW=1 exec "{real_python(new) if new else baseline}" "$@"\n')
-        target.chmod(0o755)
+def gate(real_gate):
+    def gate(files, *scripts, options=(), **releases):
         typed = [part for script in scripts for part in ("--script", script)]
-        sides = ["--from", baseline, "--to", target, "--json", project.results]
-        return project.write(files).torchcompat("gate", *sides, *typed, *options)
+        return real_gate(files, *typed, *options, **releases)
 
     return gate
 

@@ -68,6 +68,10 @@ def _describe_gate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--to", dest="target", required=True, metavar="T", help="the same, to upgrade to")
     parser.add_argument("--bisect", action="store_true", help="find the first bad release of each cause")
     parser.add_argument("--drift", action="store_true", help="also find results that change in passing tests")
+    parser.add_argument(
+        "--checkpoints", action="store_true", help="also give the target the files that the baseline saves"
+    )
+    parser.add_argument("--from-device", metavar="D", help="the baseline's device, if it is not --device")
     parser.add_argument("--accepted", metavar="FILE", help="default: torchcompat-accepted.toml")
     parser.add_argument("--accept", metavar="REASON", help="add whatever blocks to that file, for review")
     _describe_testing(parser)

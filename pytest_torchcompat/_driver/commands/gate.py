@@ -19,7 +19,7 @@ from pytest_torchcompat._driver.report.gate_document import gate_document
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
 from pytest_torchcompat._driver.system.processes import stopping_on_signals
 from pytest_torchcompat._driver.system.progress import Progress
-from pytest_torchcompat._shared.device import CPU, SIMULATED
+from pytest_torchcompat._shared.device import CPU, SIMULATED, Device
 from pytest_torchcompat._shared.errors import ExitCode, UsageError
 from pytest_torchcompat._shared.files import write_placeholder, write_text
 from pytest_torchcompat._shared.outputs import JUDGEMENT, check_output
@@ -53,10 +53,9 @@ def main(options: argparse.Namespace) -> ExitCode:
         if baseline.target or target.target:
             workload = stack.enter_context(workload.as_it_stands(settings, needs_source=has_stored_side))
         runner = CellRunner(settings, workload, progress, [baseline.device, target.device])
-        wants_drift = (
-            options.drift and not settings.scripts
-        )  # a script's values are compared as far as can be
-        gate = Gate(runner, baseline, target, accepted, options.bisect, wants_drift, _repeated(options))
+        wants_drift = options.drift and not settings.scripts  # a script's values are always compared
+        wanted = (options.bisect, wants_drift, options.checkpoints)
+        gate = Gate(runner, baseline, target, accepted, *wanted, _repeated(options))
         judgement = gate.judge()
         judgement.notes += workload.notes([baseline.cell, target.cell]) if workload.snapshot else []
     try:
@@ -75,21 +74,27 @@ def main(options: argparse.Namespace) -> ExitCode:
 
 def _sides(options: argparse.Namespace, settings: Settings) -> list[FirstRun]:
     if len(settings.devices) > 1:
-        raise UsageError("the gate compares two releases on one device: choose it with --device")
+        raise UsageError("the gate's target is one device: choose it with --device")
     device = settings.devices[0]
-    is_named = bool(options.devices) or device != CPU
-    given = {"--from": options.baseline, "--to": options.target}
-    sides = [FirstRun.parse(text, option, device, is_named) for option, text in given.items()]
-    for option in ("bisect", "drift"):
+    old_device = device if options.from_device is None else Device.parse(options.from_device)
+    is_named = bool(options.devices or options.from_device) or device != CPU
+    sides = [
+        FirstRun.parse(options.baseline, "--from", old_device, is_named),
+        FirstRun.parse(options.target, "--to", device, is_named),
+    ]
+    for option in ("bisect", "drift", "checkpoints"):
         if getattr(options, option) and not all(side.target for side in sides):
             raise UsageError(
                 f"--{option} runs tests, so it needs releases or interpreters, not results files"
             )
-    if options.drift and device.kind == SIMULATED and not settings.scripts:
+    if options.drift and device.kind == old_device.kind == SIMULATED and not settings.scripts:
         raise UsageError("--drift compares numbers, and cuda-sim has the CPU's: use --device cpu")
     devices = {side.cell.device for side in sides if side.target or side.cell.tests}
-    if len(devices) > 1:
-        raise UsageError(f"the two sides are on different devices: {' and '.join(sorted(devices))}")
+    if len(devices) > 1 and not options.from_device:
+        raise UsageError(
+            f"the two sides are on different devices: {' and '.join(sorted(devices))}. "
+            "To compare those, name them with --from-device and --device"
+        )
     return sides
 
 

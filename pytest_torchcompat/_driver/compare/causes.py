@@ -45,4 +45,5 @@ def _describe(group: list[Suspect]) -> Cause:
         traceback=failure.traceback,
         may_hide_more=any(suspect.culprit.phase == "collect" and suspect.culprit.failed for suspect in group),
         accepted=group[0].change.accepted,
+        saved_at=list(dict.fromkeys(suspect.saved_at for suspect in group if suspect.saved_at is not None)),
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Protocol
 
+from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.wire.results import Cell
 
 
@@ -13,6 +14,9 @@ class ItemNames(Protocol):
         """The name that the item shares with its other parameters."""
 
     def file(self, item: str) -> str: ...
+
+    def without_device(self, item: str, device: Device) -> str:
+        """The name that the item shares with itself on any other device."""
 
     def parents(self, item: str) -> Iterable[str]:
         """Whatever must load for the item to exist, innermost first."""

@@ -48,6 +48,7 @@ class Bisected:
     first_bad: str | None = None
     last_good: str | None = None
     undecided: list[str] = field(default_factory=list)  # releases between the two that gave no answer
+    is_from_device: bool = False  # the baseline's release shows it too, on the target's device
 
 
 @dataclass
@@ -70,6 +71,33 @@ class Cause(Bisected, Explained):
     reproduce: str = ""
     may_hide_more: bool = False
     accepted: str = ""
+    saved_at: list[Location] = field(
+        default_factory=list
+    )  # of the baseline's files, where those are to blame
+
+
+@dataclass
+class BrokenCheckpoint:
+    test: str
+    location: Location
+    saved_at: Location
+    case: str | None = None
+
+
+@dataclass
+class OwnComparison:
+    """A test that compares a loaded file with what it holds, and so did not go on past that line."""
+
+    test: str
+    location: Location
+
+
+@dataclass
+class CheckpointCoverage:
+    saved: int = 0
+    crossed: int = 0
+    unmatched: list[Location] = field(default_factory=list)  # where the target saved a file that has no twin
+    comparisons: list[OwnComparison] = field(default_factory=list)
 
 
 @dataclass
@@ -156,6 +184,8 @@ class Judgement:
     warnings: list[NewWarning] = field(default_factory=list)
     drift: list[Drift] = field(default_factory=list)
     drift_coverage: Coverage | None = None
+    checkpoints: list[BrokenCheckpoint] = field(default_factory=list)
+    checkpoint_coverage: CheckpointCoverage | None = None
     differences: list[Difference] = field(default_factory=list)
     stale: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)

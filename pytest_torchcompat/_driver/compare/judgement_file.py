@@ -55,4 +55,10 @@ def _checked(value: Any, kind: type) -> Any:
 
 
 def _with_written_locations(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {key: str(value) if isinstance(value, Location) else value for key, value in fields}
+    return {key: _written(value) for key, value in fields}
+
+
+def _written(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_written, value))
+    return str(value) if isinstance(value, Location) else value

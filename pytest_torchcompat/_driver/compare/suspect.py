@@ -14,6 +14,7 @@ from pytest_torchcompat._driver.compare.evidence import (
 )
 from pytest_torchcompat._driver.compare.judgement import Change
 from pytest_torchcompat._driver.compare.signatures import signature
+from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.wire.plan import FILE
 from pytest_torchcompat._shared.wire.results import Result
 
@@ -29,6 +30,7 @@ class Suspect:
     rounds: list[Round] = field(default_factory=list)
     lost_rounds: int = 0
     is_confirmed: bool = False
+    saved_at: Location | None = None  # where the baseline saved the file with which it fails
 
     @classmethod
     def of(cls, change: Change, baseline: Outcomes, target: Outcomes) -> Suspect:
@@ -48,6 +50,10 @@ class Suspect:
         return self.culprits[0]
 
     @property
+    def is_checkpoint(self) -> bool:
+        return self.saved_at is not None
+
+    @property
     def rounds_needed(self) -> int:
         """Collection has no seed to vary, and a hang is slow to repeat."""
         return 1 if not self.change.after or self.culprit.outcome == "timeout" else FEWEST_ROUNDS
@@ -62,17 +68,17 @@ class Suspect:
 
     def errors_in(self, outcomes: Outcomes) -> frozenset[Signature] | None:
         """What in a run would block; None if the test has no result there."""
-        found = self._culprits_in(outcomes)
+        found = self.culprits_in(outcomes)
         return None if found is None else frozenset(map(signature, found))
 
     def shows_cause_in(self, outcomes: Outcomes) -> bool | None:
         """Also None where it fails in another way, which hides whether this cause is there too."""
-        found = self._culprits_in(outcomes)
+        found = self.culprits_in(outcomes)
         if not found:
             return None if found is None else False
         return any(_is_like(self.culprit, seen) for seen in found) or None
 
-    def _culprits_in(self, outcomes: Outcomes) -> list[Result] | None:
+    def culprits_in(self, outcomes: Outcomes) -> list[Result] | None:
         result = outcomes.of(self.change.id)
         if result.outcome == "missing":
             return None

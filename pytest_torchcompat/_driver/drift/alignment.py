@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from pytest_torchcompat._driver.drift.devices import at_one_precision, has_written_settings, parting
 from pytest_torchcompat._driver.drift.tolerance import Gap, gap, is_inexact, is_same_size, tolerance_of
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.text import words
@@ -53,12 +54,13 @@ class Comparison:
     is_slight: bool = field(default=False, kw_only=True)  # inputs differ by little more than rounding
 
 
-def compare_traces(old: Trace, new: Trace) -> Iterator[Comparison]:
+def compare_traces(old: Trace, new: Trace, is_across_devices: bool = False) -> Iterator[Comparison]:
+    old, new = at_one_precision(old, new) if is_across_devices else (old, new)
     partners = {call.key: call for call in old.calls}
     made = {call.key for call in new.calls}
     yield from (Comparison(call, UNPAIRED) for call in old.calls if call.key not in made)
     left_open: set[tuple[Location, str, str]] = set()
-    has_diverged = is_explained = False
+    has_diverged = is_explained = has_rounded = False
     shifted_stream: Comparison | None = None
     for call in new.calls:
         partner = partners.get(call.key)
@@ -74,6 +76,16 @@ def compare_traces(old: Trace, new: Trace) -> Iterator[Comparison]:
                 has_diverged, is_explained, shifted_stream = True, True, None
         if call.role == ENCLOSING and is_explained:  # by a call inside it, or by one before
             continue
+        # Across devices it is the project's own branches that are in question, and not only torch's calls.
+        is_first_parting = agreement > Gap.ROUNDING and not (has_diverged or call.stream or partner.stream)
+        if is_across_devices and is_first_parting and call.role not in (GRADIENT, PRESENCE):
+            of_tensors = _tensor_agreement(before, after)
+            if of_tensors <= Gap.ROUNDING and (not has_rounded or has_written_settings(partner, call)):
+                agreement = of_tensors
+            elif source := parting(old, new, partner, call, has_rounded):
+                culprit, what, *tensors = source
+                yield Comparison(culprit, CHANGED, what, *(_show(each, what) for each in tensors))
+                has_diverged = is_explained = True
         if agreement > Gap.ROUNDING or (agreement and has_diverged):
             if retyped := _other_dtype(before, after):
                 yield retyped
@@ -95,6 +107,7 @@ def compare_traces(old: Trace, new: Trace) -> Iterator[Comparison]:
             shifted_stream = Comparison(
                 call, CHANGED, "random stream", "the same result", "leaves other draws"
             )
+        has_rounded = has_rounded or bool(agreement) or found.verdict == ROUNDED
         is_explained = is_explained or found.verdict in (FREE, CHANGED, SUSPECT)
         has_diverged = has_diverged or is_explained
         yield found
@@ -112,11 +125,15 @@ class _Side:
 
 def _agreement(old: _Side, new: _Side, share: float = 0.1) -> Gap:
     """How far apart the inputs are, by that share of the tolerance for results."""
+    names = old.call.settings.keys() & new.call.settings.keys()
+    gaps = [_number_gap(old.call.settings[name], new.call.settings[name]) for name in names]
+    return max([_tensor_agreement(old, new, share), *gaps])
+
+
+def _tensor_agreement(old: _Side, new: _Side, share: float = 0.1) -> Gap:
     if len(old.inputs) != len(new.inputs):
         return Gap.GROSS
     worst = Gap.NONE
-    for name in old.call.settings.keys() & new.call.settings.keys():
-        worst = max(worst, _number_gap(old.call.settings[name], new.call.settings[name]))
     for at, (first, second) in enumerate(zip(old.inputs, new.inputs, strict=True)):
         size = gap(first, second, tolerance_of([first]) * share)[0]
         # A backward pass is linear in the gradient that enters, so rounding there is not magnified.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -69,14 +70,14 @@ class DriftSearch:
         noun = self.runner.workload.noun
         self.runner.progress.say(f"tracing {plural(len(tests), noun)} on both sides")
         self.old, new = self._trace_both(tests, is_thorough=False)
-        survey, untraced = _compare(self.old, new, tests)
+        survey, untraced = self._compare(self.old, new, tests)
         doubtful = [test for test in tests if _needs_every_call(test, survey, has_changed_loss.get(test))]
         if doubtful:
             self.runner.progress.say(f"tracing every call of {plural(len(doubtful), noun)}")
             for quick, thorough in zip((self.old, new), self._trace_both(doubtful, True), strict=True):
                 for path in filter(Path.exists, (trace_path(thorough.folder, test) for test in doubtful)):
                     path.replace(quick.folder / path.name)
-            survey, untraced = _compare(self.old, new, tests)
+            survey, untraced = self._compare(self.old, new, tests)
         drifted = self._repeatable(survey.drifted())
         self.operations, self.drifted, self.first_difference = list(drifted), drifted, survey.first_difference
         self.sample_tests = [next(iter(site.tests)) for site in drifted.values()]
@@ -101,7 +102,7 @@ class DriftSearch:
 
     def is_shown_on(self, side: Side, asked: list[int]) -> Sequence[bool | None]:
         """For the findings at those positions, whether that side has drifted from the baseline too."""
-        survey, _ = _compare(self.old, self._trace(side, self.sample_tests), self.sample_tests)
+        survey, _ = self._compare(self.old, self._trace(side, self.sample_tests), self.sample_tests)
         sites = [survey.sites.get(self.operations[at], Verdicts()) for at in asked]
         return [site.has_drifted if site.compared else None for site in sites]
 
@@ -111,7 +112,7 @@ class DriftSearch:
             return {}
         tests = list(dict.fromkeys(test for site in drifted.values() for test in site.tests))
         for operation, unsteady in (
-            _compare(self.old, self._trace(self.baseline, tests), tests)[0].drifted().items()
+            self._compare(self.old, self._trace(self.baseline, tests), tests)[0].drifted().items()
         ):
             if operation in drifted:  # one test's noise does not excuse the same line in another
                 drifted[operation].tests = {
@@ -120,6 +121,24 @@ class DriftSearch:
                     if test not in unsteady.tests
                 }
         return {operation: site for operation, site in drifted.items() if site.tests}
+
+    def _compare(self, old: _Traces, new: _Traces, tests: list[str]) -> tuple[Survey, list[Untraced]]:
+        """One test at a time, so that memory does not grow with the suite."""
+        survey, untraced = Survey(self.baseline.device != self.target.device), []
+        files = dict.fromkeys(file for test in tests if (file := old.outcomes.names.file(test)) != test)
+        for test in dict.fromkeys([*files, *tests]):
+            is_import = test in files
+            if is_import and not all(trace_path(side.folder, test).exists() for side in (old, new)):
+                continue  # its tests say why
+            reason = "" if is_import else old.why_not(test) or new.why_not(test)
+            if not reason:
+                before, after = read_trace(old.folder, test), read_trace(new.folder, test)
+                survey.add(test, before, after)
+                if after.unrecorded and not after.calls and not is_import:
+                    reason = "its calls hold no values that can be read, or the traces are full"
+            if reason:
+                untraced.append(Untraced(test, reason))
+        return survey, untraced
 
     def _trace_both(self, tests: list[str], is_thorough: bool) -> list[_Traces]:
         with ThreadPoolExecutor(self.runner.jobs) as pool:
@@ -132,6 +151,9 @@ class DriftSearch:
         plan = Plan(only=tests, traces=str(folder), is_thorough=is_thorough)
         cell = self.runner.run(side, plan)
         check_stop()
+        for test, own in side.own_ids.items():
+            if test != own and trace_path(folder, own).exists():
+                shutil.copy(trace_path(folder, own), trace_path(folder, test))
         return _Traces(folder, Outcomes(cell, self.runner.workload.names))
 
     def _describe(self, operation: Operation, site: Verdicts) -> Drift:
@@ -168,22 +190,3 @@ def _needs_every_call(test: str, survey: Survey, has_changed_loss: Callable[[], 
         return True
     has_finding = any(test in site.tests for site in survey.drifted().values())
     return test in survey.sampled and not has_finding and has_changed_loss()
-
-
-def _compare(old: _Traces, new: _Traces, tests: list[str]) -> tuple[Survey, list[Untraced]]:
-    """One test at a time, so that memory does not grow with the suite."""
-    survey, untraced = Survey(), []
-    files = dict.fromkeys(file for test in tests if (file := old.outcomes.names.file(test)) != test)
-    for test in dict.fromkeys([*files, *tests]):
-        is_import = test in files
-        if is_import and not all(trace_path(side.folder, test).exists() for side in (old, new)):
-            continue  # its tests say why
-        reason = "" if is_import else old.why_not(test) or new.why_not(test)
-        if not reason:
-            before, after = read_trace(old.folder, test), read_trace(new.folder, test)
-            survey.add(test, before, after)
-            if after.unrecorded and not after.calls and not is_import:
-                reason = "its calls hold no values that can be read, or the traces are full"
-        if reason:
-            untraced.append(Untraced(test, reason))
-    return survey, untraced

@@ -44,7 +44,8 @@ class Verdicts:
 
 
 class Survey:
-    def __init__(self) -> None:
+    def __init__(self, is_across_devices: bool = False) -> None:
+        self.is_across_devices = is_across_devices
         self.sites: dict[Operation, Verdicts] = {}
         self.unrecorded = 0
         self.worth_a_closer_look: dict[str, None] = {}  # they diverge, perhaps at a call that was left out
@@ -57,7 +58,7 @@ class Survey:
         self.sampled.update([test] if new.unrecorded else [])
         is_sampled = old.unrecorded and new.unrecorded
         shared = {call[:3] for call in old.calls} & {call[:3] for call in new.calls}
-        for comparison in alignment.compare_traces(old, new):
+        for comparison in alignment.compare_traces(old, new, self.is_across_devices):
             if comparison.verdict == UNPAIRED and is_sampled and comparison.call[:3] in shared:
                 continue  # the other side most likely left it out of its sample, where it is counted
             site = self.sites.setdefault(Operation(*comparison.call[:3]), Verdicts())

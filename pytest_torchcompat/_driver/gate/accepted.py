@@ -31,8 +31,12 @@ class Finding(NamedTuple):
     is_drift: bool = False
 
     @classmethod
-    def of_failure(cls, failure: Result) -> Finding:
-        text, kind = f"{failure.outcome}: {failure.summary}", failure.error or failure.outcome
+    def of_failure(cls, failure: Result, is_checkpoint: bool = False) -> Finding:
+        start = "checkpoint: " * is_checkpoint
+        text, kind = (
+            f"{failure.outcome}: {start}{failure.summary}",
+            start + (failure.error or failure.outcome),
+        )
         return cls(failure.location, text, kind, gist(hidden(failure.message)), failure.code)
 
     @classmethod
@@ -106,12 +110,13 @@ class Accepted:
         ]
         return reasons[0] if reasons else ""
 
-    def stale(self, release: Release | None, knows_drift: bool) -> list[str]:
+    def stale(self, release: Release | None, unchecked: tuple[str, ...]) -> list[str]:
+        """`unchecked` are the kinds of finding that this gate did not look for."""
         return [
             f"{name} ({entry.reason})"
             for entry in self._in_force(release)
             for name in entry.tests or [entry.location]
-            if name not in entry.used and (knows_drift or not entry.error.startswith("drift"))
+            if name not in entry.used and not entry.error.startswith(unchecked)
         ]
 
     def _in_force(self, release: Release | None) -> list[Acceptance]:

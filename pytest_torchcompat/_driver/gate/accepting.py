@@ -15,15 +15,12 @@ from pytest_torchcompat._shared.credentials import hidden_id
 from pytest_torchcompat._shared.files import write_text
 from pytest_torchcompat._shared.location import UNKNOWN
 from pytest_torchcompat._shared.text import printable
-from pytest_torchcompat._shared.wire.results import Result
 
 
-def add_entries(path: Path, reason: str, failures: list[tuple[str, Result]], drift: list[Drift]) -> None:
+def add_entries(path: Path, reason: str, failures: list[tuple[str, Finding]], drift: list[Drift]) -> None:
     tests: dict[Finding, dict[str, None]] = {}
     for test, failure in failures:
-        tests.setdefault(Finding.of_failure(failure)._replace(location=UNKNOWN, text=""), {})[
-            hidden_id(test)
-        ] = None
+        tests.setdefault(failure._replace(location=UNKNOWN, text=""), {})[hidden_id(test)] = None
     described: list[dict[str, Any]] = [
         {"error": finding.kind, "message": finding.message, "code": finding.code, "tests": list(names)}
         for finding, names in tests.items()

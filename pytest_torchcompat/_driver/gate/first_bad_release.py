@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pytest_torchcompat._driver.compare.bisection import bisect, way_between
 from pytest_torchcompat._driver.compare.causes import Group
@@ -55,14 +55,30 @@ class FirstBadRelease:
                 runner.progress.say(f"bisect: stepping around {release}: {str(error).splitlines()[0]}")
                 return [None] * len(asked)
             try:
-                answers = examine(Side(interpreter, target.device), asked)
+                answers = examine(replace(target, interpreter=interpreter), asked)
             finally:
                 interpreter.close()
             words = [{True: "bad", False: "good", None: "undecided"}[answer] for answer in answers]
             runner.progress.say(f"bisect: torch {release} is {', '.join(words)}")
             return answers
 
-        for finding, span in zip(findings, bisect(way, len(findings), probe), strict=True):
+        in_question = list(range(len(findings)))
+        if self.reruns.baseline.device != target.device:  # the baseline's release may be no better there
+            if baseline.release == target.interpreter.release:
+                answers: Sequence[bool | None] = [True] * len(findings)
+            elif target.device.computes_on_cpu:
+                answers = examine(replace(target, interpreter=baseline), in_question)
+            else:
+                answers = probe(baseline.release, in_question)
+            for finding, answer in zip(findings, answers, strict=True):
+                finding.is_from_device = bool(answer)
+            if None in answers:
+                runner.progress.say(f"bisect: torch {baseline.release} gives no answer on {target.device}")
+            in_question = [at for at in in_question if answers[at] is False]
+        spans = bisect(
+            way, len(in_question), lambda release, asked: probe(release, [in_question[at] for at in asked])
+        )
+        for finding, span in zip((findings[at] for at in in_question), spans, strict=True):
             finding.last_good, finding.first_bad = str(way[span.good]), str(way[span.bad])
             finding.undecided = list(map(str, way[span.good + 1 : span.bad]))
 

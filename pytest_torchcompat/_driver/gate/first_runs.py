@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pytest_torchcompat._driver.envs.interpreter import Interpreter
@@ -16,7 +16,7 @@ from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._driver.system.processes import stop_requested
 from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.errors import TorchcompatError, UsageError
-from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._shared.release import Release, release_order
 from pytest_torchcompat._shared.wire.plan import Plan
 from pytest_torchcompat._shared.wire.results import Cell, merge
 from pytest_torchcompat._shared.wire.results_file import read_results
@@ -30,6 +30,7 @@ class FirstRun:
     target: Target | None = None  # None for stored results
     release: Release | None = None
     interpreter: Interpreter | None = None
+    own_ids: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def parse(cls, text: str, option: str, device: Device, is_device_named: bool) -> FirstRun:
@@ -39,9 +40,15 @@ class FirstRun:
         return cls(Cell(text, str(device)), device, Target.parse(text).single(option))
 
     @property
+    def known_release(self) -> Release | None:
+        """Of stored results too."""
+        is_unknown, release, _ = release_order(self.cell.torch)
+        return None if is_unknown else release
+
+    @property
     def side(self) -> Side | None:
         """None where nothing can be run."""
-        return Side(self.interpreter, self.device) if self.interpreter else None
+        return Side(self.interpreter, self.device, own_ids=self.own_ids) if self.interpreter else None
 
 
 @contextlib.contextmanager

@@ -5,32 +5,27 @@ from __future__ import annotations
 import functools
 from dataclasses import dataclass, field
 
-from pytest_torchcompat._driver.compare.causes import Group, group_by_cause
 from pytest_torchcompat._driver.compare.comparison import Outcomes, compare, doubts
+from pytest_torchcompat._driver.compare.devices import pair_devices
 from pytest_torchcompat._driver.compare.differences import differences
 from pytest_torchcompat._driver.compare.excuses import doubt_about
-from pytest_torchcompat._driver.compare.explanation import Explainer
-from pytest_torchcompat._driver.compare.judgement import STILL_FAILING, Change, Judgement, SideSummary
+from pytest_torchcompat._driver.compare.judgement import STILL_FAILING, Judgement, SideSummary
 from pytest_torchcompat._driver.compare.new_warnings import new_warnings
 from pytest_torchcompat._driver.compare.suspect import Suspect
 from pytest_torchcompat._driver.compare.unstable_ids import align, renamed_families
 from pytest_torchcompat._driver.envs.provider import Provider
 from pytest_torchcompat._driver.gate.accepted import Accepted, Finding
-from pytest_torchcompat._driver.gate.confirmation import Confirmation
-from pytest_torchcompat._driver.gate.first_bad_release import FirstBadRelease
+from pytest_torchcompat._driver.gate.checkpoints import CheckpointCheck
 from pytest_torchcompat._driver.gate.first_runs import FirstRun, tested
-from pytest_torchcompat._driver.gate.reproduce import reproduce_command
+from pytest_torchcompat._driver.gate.regressions import Regressions
 from pytest_torchcompat._driver.gate.reruns import Reruns
 from pytest_torchcompat._driver.gate.values import ValueCheck
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
-from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError
-from pytest_torchcompat._shared.release import Release, release_order
-from pytest_torchcompat._shared.text import one_line, plural
-from pytest_torchcompat._shared.wire.plan import ALONE, SUITE, Plan
-from pytest_torchcompat._shared.wire.results import FAILURES, Cell, Result, tally
+from pytest_torchcompat._driver.system.scratch import scratch_folder
+from pytest_torchcompat._shared.errors import TorchcompatError
+from pytest_torchcompat._shared.wire.plan import ALONE, Plan
+from pytest_torchcompat._shared.wire.results import FAILURES, Cell, tally
 from pytest_torchcompat._shared.wire.results_file import with_hidden_ids
-
-_MOST_CHECKED_COMMANDS = _MOST_NAMED = 10
 
 
 @dataclass
@@ -41,10 +36,11 @@ class Gate:
     accepted: Accepted
     wants_bisect: bool = False
     wants_drift: bool = False
+    wants_checkpoints: bool = False
     options: list[str] = field(default_factory=list)  # to repeat in the commands that reproduce a cause
     unstable: set[str] = field(default_factory=set)  # the families whose ids change on every run
     # Each test that keeps the gate from passing, with each failure that would have to be accepted.
-    unaccepted: list[tuple[str, Result]] = field(default_factory=list)
+    unaccepted: list[tuple[str, Finding]] = field(default_factory=list)
 
     def judge(self) -> Judgement:
         provider = Provider(self.runner.settings, self.runner.progress.say)
@@ -52,34 +48,41 @@ class Gate:
             judgement = Judgement(
                 "inconclusive", summary_of(self.baseline.cell), summary_of(self.target.cell)
             )
+            regressions = Regressions(
+                judgement,
+                self.baseline,
+                self.target,
+                self.runner,
+                self.accepted,
+                self.options,
+                self.unaccepted,
+            )
+            bisects_with = provider if self.wants_bisect else None
+            self._pair_devices()
             self._pair_ids(judgement)
             self._recheck_old_failures()
             suspects = self._compare(judgement)
             self._describe_scripts(judgement)
-            self._question_old_failures(judgement)
-            self._confirm(judgement, suspects)
-            suspects = [suspect for suspect in suspects if suspect.change.accepted or suspect.is_confirmed]
-            groups = group_by_cause(suspects)
-            blocking = [group for group in groups if not group.cause.accepted]
-            self._check_commands(judgement, blocking)
-            self._explain(judgement, groups)
-            if self.wants_bisect and blocking:
-                self._bisect(judgement, blocking, provider)
+            self._question_old_failures(judgement, regressions)
+            regressions.settle(suspects, self._reruns, bisects_with)
+            if not self.baseline.cell.doubts:
+                judgement.warnings = new_warnings(self.baseline.cell, self.target.cell, regressions.explainer)
+            if self.wants_checkpoints and self._reruns:
+                self._cross_checkpoints(judgement, regressions, bisects_with)
             if self.wants_drift or judgement.noun == "script":
-                self._compare_values(judgement, provider)
-        if blocking or any(not finding.accepted for finding in judgement.drift):
+                self._compare_values(judgement, bisects_with)
+        reasons = [each.accepted for each in judgement.causes] + [each.accepted for each in judgement.drift]
+        if not all(reasons):
             judgement.verdict = "regressed"
         elif not judgement.problems:
             judgement.verdict = "pass"
         # An entry cannot be called stale on the strength of tests that did not run.
-        knows_drift = judgement.drift_coverage is not None
-        judgement.stale = [] if judgement.problems else self.accepted.stale(self._release, knows_drift)
+        coverage = {"drift": judgement.drift_coverage, "checkpoint": judgement.checkpoint_coverage}
+        unchecked = tuple(kind for kind, covered in coverage.items() if covered is None)
+        judgement.stale = (
+            [] if judgement.problems else self.accepted.stale(self.target.known_release, unchecked)
+        )
         return judgement
-
-    @property
-    def _release(self) -> Release | None:
-        is_unknown, release, _ = release_order(self.target.cell.torch)
-        return None if is_unknown else release
 
     @functools.cached_property
     def _reruns(self) -> Reruns | None:
@@ -94,6 +97,13 @@ class Gate:
     def _outcomes(self) -> tuple[Outcomes, Outcomes]:
         names = self.runner.workload.names
         return Outcomes(self.baseline.cell, names), Outcomes(self.target.cell, names)
+
+    def _pair_devices(self) -> None:
+        before, after = self.baseline, self.target
+        if before.cell.device != after.cell.device and before.device != after.device:
+            before.cell, after.cell, before.own_ids = pair_devices(
+                before.cell, after.cell, self.runner.workload.names
+            )
 
     def _pair_ids(self, judgement: Judgement) -> None:
         """Ids are unstable, and not changed by the upgrade, only if the baseline cannot repeat them."""
@@ -138,7 +148,7 @@ class Gate:
         judgement.notes += [f"torch {cell.torch}: {note}" for cell in (before, after) for note in cell.notes]
         return [Suspect.of(change, old, new) for change in judgement.tests if change.blocks]
 
-    def _question_old_failures(self, judgement: Judgement) -> None:
+    def _question_old_failures(self, judgement: Judgement, regressions: Regressions) -> None:
         before, after = self.baseline.cell, self.target.cell
         old, new = self._outcomes()
         doubted: dict[str, list[str]] = {}
@@ -146,83 +156,44 @@ class Gate:
             if change.change == STILL_FAILING and not change.blocks:
                 failure, result = old.of(change.id), new.of(change.id)
                 change.doubt = doubt_about(failure, result, before, after, bool(self._reruns)) or change.doubt
-                if change.doubt and self._unaccepted(change, [result if result.failed else failure]):
-                    self.unaccepted.append((change.id, result if result.failed else failure))
+                shown = result if result.failed else failure
+                if change.doubt and regressions.not_accepted(change, [shown]):
+                    self.unaccepted.append((change.id, Finding.of_failure(shown)))
                     doubted.setdefault(change.doubt, []).append(change.id)
         for doubt, tests in doubted.items():
             more = f" and {len(tests) - 1} more" if len(tests) > 1 else ""
             judgement.problems.append(f"{tests[0]}{more}: {doubt}")
 
-    def _confirm(self, judgement: Judgement, suspects: list[Suspect]) -> None:
-        for suspect in suspects:
-            suspect.culprits = self._unaccepted(suspect.change, suspect.culprits) or suspect.culprits
-            suspect.change.blocks = not suspect.change.accepted
-        suspects = [suspect for suspect in suspects if suspect.change.blocks]
-        if self._reruns:
-            try:
-                Confirmation(self._reruns).settle(suspects)
-            except Interrupted as error:
-                judgement.problems.append(str(error))
-        elif suspects:
-            for suspect in suspects:
-                suspect.is_confirmed, suspect.scope = True, ALONE
-            judgement.notes.append("stored results cannot be rerun, so a flaky test counts as a regression")
-        confirmed = [suspect for suspect in suspects if suspect.is_confirmed]
-        self.unaccepted += [(each.change.id, culprit) for each in confirmed for culprit in each.culprits]
-        unsettled = [suspect for suspect in suspects if suspect.change.blocks and not suspect.is_confirmed]
-        if unsettled:
-            lines = [
-                ": ".join(filter(None, [each.change.id, one_line(each.culprit.summary), each.change.note]))
-                for each in unsettled[:_MOST_NAMED]
-            ]
-            heading = f"{plural(len(unsettled), 'suspected regression')} could not be confirmed"
-            judgement.problems.append("\n".join([heading, *lines]))
-
-    def _unaccepted(self, change: Change, failures: list[Result]) -> list[Result]:
-        """A test is accepted only with every one of its failures."""
-        reasons = [
-            self.accepted.reason_for(change.id, Finding.of_failure(each), self._release) for each in failures
-        ]
-        change.accepted = reasons[0] if all(reasons) else ""
-        return [failure for failure, reason in zip(failures, reasons, strict=True) if not reason]
-
-    def _check_commands(self, judgement: Judgement, groups: list[Group]) -> None:
-        """So that each cause's command is known to show its failure."""
-        try:
-            for sample in (group.sample_tests[0] for group in groups[:_MOST_CHECKED_COMMANDS]):
-                if self._reruns and sample.is_steady and sample.scope != SUITE and sample.change.after:
-                    is_too_slow_to_try = sample.culprit.outcome == "timeout"
-                    sample.scope = (
-                        ALONE if is_too_slow_to_try else self._reruns.smallest_scope([sample], False)
-                    )
-        except Interrupted as error:
-            judgement.problems = list(dict.fromkeys([*judgement.problems, str(error)]))
-
-    def _explain(self, judgement: Judgement, groups: list[Group]) -> None:
-        explainer = Explainer(self.runner.workload.folder, self._release)
-        for group in groups:
-            cause, sample = group.cause, group.sample_tests[0]
-            explainer.explain(cause, cause.error, cause.message, cause.location, cause.traceback)
-            cause.reproduce = reproduce_command(
-                sample, self.target, self.runner.workload, self.unstable, self.options
-            )
-        judgement.causes = [group.cause for group in groups]
-        if not self.baseline.cell.doubts:
-            judgement.warnings = new_warnings(self.baseline.cell, self.target.cell, explainer)
-
-    def _bisect(self, judgement: Judgement, groups: list[Group], provider: Provider) -> None:
+    def _cross_checkpoints(
+        self, judgement: Judgement, regressions: Regressions, bisects_with: Provider | None
+    ) -> None:
         assert self._reruns
+        places = {change.id: at for at, change in enumerate(judgement.tests)}
         try:
-            FirstBadRelease(self._reruns, provider).of_causes(groups)
+            with scratch_folder() as folder:
+                check = CheckpointCheck(self._reruns, self.target.cell, folder)
+                judgement.checkpoint_coverage = check.coverage
+                suspects = check.suspects(
+                    {each.id for each in judgement.tests if each.blocks or each.accepted}
+                )
+                judgement.problems += dict.fromkeys(check.problems)
+                for change in (suspect.change for suspect in suspects):
+                    if change.id in places:
+                        change.limits = judgement.tests[places[change.id]].limits
+                        judgement.tests[places[change.id]] = change
+                    else:
+                        judgement.tests.append(change)
+                regressions.settle(suspects, check.crossing, bisects_with)
         except TorchcompatError as error:
-            judgement.notes.append(f"bisection did not finish: {error}")
+            judgement.problems.append(f"the check of checkpoints did not finish: {error}")
 
-    def _compare_values(self, judgement: Judgement, provider: Provider) -> None:
-        cells, bisects_with = (self.baseline.cell, self.target.cell), provider if self.wants_bisect else None
-        ValueCheck(judgement, *cells, self.runner, self._reruns, bisects_with).run()
+    def _compare_values(self, judgement: Judgement, bisects_with: Provider | None) -> None:
+        ValueCheck(
+            judgement, self.baseline.cell, self.target.cell, self.runner, self._reruns, bisects_with
+        ).run()
         for finding in judgement.drift:
             reasons = [
-                self.accepted.reason_for(test, Finding.of_drift(finding), self._release)
+                self.accepted.reason_for(test, Finding.of_drift(finding), self.target.known_release)
                 for test in finding.tests
             ]
             finding.accepted = reasons[0] if all(reasons) else ""

@@ -13,13 +13,19 @@ from pytest_torchcompat._shared.wire.results import SESSION
 
 
 def reproduce_command(
-    suspect: Suspect, target: FirstRun, workload: Workload, unstable: Collection[str], options: list[str]
+    suspect: Suspect,
+    baseline: FirstRun,
+    target: FirstRun,
+    workload: Workload,
+    unstable: Collection[str],
+    options: list[str],
 ) -> str:
     """`options` are the gate's own that shape the environment."""
-    command = ["torchcompat", "run", "--torch", target.cell.torch]
-    if target.target and target.target.releases is None:
-        command[-1] = target.target.text
-    elif target.cell.python:
+    command = ["torchcompat", "run", "--torch", _named(target)]
+    if suspect.is_checkpoint:  # it takes both sides to show that
+        command[1:] = ["gate", "--from", _named(baseline), "--to", _named(target), "--checkpoints"]
+        command += ["--from-device", baseline.cell.device] * (baseline.cell.device != target.cell.device)
+    elif _named(target) == target.cell.torch and target.cell.python:
         command += ["--python", target.cell.python.rpartition(".")[0]]
     if target.cell.device != "cpu":
         command += ["--device", target.cell.device]
@@ -32,3 +38,7 @@ def reproduce_command(
     else:
         name = names.file(test)
     return shlex.join([*command, *workload.rerun_arguments(name, target.cell)])
+
+
+def _named(run: FirstRun) -> str:
+    return run.target.text if run.target and run.target.releases is None else run.cell.torch

@@ -27,6 +27,7 @@ from pytest_torchcompat._driver.compare.judgement import (
 )
 from pytest_torchcompat._driver.compare.signatures import gist
 from pytest_torchcompat._driver.envs.project.distributions import package_for
+from pytest_torchcompat._driver.report.checkpoint_entries import checkpoint_entries, saved_by_baseline
 from pytest_torchcompat._driver.report.document import (
     MOST_ENTRIES,
     Document,
@@ -78,6 +79,7 @@ def gate_document(judgement: Judgement) -> Document:
         ],
         "Skipped on both sides": _skips(judgement.tests),
         "The sides also differ in": _differences(judgement),
+        "Checkpoints that were not checked in full": checkpoint_entries(judgement),
         "Passed over in notebooks": list(map(Entry, judgement.passed_over)),
         "Not traced": [entry(each.test, Fact("", each.reason)) for each in coverage.untraced],
         "Notes": list(map(Entry, dict.fromkeys([*judgement.notes, *coverage.notes]))),
@@ -85,7 +87,7 @@ def gate_document(judgement: Judgement) -> Document:
         "Missing packages": lacking_entries(judgement.lacking),
     }
     return Document(
-        f"torch {judgement.baseline.torch} to {judgement.target.torch} on {judgement.target.device}",
+        upgrade_of(judgement) + f" on {judgement.target.device}" * (not _is_across_devices(judgement)),
         [
             Section(title, shortened(entries, _MOST_QUIET if title in _LISTS.values() else MOST_ENTRIES))
             for title, entries in listed.items()
@@ -102,14 +104,27 @@ def verdict_line(judgement: Judgement) -> str:
     build = judgement.baseline.build
     same = (
         [f"torch did not change: both sides have {build}"]
-        if build and build == judgement.target.build
+        if build and build == judgement.target.build and not _is_across_devices(judgement)
         else []
     )
     return "; ".join([_verdict(judgement), *same, *([scope_of(judgement)] if judgement.tests else [])])
 
 
+def upgrade_of(judgement: Judgement) -> str:
+    old, new = judgement.baseline, judgement.target
+    if not _is_across_devices(judgement):
+        return f"torch {old.torch} to {new.torch}"
+    if old.torch == new.torch:
+        return f"torch {old.torch} from {old.device} to {new.device}"
+    return f"torch {old.torch} on {old.device} to {new.torch} on {new.device}"
+
+
+def _is_across_devices(judgement: Judgement) -> bool:
+    return judgement.baseline.device != judgement.target.device
+
+
 def _verdict(judgement: Judgement) -> str:
-    upgrade = f"torch {judgement.baseline.torch} to {judgement.target.torch}"
+    upgrade = upgrade_of(judgement)
     if judgement.verdict == "inconclusive":
         return f"NO VERDICT: {upgrade} could not be judged"
     if judgement.verdict == "pass":
@@ -142,7 +157,14 @@ def _folded(causes: list[Cause]) -> list[list[Cause]]:
     """One known idiom on several lines has one fix, so it is shown once, with a line for each place."""
     alike: dict[object, list[Cause]] = {}
     for cause in (cause for cause in causes if not cause.accepted):
-        key = (cause.case, cause.error, gist(cause.message), cause.first_bad, cause.may_hide_more)
+        key = (
+            cause.case,
+            cause.error,
+            gist(cause.message),
+            cause.first_bad,
+            cause.may_hide_more,
+            bool(cause.saved_at),
+        )
         alike.setdefault(key if cause.case else id(cause), []).append(cause)
     return list(alike.values())
 
@@ -157,6 +179,7 @@ def _cause(alike: list[Cause], notes: dict[str, str], noun: str) -> Entry:
         f"{what}{f' at {place}' if place else ''} ({plural(len(cause.tests), noun)})",
         Fact("accepted", cause.accepted),
         Fact("at", "\n".join(str(each.location) for each in alike) if is_spread else "", is_code=True),
+        Fact("file", saved_by_baseline([line for each in alike for line in each.saved_at])),
         Fact("error", cause_error(cause)),
         Fact("output", last_lines(cause.traceback) if cause.error == "SystemExit" else "", is_code=True),
         Fact("note", hidden if cause.may_hide_more else notes.get(cause.tests[0], "") if cause.tests else ""),
@@ -224,6 +247,8 @@ def _warnings(warnings: list[NewWarning]) -> list[Entry]:
 
 
 def _since(finding: Bisected) -> Fact:
+    if finding.is_from_device:
+        return Fact("since", "the change of device: the baseline's release shows it there too")
     text = f"torch {finding.first_bad}" + (f" (last good: {finding.last_good})" if finding.last_good else "")
     if finding.undecided:
         text += f", or one of {', '.join(finding.undecided)}, which could not be judged"

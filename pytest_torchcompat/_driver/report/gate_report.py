@@ -7,6 +7,7 @@ from functools import partial
 from pytest_torchcompat._driver.compare.item_names import ItemNames
 from pytest_torchcompat._driver.compare.judgement import NOT_RUN, UNCHANGED, Change, Drift, Judgement
 from pytest_torchcompat._driver.compare.judgement_file import dumps_judgement
+from pytest_torchcompat._driver.report.checkpoint_entries import saved_by_baseline
 from pytest_torchcompat._driver.report.document import (
     NOT_MEASURED,
     Annotation,
@@ -17,7 +18,7 @@ from pytest_torchcompat._driver.report.document import (
     Row,
     Table,
 )
-from pytest_torchcompat._driver.report.gate_document import cause_error, gate_document
+from pytest_torchcompat._driver.report.gate_document import cause_error, gate_document, upgrade_of
 from pytest_torchcompat._shared.location import UNKNOWN
 from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire.results import PASSES, Result
@@ -48,7 +49,7 @@ class GateReport(Report):
         for cause in judgement.causes:
             title, text = (
                 f"{torch} breaks {plural(len(cause.tests), judgement.noun)}",
-                f"{cause_error(cause)}\n{cause.fix}",
+                "\n".join(filter(None, [cause_error(cause), saved_by_baseline(cause.saved_at), cause.fix])),
             )
             found.append(
                 Annotation("notice" if cause.accepted else "error", cause.location, title, text.strip())
@@ -78,7 +79,7 @@ class GateReport(Report):
             tests.append(
                 Result("verdict", "error", message="\n".join(judgement.problems) or judgement.verdict)
             )
-        return {f"torch {judgement.baseline.torch} to {judgement.target.torch}": tests}
+        return {upgrade_of(judgement): tests}
 
     def json(self) -> str:
         return dumps_judgement(self.judgement)

@@ -17,6 +17,7 @@ from pytest_torchcompat._driver.compare.judgement import (
     Coverage,
     Judgement,
 )
+from pytest_torchcompat._driver.report.checkpoint_entries import checkpoint_scope
 from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire.results import PASSES
 
@@ -46,6 +47,8 @@ def scope_of(judgement: Judgement) -> str:
     if judged:
         steps = plural(sum(len(each.baseline.loss) for each in judged), "step")
         parts.append(f"losses compared at {sum(each.compared_steps for each in judged)} of {steps}")
+    if judgement.checkpoint_coverage:
+        parts.append(checkpoint_scope(judgement.checkpoint_coverage, judgement.noun))
     coverage = judgement.drift_coverage
     return "; ".join([*parts, _drift(coverage, judgement.noun) if coverage else "drift not checked"])
 

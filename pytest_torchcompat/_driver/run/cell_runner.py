@@ -8,6 +8,7 @@ import threading
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from pytest_torchcompat._driver.compare.devices import with_other_ids
 from pytest_torchcompat._driver.compare.unstable_ids import align, renamed_families
 from pytest_torchcompat._driver.run.gpu_pool import GpuPool
 from pytest_torchcompat._driver.run.launch import Side
@@ -84,7 +85,8 @@ class CellRunner:
         seed = None if plan.is_plain else self.settings.seed
         is_recorded = plan.traces or plan.readings
         plan = replace(plan, seed=(seed or 0) if is_recorded else seed)  # unseeded records would not compare
-        plan = replace(plan, steps=self.settings.steps, batches=self.settings.batches)
+        plan = replace(plan, steps=self.settings.steps, batches=self.settings.batches, **side.plan_changes)
+        plan = replace(plan, only=[side.own_ids.get(item, item) for item in plan.only])
         gpus = contextlib.nullcontext({SHARED_OUT: "1"}) if is_alone else self.gpus.taken(side.device)
         with (
             self._occupying(self.jobs if is_alone else 1),
@@ -92,7 +94,8 @@ class CellRunner:
             self.progress.counting(str(side), announce) as on_progress,
         ):
             timeout = self.settings.timeout * (_TIME_FOR_TRACING if is_recorded else 1)
-            return Supervisor(self.workload, side, timeout, self.threads, plan, on_progress, variables).run()
+            cell = Supervisor(self.workload, side, timeout, self.threads, plan, on_progress, variables).run()
+        return with_other_ids(cell, side.own_ids)
 
     def rerun(self, side: Side, plan: Plan, first: Cell, unstable: Collection[str]) -> Cell:
         """Some items again, beside no other run. Those of the unstable families get the first run's ids."""

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import shutil
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pytest_torchcompat
 from pytest_torchcompat._driver.envs.interpreter import Interpreter
@@ -24,6 +26,12 @@ class Side:
 
     interpreter: Interpreter
     device: Device
+    plan_changes: Mapping[str, Any] = field(default_factory=dict)  # for every run on this side
+    # For a test that is known by its id on the other side's device: the id that it has here.
+    own_ids: Mapping[str, str] = field(default_factory=dict)
+
+    def asking(self, **changes: Any) -> Side:
+        return replace(self, plan_changes={**self.plan_changes, **changes})
 
     def __str__(self) -> str:
         return f"torch {self.interpreter.release} {self.device}"
@@ -32,7 +40,7 @@ class Side:
 def variables_for(
     workload: Workload, side: Side, plan: Plan, plugin: Path, threads: int | None
 ) -> dict[str, str]:
-    unwanted = (*workload.unwanted_variables, "TORCHCOMPAT_RUNNING")
+    unwanted = (*workload.unwanted_variables, "TORCHCOMPAT_RUNNING", "TORCHCOMPAT_PARENT")
     variables = {name: value for name, value in os.environ.items() if name not in unwanted}
     inherited = [
         os.path.abspath(entry) for entry in variables.get("PYTHONPATH", "").split(os.pathsep) if entry
@@ -43,6 +51,8 @@ def variables_for(
     # A resumed process must collect the same ids, also where they come from a set.
     if not variables.get("PYTHONHASHSEED", "").isdigit() and not plan.is_plain:
         variables["PYTHONHASHSEED"] = "0"
+    if plan.is_across_devices:
+        variables["NVIDIA_TF32_OVERRIDE"] = "0"  # NVIDIA's libraries then use none, whatever torch asks
     if plan.traces:  # traces can be compared only if they are summed in one order
         variables.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
     elif threads and not plan.is_plain and not any(name in variables for name in _THREAD_VARIABLES):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator
 
-from pytest_torchcompat._shared.node_ids import file_of, stem_of
+from pytest_torchcompat._shared.node_ids import file_of, stem_of, without_device
 from pytest_torchcompat._shared.release import Release, release_order
 from pytest_torchcompat._shared.wire.results import Cell
 
@@ -13,6 +13,7 @@ from pytest_torchcompat._shared.wire.results import Cell
 class PytestNames:
     family = staticmethod(stem_of)
     file = staticmethod(file_of)
+    without_device = staticmethod(without_device)
 
     def parents(self, item: str) -> Iterator[str]:
         path, *names = stem_of(item).split("::")

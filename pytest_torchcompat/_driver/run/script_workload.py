@@ -31,6 +31,9 @@ class ScriptNames:
     def file(self, item: str) -> str:
         return item
 
+    def without_device(self, item: str, device: Device) -> str:
+        return item
+
     def parents(self, item: str) -> list[str]:
         return []
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Callable, NamedTuple, Union
 
+from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.wire.checkpoints import Checkpoint
 from pytest_torchcompat._shared.wire.results import Deprecation, Result
 from pytest_torchcompat._shared.wire.results_file import (
     deprecation_from_json,
@@ -116,6 +118,20 @@ class Traced(NamedTuple):
     pid: int
 
 
+class LoadFailed(NamedTuple):
+    """The baseline's file does not load, and this run's own does."""
+
+    item: str
+    file: str
+    result: dict[str, Any]
+
+
+def _checkpoint_from_json(record: list[Any]) -> Checkpoint:
+    read = Checkpoint(*record)
+    saved_at, loaded_at = Location(*read.saved_at), Location(*read.loaded_at)
+    return read._replace(saved_at=saved_at, loaded_at=loaded_at, differences=tuple(read.differences))
+
+
 Event = Union[
     Started,
     Loading,
@@ -138,11 +154,17 @@ Event = Union[
     Raised,
     Refused,
     Traced,
+    Checkpoint,
+    LoadFailed,
 ]
 Emit = Callable[[Event], None]
 _KINDS: dict[str, Any] = {kind.__name__: kind for kind in Event.__args__}  # type: ignore[attr-defined]
 _WRITERS: dict[type, Any] = {Result: result_to_json, Deprecation: deprecation_to_json}
-_READERS: dict[type, Any] = {Result: result_from_json, Deprecation: deprecation_from_json}
+_READERS: dict[type, Any] = {
+    Result: result_from_json,
+    Deprecation: deprecation_from_json,
+    Checkpoint: _checkpoint_from_json,
+}
 
 
 def event_to_json(event: Event) -> list[Any]:

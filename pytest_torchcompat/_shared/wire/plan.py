@@ -29,6 +29,10 @@ class Plan:
     steps: int | None = None  # optimizer steps after which a script ends
     batches: int | None = None  # batches after which a pass over a DataLoader ends
     readings: str = ""  # the folder in which to note the numbers that each script takes out of tensors
+    checkpoints: str = ""  # one of the modes in checkpoints.py
+    checkpoint_folder: str = ""
+    checkpoint_limit: float = 0  # bytes
+    is_across_devices: bool = False  # draw all random numbers on the CPU, and use no TF32
     nudge: int = 0  # if not 0, seeds the rounding errors that are put into a script's parameters
 
     def write(self, path: Path) -> None:

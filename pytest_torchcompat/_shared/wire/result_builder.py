@@ -9,7 +9,9 @@ from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire import events
-from pytest_torchcompat._shared.wire.results import Cell, Deprecation, Result, worse
+from pytest_torchcompat._shared.wire.checkpoints import LOADED, Checkpoint
+from pytest_torchcompat._shared.wire.results import SESSION, Cell, Deprecation, Result, worse
+from pytest_torchcompat._shared.wire.results_file import result_from_json
 
 
 class ResultBuilder:
@@ -29,6 +31,8 @@ class ResultBuilder:
         self.root = ""
         self.selection: list[str] = []
         self.outputs: dict[str, str] = {}  # each file that was asked for, and where it is written
+        self.checkpoints: list[Checkpoint] = []
+        self.failed_loads: dict[tuple[str, str], Result] = {}  # by item and file
 
     def apply(self, event: events.Event) -> None:
         if isinstance(event, Result):
@@ -53,6 +57,12 @@ class ResultBuilder:
             self.is_torch_broken |= event.is_torch_broken
         elif isinstance(event, events.Note):
             self.notes.append(event.text)
+        elif isinstance(event, events.LoadFailed):
+            self.failed_loads[event.item, event.file] = result_from_json(event.result)
+        elif isinstance(event, Checkpoint):
+            self.checkpoints.append(event)
+            if event.event == LOADED:  # the project has found another way to load it
+                self.failed_loads.pop((event.item, event.file), None)
 
     def record(self, result: Result) -> None:
         earlier = self.results.get(result.id)
@@ -68,6 +78,7 @@ class ResultBuilder:
             problems.append(f"{plural(len(self.pending), 'test')} did not run")
         if not self.build and not problems:
             problems.append("the run ended before it could prove which torch it had")
+        self._charge_failed_loads()
         order = {**self.collected, **self.results}
         # Results from another torch say nothing about the one that was asked for.
         results = {} if self.wrong_torch else self.results
@@ -86,7 +97,14 @@ class ResultBuilder:
             is_torch_broken=self.is_torch_broken,
             root=self.root,
             selection=self.selection,
+            checkpoints=self.checkpoints,
         )
+
+    def _charge_failed_loads(self) -> None:
+        """Also where the project caught the error, as one does that then trains from scratch."""
+        for (item, _), failure in self.failed_loads.items():
+            known = self.results.get(item or SESSION, Result(item or SESSION, "passed"))
+            self.results[known.id] = failure._replace(id=known.id, script=known.script)
 
     def _check_torch(self, build: str, file: str) -> None:
         try:

@@ -9,6 +9,7 @@ from typing import Iterable, NamedTuple
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.location import UNKNOWN, Location
 from pytest_torchcompat._shared.release import release_order
+from pytest_torchcompat._shared.wire.checkpoints import Checkpoint
 
 # Both run from best to worst.
 OUTCOMES = ("passed", "xpassed", "xfailed", "skipped", "missing", "failed", "error", "timeout", "crashed")
@@ -45,6 +46,7 @@ class Result(NamedTuple):
     location: Location = UNKNOWN  # the project's innermost line in the traceback
     traceback: str = ""
     declared: bool = False  # the project's own torch_version or torch_xfail mark caused the outcome
+    needs_other_device: bool = False  # its torch_device mark or its parameter names no selected device
     case: str = ""
     observed: str = ""
     observation: str = ""  # the error, warning or value behind `observed`
@@ -99,6 +101,7 @@ class Cell:
     source: str = ""  # a digest of the project's files; empty where that is not known
     root: str = ""  # the folder that ids start from, relative to the project
     selection: list[str] = field(default_factory=list)  # those of pytest's arguments that name tests
+    checkpoints: list[Checkpoint] = field(default_factory=list)  # of a run for --checkpoints; never stored
 
     @property
     def label(self) -> str:

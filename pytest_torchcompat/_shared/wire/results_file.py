@@ -55,7 +55,7 @@ def result_to_json(result: Result) -> dict[str, Any]:
 
 def cell_to_json(cell: Cell) -> dict[str, Any]:
     return {
-        **vars(cell),
+        **{key: value for key, value in vars(cell).items() if key != "checkpoints"},
         "tests": [result_to_json(test) for test in with_hidden_ids(cell).tests],
         "warnings": [deprecation_to_json(warning) for warning in cell.warnings],
     }

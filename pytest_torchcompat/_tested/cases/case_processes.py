@@ -16,6 +16,7 @@ from pytest_torchcompat._shared.knowledge.case import CaseFile
 from pytest_torchcompat._shared.text import describe_exit
 from pytest_torchcompat._tested.cases import trial_process
 from pytest_torchcompat._tested.cases.trial import RECORD, WORK, Trial, TrialRequest
+from pytest_torchcompat._tested.session.children import without_parent
 
 # macOS has fork, but its system libraries do not survive it.
 _CAN_FORK = sys.platform.startswith("linux")
@@ -122,4 +123,5 @@ def _trial(scratch: Path, status: int) -> Trial:
 
 def _environment(device: Device) -> dict[str, str]:
     hidden = HIDDEN_GPUS if device.computes_on_cpu else {}
-    return {**os.environ, "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", **hidden}
+    inherited = without_parent(os.environ)  # a trial simulates CUDA only where its own device says so
+    return {**inherited, "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", **hidden}

@@ -74,6 +74,8 @@ def start(sources: list[str], is_plain: bool, project: str, prefix: str, shared:
             sys.addaudithook(elsewhere.refuse_change)
     if "TORCHCOMPAT_RUNNING" in os.environ:
         import_module("pytest_torchcompat._tested.script_host.script_process").join()
+    elif "TORCHCOMPAT_PARENT" in os.environ:
+        import_module("pytest_torchcompat._tested.session.child_process").join()
 
 
 def _run_hidden_customization() -> None:

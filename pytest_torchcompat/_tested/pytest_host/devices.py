@@ -23,9 +23,12 @@ def prepare(config: pytest.Config, asked: list[Device]) -> None:
         raise UsageError("cuda-sim replaces CUDA in the whole process: run it apart from cuda")
     if SIMULATED in kinds:
         from pytest_torchcompat._tested.pytest_host.simulated import Simulated
-        from pytest_torchcompat._tested.session import simulated
+        from pytest_torchcompat._tested.session import children, simulated
 
         simulated.start()
+        if not (config.known_args_namespace.torchcompat_plan or children.inherited()):
+            children.customize_start()
+        simulated.extend_to_children()
         config.pluginmanager.register(Simulated(), "torchcompat-simulated")
     if "cuda" in kinds:
         from pytest_torchcompat._tested.pytest_host.cuda_watch import watch_cuda

@@ -147,5 +147,6 @@ def _choose_device(item: pytest.Item) -> tuple[Device, str]:
         reasons.append(selection.why_not(device, count))
         if not reasons[-1]:
             return device, ""
+    state.facts(item)["needs_other_device"] = not any(map(selection.is_selected, candidates))
     need = " or ".join(str(device) if count == 1 else f"{count} {device} devices" for device in candidates)
     return candidates[0], f"needs {need}; {'; '.join(dict.fromkeys(reasons))}"

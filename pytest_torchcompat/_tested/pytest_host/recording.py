@@ -11,7 +11,7 @@ from typing import Any, Generator
 
 import pytest
 
-from pytest_torchcompat._shared.device import CPU, parse_devices
+from pytest_torchcompat._shared.device import parse_devices
 from pytest_torchcompat._shared.location import project_file
 from pytest_torchcompat._shared.text import clip, one_line
 from pytest_torchcompat._shared.wire.events import Event, Problem
@@ -54,7 +54,8 @@ class Recording:
         if options.torchcompat_results and not is_fresh_process:
             path = project / os.path.expanduser(options.torchcompat_results)
             self.writer = ResultsWriter(path, options.torchcompat_device or [], project)
-        self.session = Session(plan, project, parse_devices(options.torchcompat_device or []) == [CPU])
+        devices = parse_devices(options.torchcompat_device or [])
+        self.session = Session(plan, project, devices[0] if len(devices) == 1 else None)
         self.results = ResultEvents(self.emit)
         config.pluginmanager.register(SessionHooks(self.session), "torchcompat-session")
         config.pluginmanager.register(self, "torchcompat-recording")

@@ -131,6 +131,7 @@ def _result_of(report: pytest.TestReport | pytest.CollectReport) -> Result:
             "skipped",
             message=reason[9:] if reason.startswith("Skipped: ") else reason,
             declared=facts.get("declared", False),
+            needs_other_device=facts.get("needs_other_device", False),
             missing=facts.get("missing", ""),
         )
     text = report.longreprtext

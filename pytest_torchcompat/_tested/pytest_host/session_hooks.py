@@ -8,7 +8,7 @@ from typing import Any, Generator
 
 import pytest
 
-from pytest_torchcompat._shared.node_ids import stem_of
+from pytest_torchcompat._shared.node_ids import stem_of, without_device
 from pytest_torchcompat._tested.session.session import Session
 
 # Plugins that draw a seed of their own for each run, and how their option looks when it is not given.
@@ -33,6 +33,7 @@ class SessionHooks:
         is_file, name = isinstance(collector, pytest.File), str(collector.nodeid)
         if is_file:  # no variation here: ids may come from random parameters, and a rerun must find them
             self.session.reseed(name)
+            self.session.begin(name, name)
         with self.session.tracing(name) if is_file else contextlib.nullcontext():
             yield
 
@@ -44,9 +45,11 @@ class SessionHooks:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, Any, None]:
         name = str(item.nodeid).replace(str(self.session.project), "")
+        name = without_device(name, self.session.device) if self.session.device else name
         if _UNSTABLE.search(name[len(stem_of(name)) :]) and hasattr(item, "callspec"):
             name = f"{stem_of(name)} {sorted(item.callspec.indices.items())}"
         self.session.reseed(f"{self.session.plan.variation} {name}")
+        self.session.begin(str(item.nodeid), name)
         yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)

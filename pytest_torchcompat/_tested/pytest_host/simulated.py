@@ -31,9 +31,12 @@ class Simulated:
     ) -> Generator[None, Any, None]:
         report = (yield).get_result()
         if call.excinfo and report.failed:
-            _skip(report, str(item.path), simulated.refusal_behind(call.excinfo.value))
+            refusal = simulated.refusal_behind(call.excinfo.value)
         elif call.when == "call" and not report.failed:
-            _skip(report, str(item.path), simulated.swallowed_refusal())
+            refusal = simulated.swallowed_refusal()
+        else:
+            return
+        _skip(report, str(item.path), refusal or simulated.refusal_in_child())
 
 
 def _skip(report: Any, path: str, what: str) -> None:

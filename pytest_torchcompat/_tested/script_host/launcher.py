@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from pytest_torchcompat._shared.child import child_command
-from pytest_torchcompat._shared.device import Device
+from pytest_torchcompat._shared.device import CPU, Device
 from pytest_torchcompat._shared.errors import TorchcompatError
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.notebooks import read_cells
@@ -40,7 +40,7 @@ class Launcher:
         scripts = self._wanted()
         self.emit(events.Listed(scripts))
         results = [self._run_script(script) for script in scripts]
-        session = Session(Plan(), self.project, on_cpu=True)
+        session = Session(Plan(), self.project, CPU)
         session.has_seen_torch = any(result.script and result.script.imports_torch for result in results)
         for event in session.last_news(selection.name_of(Device.parse(self.device).kind)):
             self.emit(event)

@@ -39,7 +39,8 @@ class ScriptProcess:
         self.emit = self.journal.emit
         if device.kind == SIMULATED:
             simulated.start()
-        self.session = Session(self.plan, project, device.kind == "cpu")
+        self.session = Session(self.plan, project, device)
+        self.session.begin(assignment.script, assignment.script)
         self.session.reseed(f"script {self.plan.variation}")
         self.errors = ErrorWatch(project, self.emit)
         self.steps = StepWatch(project, self.plan.nudge, self._stepped)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import linecache
+import re
 import sys
 import traceback
 from pathlib import Path
@@ -16,6 +17,7 @@ from pytest_torchcompat._shared.wire.results import Result
 
 MESSAGE_LIMIT = 4000
 TRACEBACK_LIMIT = 8000
+_QUOTED_FRAME = re.compile(r'File "(.+?)", line (\d+), in ')
 
 
 def describe(error: BaseException, project: Path) -> Result:
@@ -23,6 +25,8 @@ def describe(error: BaseException, project: Path) -> Result:
     frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         frames.append((error.filename, error.lineno))
+    if type(error).__name__ == "ProcessRaisedException":  # torch quotes the traceback of a spawned worker
+        frames += [(file, int(line)) for file, line in _QUOTED_FRAME.findall(str(error))]
     file, line = next((frame for frame in reversed(frames) if project_location(*frame, project)), ("", 0))
     try:
         message = str(error)

@@ -41,11 +41,14 @@ class Selection:
         matches = [asked for asked in self.asked if asked.overlaps(wanted)]
         return matches if matches and wanted.index is None else [wanted]
 
+    def is_selected(self, device: Device) -> bool:
+        return not self.asked or any(asked.overlaps(device) for asked in self.asked)
+
     def why_not(self, device: Device, count: int = 1) -> str:
         """Why a test cannot run on the device, or nothing if it can."""
         if device.kind == SIMULATED and not self.is_simulated:
             return "cuda-sim runs only when it is asked for"
-        if self.asked and not any(asked.overlaps(device) for asked in self.asked):
+        if not self.is_selected(device):
             return f"{device} is not selected (selected: {', '.join(map(str, self.asked))})"
         return self._absence(device, count)
 

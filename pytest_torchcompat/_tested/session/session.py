@@ -10,24 +10,31 @@ from pathlib import Path
 from typing import ContextManager
 
 from pytest_torchcompat._shared.credentials import learn_environment
+from pytest_torchcompat._shared.device import CPU, Device
 from pytest_torchcompat._shared.gpus import driver
 from pytest_torchcompat._shared.packages import installed_packages
 from pytest_torchcompat._shared.text import one_line
 from pytest_torchcompat._shared.wire.events import Event, GpuFound, Note, Problem, TorchFound
 from pytest_torchcompat._shared.wire.plan import Plan
-from pytest_torchcompat._tested.session import installed_torch
+from pytest_torchcompat._tested.intercept.import_hooks import once_imported
+from pytest_torchcompat._tested.session import children, installed_torch
+from pytest_torchcompat._tested.session.checkpoints import Checkpoints
 from pytest_torchcompat._tested.session.deprecations import DeprecationWatch
 from pytest_torchcompat._tested.session.seeds import Seeds
 from pytest_torchcompat._tested.session.traces import Traces
 
 
 class Session:
-    def __init__(self, plan: Plan, project: Path, on_cpu: bool) -> None:
+    def __init__(self, plan: Plan, project: Path, device: Device | None) -> None:
+        """`device` is None unless the run is for exactly one."""
         learn_environment()
-        self.project, self.on_cpu = project, on_cpu
+        self.project, self.device = project, device
         self.warnings = DeprecationWatch(project)
         self.seeds: Seeds | None = None
         self.follow(plan)
+        if plan.is_across_devices:
+            once_imported("torch", _draw_on_cpu)
+        self.checkpoints = Checkpoints(plan, project) if plan.checkpoints else None
         self.traces = Traces(Path(plan.traces), project, plan.is_thorough) if plan.traces else None
         self.has_seen_torch = False
 
@@ -35,11 +42,20 @@ class Session:
         """A remote worker learns the plan only after it has started."""
         self.plan = plan
         if plan.seed is not None and self.seeds is None:
-            self.seeds = Seeds(plan.seed, self.on_cpu)
+            self.seeds = Seeds(plan.seed, self.device == CPU)
 
     def reseed(self, name: str) -> None:
         if self.seeds:
             self.seeds.reseed(name)
+
+    def begin(self, item: str, name: str) -> None:
+        """`name` is the same on both sides of a gate, as an id may not be."""
+        if self.checkpoints:
+            self.checkpoints.item, self.checkpoints.name = item, name
+            plan = {
+                key: value for key, value in vars(self.plan).items() if not isinstance(value, (list, dict))
+            }
+            children.pass_on(plan=plan, project=str(self.project), item=item, name=name)
 
     def tracing(self, name: str) -> ContextManager[None]:
         return self.traces.of(name) if self.traces else contextlib.nullcontext()
@@ -80,6 +96,12 @@ class Session:
                     )
                 )
         return notes
+
+
+def _draw_on_cpu(torch: object) -> None:
+    from pytest_torchcompat._tested.intercept.tracing.draws import draw_on_cpu
+
+    draw_on_cpu()
 
 
 def _fault_of_torch() -> str:

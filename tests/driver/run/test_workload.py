@@ -21,7 +21,7 @@ from pytest_torchcompat._shared.wire import events, plan, results
 from pytest_torchcompat._tested.session import failure, journal, session
 
 wanted = plan.Plan.read(pathlib.Path(sys.argv[1]))
-emit, running = journal.Journal(wanted.journal).emit, session.Session(wanted, pathlib.Path.cwd(), True)
+emit, running = journal.Journal(wanted.journal).emit, session.Session(wanted, pathlib.Path.cwd(), None)
 files = [name for name in wanted.only or wanted.arguments if name not in wanted.done]
 emit(events.Listed(files))
 for name in files:

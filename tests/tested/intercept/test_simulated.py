@@ -116,7 +116,7 @@ def test_wrong_usage_is_named(newest_pytest, option, variables, said):
 
 def test_only_a_refusal_of_the_simulations_own_is_a_skip(newest_pytest):
     suite = """
-        import os, pytest, torch, torch.utils.cpp_extension, triton
+        import subprocess, sys, pytest, torch, torch.utils.cpp_extension, triton
 
         def test_fails_after_reading_memory():
             print(torch.cuda.max_memory_allocated())
@@ -130,12 +130,13 @@ def test_only_a_refusal_of_the_simulations_own_is_a_skip(newest_pytest):
             assert 1 == 2
         def test_fails_as_on_cuda(): torch.linalg.inv(torch.eye(2, device="cuda").half())
 
-        def test_nccl(): torch.distributed.init_process_group("nccl", store=torch.distributed.HashStore(), rank=0, world_size=1)
+        def test_child(): subprocess.run([sys.executable, "-c", "import torch; torch.cuda.CUDAGraph()"], check=True)
+        def test_fails_in_a_child(): subprocess.run([sys.executable, "-c", "1 / 0"], check=True)
         def test_nvcc(): torch.utils.cpp_extension.CUDAExtension("kernels", [])
         @triton.jit
         def kernel(x): pass
         def test_triton(): kernel[(1,)](torch.ones(1).cuda())
     """
     done = newest_pytest({"test_it.py": suite}, SIM)
-    assert len(done.outcomes) == 9
+    assert len(done.outcomes) == 10
     assert done.outcomes == {name: "failed" if "fails" in name else "skipped" for name in done.outcomes}

@@ -6,7 +6,7 @@ Importing this package does not import torch. Its other modules do, and are load
 from __future__ import annotations
 
 import os
-from typing import NoReturn
+from typing import Callable, NoReturn
 
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.release import Release
@@ -14,6 +14,7 @@ from pytest_torchcompat._shared.release import Release
 OLDEST = Release(2, 0)
 # What the running test has met that has no simulation, even if it caught the error.
 refused: list[str] = []
+listeners: list[Callable[[str], None]] = []
 
 
 class NotSimulated(BaseException):
@@ -22,6 +23,8 @@ class NotSimulated(BaseException):
 
 def refuse(what: str) -> NoReturn:
     refused.append(what)
+    for listener in listeners:
+        listener(what)
     raise NotSimulated(what)
 
 

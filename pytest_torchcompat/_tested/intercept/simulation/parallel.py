@@ -1,12 +1,16 @@
-"""The collectives behind DataParallel, which torch has in compiled code for real GPUs only."""
+"""DataParallel's collectives and tensors shared between processes, which torch has for real GPUs only."""
 
 from __future__ import annotations
 
+from multiprocessing.reduction import ForkingPickler
 from typing import Any
 
 import torch
+from torch.multiprocessing import reductions
 from torch.nn.parallel import _functions, comm
 
+from pytest_torchcompat._tested.intercept.simulation import placement
+from pytest_torchcompat._tested.intercept.tensors import without_interception
 from pytest_torchcompat._tested.intercept.wrapping import wrap
 
 
@@ -34,3 +38,22 @@ def replace_collectives() -> None:
     wrap(comm, "broadcast_coalesced", _broadcast)
     wrap(comm, "reduce_add_coalesced", _reduce_add)
     wrap(_functions, "_get_stream", lambda _, device: torch.cuda.current_stream(device))
+
+
+def follow_shared_tensors() -> None:
+    for kind in (torch.Tensor, torch.nn.Parameter):
+        ForkingPickler.register(kind, _send)
+
+
+def _send(tensor: Any) -> Any:
+    device = placement.device_of(tensor)
+    with without_interception():
+        rebuild, arguments = reductions.reduce_tensor(tensor)
+    return _receive, (rebuild, arguments, device)
+
+
+def _receive(rebuild: Any, arguments: Any, device: int) -> Any:
+    with without_interception():
+        tensor = rebuild(*arguments)
+    placement.put_like([tensor], [device])
+    return tensor

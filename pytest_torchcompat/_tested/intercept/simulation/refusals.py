@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable
-
-import torch
+from typing import Any
 
 from pytest_torchcompat._tested.intercept import simulation
 from pytest_torchcompat._tested.intercept.import_hooks import once_imported
@@ -14,20 +12,8 @@ __tracebackhide__ = True
 
 
 def refuse_what_needs_a_gpu() -> None:
-    for name in ("init_process_group", "new_group"):
-        for module in (torch.distributed, getattr(torch.distributed, "distributed_c10d", None)):
-            wrap(module, name, _refuse_nccl)
     once_imported("torch.utils.cpp_extension", _refuse_compiling)
     once_imported("triton.runtime.jit", _refuse_launches)
-
-
-def _refuse_nccl(original: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
-    if any(
-        isinstance(each, str) and each.lower().endswith("nccl")
-        for each in (*arguments, keywords.get("backend"))
-    ):
-        simulation.refuse("NCCL")
-    return original(*arguments, **keywords)
 
 
 def _refuse_compiling(module: Any) -> None:

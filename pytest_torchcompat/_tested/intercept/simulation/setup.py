@@ -13,6 +13,7 @@ import torch.utils.checkpoint
 from pytest_torchcompat._tested.intercept.reach import everywhere, switch_on
 from pytest_torchcompat._tested.intercept.simulation import (
     cuda_api,
+    distributed,
     gradients,
     kernels,
     parallel,
@@ -39,6 +40,8 @@ def _mode() -> SimulatedCuda:
     os.environ["TORCHDYNAMO_DISABLE"] = "1"  # compiled code would be the CPU's, and hide every placement
     cuda_api.replace_cuda_api()
     parallel.replace_collectives()
+    distributed.serve_nccl()
+    parallel.follow_shared_tensors()
     refusals.refuse_what_needs_a_gpu()
     kernels.follow_python_kernels()
     gradients.follow_backward(mode)

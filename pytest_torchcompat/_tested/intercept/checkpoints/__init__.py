@@ -1,0 +1,1 @@
+"""Files that cross the releases. Importing these modules does not import torch."""

@@ -1,0 +1,163 @@
+"""Notes what torch saves, and gives each load of such a file what the plan asks for."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+from typing import Any, Iterator
+
+from pytest_torchcompat._shared.location import project_location
+from pytest_torchcompat._shared.text import clip
+from pytest_torchcompat._shared.wire.checkpoints import (
+    BASELINE,
+    CONTROL,
+    CROSSED,
+    KEPT,
+    LOADED,
+    LOADING,
+    NOT_KEPT,
+    SAVED,
+    UNMATCHED,
+    Checkpoint,
+)
+from pytest_torchcompat._shared.wire.events import Event, LoadFailed, Problem
+from pytest_torchcompat._shared.wire.plan import Plan
+from pytest_torchcompat._shared.wire.results_file import result_to_json
+from pytest_torchcompat._tested.intercept.checkpoints.blending import ABSENT, Blend
+from pytest_torchcompat._tested.intercept.checkpoints.files import File
+from pytest_torchcompat._tested.intercept.checkpoints.folders import Register, Save, Store, key_of
+from pytest_torchcompat._tested.intercept.checkpoints.hooks import Call, watch
+from pytest_torchcompat._tested.intercept.import_hooks import once_imported
+from pytest_torchcompat._tested.session.failure import TRACEBACK_LIMIT, calling_line, describe
+from pytest_torchcompat._tested.session.journal import Journal
+
+__tracebackhide__ = True
+
+
+class Checkpoints:
+    def __init__(self, plan: Plan, project: Path) -> None:
+        self.mode, self.project = plan.checkpoints, project
+        self.item = self.name = ""  # `name` is the same on both sides, as an id may not be
+        self.journal = Journal(plan.journal, can_hang=False)
+        self.register = Register(Path(plan.journal).with_name("saves"))
+        self.stores = {
+            name: Store(Path(plan.checkpoint_folder), name, plan.checkpoint_limit)
+            for name in (BASELINE, CONTROL)
+        }
+        once_imported("torch", lambda torch: watch(torch, self._save, self._load))
+
+    def _save(self, call: Call) -> Any:
+        file = File(call.file)
+        if file.is_path or not hasattr(call.file, "write"):
+            result = call.on(call.file)
+            self._note_save(call, file, file.name)
+            return result
+        # A stream cannot always be read back.
+        with tempfile.TemporaryFile(dir=self.register.folder) as draft:
+            result = call.on(draft)
+            draft.seek(0)
+            self._note_save(call, File(draft), file.name)
+            shutil.copyfileobj(draft, call.file)
+        getattr(call.file, "flush", bool)()
+        return result
+
+    def _note_save(self, call: Call, file: File, file_name: str) -> None:
+        if not file.size():
+            return
+        stack = traceback.walk_stack(sys._getframe())
+        found = (project_location(frame.f_code.co_filename, line, self.project) for frame, line in stack)
+        lines, owner = [str(line) for line in found if line], (self.name, _rank())
+        with self._own_faults():
+            key = self.register.next_key(*owner, lines)
+            name_key = key_of(*owner, file_name) if file_name else ""
+            save = Save(key, name_key, "".join(lines[:1]), _simulated_device(call))
+            self.register.add(file, save)
+            self._report(SAVED, save)
+
+    def _load(self, call: Call) -> Any:
+        file, old = File(call.file), None
+        with self._own_faults():
+            save = self.register.find(file)
+            if save and self.mode in self.stores:
+                kept = self.stores[self.mode].keep(file, save)
+                self._report(NOT_KEPT if kept.fault else KEPT, kept)
+            elif save:
+                old = self.stores[BASELINE].find(save)
+                if not old or old.fault:
+                    self._report(NOT_KEPT if old else UNMATCHED, old or save)
+        if not old or old.fault:
+            return call.on(call.file)
+        assert save
+        loaded = self._load_old(call, old)
+        if self.mode == CROSSED:
+            file.use_up()
+            self._report(LOADED, old)
+            return loaded
+        control = self.stores[CONTROL].find(save)
+        again = self._load_kept(call, CONTROL, control) if control and not control.fault else ABSENT
+        blend, own = Blend(self.mode), call.on(call.file)
+        with self._own_faults():
+            loaded = blend.of(loaded, own, again)
+        self._report(LOADED, old, differences=blend.differences, is_moved=blend.is_moved)
+        return loaded
+
+    def _load_old(self, call: Call, old: Save) -> Any:
+        self._report(LOADING, old)  # a crash in the load would leave no other word of it
+        try:
+            return self._load_kept(call, BASELINE, old)
+        except Exception as caught:
+            error = caught
+        with File(call.file).reading():
+            call.on(call.file)  # if this run's own file is refused too, that is the project's to see
+        text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
+        failure = describe(error, self.project)._replace(
+            outcome="failed", traceback=clip(text, TRACEBACK_LIMIT)
+        )
+        failure = failure._replace(location=failure.location or calling_line(sys._getframe(), self.project))
+        self._emit(LoadFailed(self.item, old.key, result_to_json(failure)))
+        raise error
+
+    def _load_kept(self, call: Call, store: str, save: Save) -> Any:
+        path = self.stores[store].path(save)
+        is_mapped = len(call.arguments) > 1 or call.keywords.get("map_location") is not None
+        is_for_gpu = save.simulated_device and not (is_mapped or sys.modules["torch"].cuda.is_available())
+        more = {"map_location": save.simulated_device} if is_for_gpu else {}
+        if File(call.file).is_path:
+            return call.on(str(path), **more)
+        with path.open("rb") as stream:
+            return call.on(stream, **more)
+
+    @contextlib.contextmanager
+    def _own_faults(self) -> Iterator[None]:
+        """As the project's own failure, one could pass for a finding."""
+        try:
+            yield
+        except Exception as error:
+            self._emit(Problem(f"a checkpoint of {self.item} could not be followed: {error!r:.200}"))
+
+    def _report(self, event: str, save: Save, **facts: Any) -> None:
+        line = calling_line(sys._getframe(), self.project)
+        self._emit(Checkpoint(self.item, event, save.key, save.saved_at, line, reason=save.fault, **facts))
+
+    def _emit(self, event: Event) -> None:
+        self.journal.pid = os.getpid()  # a forked worker's saves and loads count too
+        self.journal.emit(event)
+
+
+def _rank() -> int:
+    distributed = sys.modules.get("torch.distributed")
+    is_ranked = distributed and distributed.is_available() and distributed.is_initialized()
+    return int(distributed.get_rank()) if distributed and is_ranked else 0
+
+
+def _simulated_device(call: Call) -> str:
+    """TorchScript writes its archive in compiled code, which takes every simulated tensor for the CPU's."""
+    program = next(iter(call.arguments), None)
+    is_script = isinstance(program, getattr(sys.modules["torch"].jit, "ScriptModule", ()))
+    tensors = program.state_dict().values() if program is not None and is_script else ()
+    return next((str(tensor.device) for tensor in tensors if tensor.is_cuda), "")
