@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from pytest_torchcompat._driver.drift.devices import at_one_precision, has_written_settings, parting
+from pytest_torchcompat._driver.drift.devices import has_written_settings, levelled, parting
 from pytest_torchcompat._driver.drift.tolerance import Gap, gap, is_inexact, is_same_size, tolerance_of
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.text import words
@@ -55,7 +55,7 @@ class Comparison:
 
 
 def compare_traces(old: Trace, new: Trace, is_across_devices: bool = False) -> Iterator[Comparison]:
-    old, new = at_one_precision(old, new) if is_across_devices else (old, new)
+    old, new = levelled(old, new) if is_across_devices else (old, new)
     partners = {call.key: call for call in old.calls}
     made = {call.key for call in new.calls}
     yield from (Comparison(call, UNPAIRED) for call in old.calls if call.key not in made)

@@ -7,8 +7,19 @@ from typing import Any
 from pytest_torchcompat._driver.drift.tolerance import Gap, gap, is_inexact, tolerance_of
 from pytest_torchcompat._shared.wire.trace import Call, Fingerprint, Trace
 
+# On its own device a tensor is given back as it is, with whatever gradient it required.
+_TRANSFERS = ("to", "type", "type_as", "as_tensor", "asarray")
 
-def at_one_precision(old: Trace, new: Trace) -> tuple[Trace, Trace]:
+
+def levelled(old: Trace, new: Trace) -> tuple[Trace, Trace]:
+    def without_transfers(trace: Trace) -> Trace:
+        calls = [call._replace(tracked="") if call.op in _TRANSFERS else call for call in trace.calls]
+        return trace._replace(calls=calls)
+
+    return _at_one_precision(without_transfers(old), without_transfers(new))
+
+
+def _at_one_precision(old: Trace, new: Trace) -> tuple[Trace, Trace]:
     """Where one device computes in a coarser dtype, as under autocast, that one sets every tolerance."""
     partners = {call.key: call for call in old.calls}
     pairs = (

@@ -14,7 +14,7 @@ from pytest_torchcompat._shared.gpus import SHARED_OUT, VISIBLE, share_of, visib
 _PREPARED: pytest.StashKey[bool] = pytest.StashKey()
 
 
-def prepare(config: pytest.Config, asked: list[Device]) -> None:
+def prepare(config: pytest.Config, asked: list[Device], is_supervised: bool) -> None:
     if config.stash.get(_PREPARED, False):
         return
     config.stash[_PREPARED] = True
@@ -26,7 +26,7 @@ def prepare(config: pytest.Config, asked: list[Device]) -> None:
         from pytest_torchcompat._tested.session import children, simulated
 
         simulated.start()
-        if not (config.known_args_namespace.torchcompat_plan or children.inherited()):
+        if not (is_supervised or children.inherited()):
             children.customize_start()
         simulated.extend_to_children()
         config.pluginmanager.register(Simulated(), "torchcompat-simulated")

@@ -42,25 +42,26 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
 
         with state.usage_errors():
             recorded = recording.start(early_config, options)
-    _prepare_devices(early_config, options.torchcompat_device)
+    _prepare_devices(early_config, options)
     outcome = yield
     if recorded and outcome.excinfo:
         recorded.conftest_failed(outcome.excinfo[1])
 
 
-def _prepare_devices(config: pytest.Config, option: list[str] | None) -> None:
+def _prepare_devices(config: pytest.Config, options: Any) -> None:
+    option = options.torchcompat_device
     if option and option != ["cpu"]:
         from pytest_torchcompat._shared.device import parse_devices
         from pytest_torchcompat._tested.pytest_host import devices
 
         with state.usage_errors():
-            devices.prepare(config, parse_devices(option))
+            devices.prepare(config, parse_devices(option), bool(options.torchcompat_plan))
 
 
 def pytest_configure(config: pytest.Config) -> None:
     for line in MARKERS:
         config.addinivalue_line("markers", line)
-    _prepare_devices(config, config.getoption("torchcompat_device"))
+    _prepare_devices(config, config.option)
     if state.FRESH_PROCESS in os.environ:
         from pytest_torchcompat._tested.pytest_host.cuda_watch import watch_cuda
 

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import ContextManager
 
 from pytest_torchcompat._shared.credentials import learn_environment
-from pytest_torchcompat._shared.device import CPU, Device
+from pytest_torchcompat._shared.device import CPU, SIMULATED, Device
 from pytest_torchcompat._shared.gpus import driver
 from pytest_torchcompat._shared.packages import installed_packages
 from pytest_torchcompat._shared.text import one_line
 from pytest_torchcompat._shared.wire.events import Event, GpuFound, Note, Problem, TorchFound
 from pytest_torchcompat._shared.wire.plan import Plan
 from pytest_torchcompat._tested.intercept.import_hooks import once_imported
-from pytest_torchcompat._tested.session import children, installed_torch
+from pytest_torchcompat._tested.session import children, installed_torch, simulated
 from pytest_torchcompat._tested.session.checkpoints import Checkpoints
 from pytest_torchcompat._tested.session.deprecations import DeprecationWatch
 from pytest_torchcompat._tested.session.seeds import Seeds
@@ -33,6 +33,8 @@ class Session:
         self.seeds: Seeds | None = None
         self.follow(plan)
         if plan.is_across_devices:
+            if device and device.kind == SIMULATED:  # first, so that the other modes take it for the device
+                once_imported("torch", simulated.install_unless_too_old)
             once_imported("torch", _draw_on_cpu)
         self.checkpoints = Checkpoints(plan, project) if plan.checkpoints else None
         self.traces = Traces(Path(plan.traces), project, plan.is_thorough) if plan.traces else None

@@ -33,9 +33,12 @@ def extend_to_children() -> None:
 
 
 def follow_parent(torch: Any) -> None:
-    """The child may be another Python, with a torch that is too old."""
+    simulation.listeners[:] = [_tell_parent]
+    install_unless_too_old(torch)
+
+
+def install_unless_too_old(torch: Any) -> None:
     if not simulation.why_not(Release.parse(installed_torch.build_of(torch))):
-        simulation.listeners[:] = [_tell_parent]
         simulation.install()
 
 
