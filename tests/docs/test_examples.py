@@ -28,7 +28,8 @@ from support import REPOSITORY, Finished, Project, clean_environment, write_whee
 # By the start of a block, as "page: first line".
 EXCUSED_BLOCKS = {
     "architecture.md: targets -> environments": "a diagram",
-    "cuda.md: model.py:7": "sample output, which tests/simulation asserts",
+    "checkpoints.md: Causes": "sample output, which tests/driver/gate asserts",
+    "cuda.md: model.py:7": "sample output, which tests/tested asserts",
     "drift.md: Silent drift": "sample output",
     "no-tests.md: Silent drift": "sample output, which tests/scripts asserts",
     "no-tests.md: Causes": "sample output",
@@ -37,9 +38,10 @@ EXCUSED_BLOCKS = {
 EXCUSED_COMMANDS = {
     "python -m pytest conformance --torchcompat-device=cuda": "needs a GPU",
     "python -m pytest cases --torchcompat-device=cuda --torchcompat-results=cuda.json": "needs a GPU",
-    "python -m pytest conformance --torchcompat-device=cuda-sim": "slow, and tests/simulation runs it",
-    "pytest --torchcompat-device=cuda-sim": "slow, and tests/simulation runs it",
-    "torchcompat run --torch 2.6 --device cuda-sim": "needs the real 2.6; tests/simulation runs it on the latest",
+    "python -m pytest conformance --torchcompat-device=cuda-sim": "slow, and tests/tested runs it",
+    "pytest --torchcompat-device=cuda-sim": "slow, and tests/tested runs it",
+    "torchcompat run --torch 2.6 --device cuda-sim": "needs the real 2.6; tests/tested runs it on the latest",
+    "torchcompat gate --from 2.6 --to 2.6 --from-device cpu --device cuda-sim --drift": "the same, in tests/driver/gate",
 }
 # The language of a block, a pattern that it holds, and its kind. Each kind has a test below.
 KINDS = [

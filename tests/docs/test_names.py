@@ -19,8 +19,9 @@ from pytest_torchcompat._driver.gate.accepted import _KEYS as ACCEPTED_KEYS
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.settings import Settings
+from pytest_torchcompat._shared.wire.checkpoints import Checkpoint
 from pytest_torchcompat._shared.wire.results import OBSERVED, OUTCOMES, Cell
-from pytest_torchcompat._shared.wire.results_file import dumps
+from pytest_torchcompat._shared.wire.results_file import cell_to_json, dumps
 from pytest_torchcompat._tested.pytest_host import marks, state
 from pytest_torchcompat.nox import add_sessions
 
@@ -119,13 +120,19 @@ def test_the_variables():
 
 
 def test_the_keys_and_values_of_a_results_file():
-    assert_documented(
-        [*json.loads(dumps([])), *field_names(Cell), *OUTCOMES, *OBSERVED], "reports.md", "scripts.md"
-    )
+    never_stored = vars(Cell("", "")).keys() - cell_to_json(Cell("", "")).keys()
+    keys = set(field_names(Cell, outer=(Checkpoint,))) - never_stored
+    assert_documented([*json.loads(dumps([])), *keys, *OUTCOMES, *OBSERVED], "reports.md", "scripts.md")
 
 
 def test_the_keys_and_values_of_a_judgement():
-    assert_documented([*field_names(Judgement), *CHANGES, *EXIT_CODES], "gate.md", "drift.md", "scripts.md")
+    assert_documented(
+        [*field_names(Judgement), *CHANGES, *EXIT_CODES],
+        "gate.md",
+        "drift.md",
+        "scripts.md",
+        "checkpoints.md",
+    )
 
 
 def test_the_keys_of_an_accepted_regression():

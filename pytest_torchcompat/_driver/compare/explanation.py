@@ -24,13 +24,21 @@ class Explainer:
     release: Release | None
 
     def explain(
-        self, finding: Explained, error: str, message: str, location: Location, traceback: str = ""
+        self,
+        finding: Explained,
+        error: str,
+        message: str,
+        location: Location,
+        traceback: str = "",
+        is_checkpoint: bool = False,
     ) -> CaseFile | None:
         matches = corpus_matcher().match(error, message, traceback + self._code_at(location), self.release)
         if not matches:
             return None
-        file = matches[0].file
-        finding.case, finding.title, finding.fix = file.id, matches[0].detail or file.title, file.case.fix
+        # The target's own file gave no such error, so a case about two releases is the likelier one.
+        best = next((each for each in matches if is_checkpoint and each.file.crosses_releases), matches[0])
+        file = best.file
+        finding.case, finding.title, finding.fix = file.id, best.detail or file.title, file.case.fix
         return file
 
     def _code_at(self, location: Location) -> str:

@@ -104,7 +104,9 @@ class Regressions:
 
     def _explain(self, group: Group, unstable: set[str]) -> None:
         cause, sample = group.cause, group.sample_tests[0]
-        self.explainer.explain(cause, cause.error, cause.message, cause.location, cause.traceback)
+        self.explainer.explain(
+            cause, cause.error, cause.message, cause.location, cause.traceback, sample.is_checkpoint
+        )
         cause.reproduce = reproduce_command(
             sample, self.baseline, self.target, self.runner.workload, unstable, self.options
         )

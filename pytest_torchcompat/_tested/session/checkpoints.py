@@ -37,6 +37,7 @@ from pytest_torchcompat._tested.session.failure import TRACEBACK_LIMIT, calling_
 from pytest_torchcompat._tested.session.journal import Journal
 
 __tracebackhide__ = True
+_OURS = str(Path(__file__).parents[1])
 
 
 class Checkpoints:
@@ -114,10 +115,7 @@ class Checkpoints:
             error = caught
         with File(call.file).reading():
             call.on(call.file)  # if this run's own file is refused too, that is the project's to see
-        text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
-        failure = describe(error, self.project)._replace(
-            outcome="failed", traceback=clip(text, TRACEBACK_LIMIT)
-        )
+        failure = describe(error, self.project)._replace(outcome="failed", traceback=_traceback_of(error))
         failure = failure._replace(location=failure.location or calling_line(sys._getframe(), self.project))
         self._emit(LoadFailed(self.item, old.key, result_to_json(failure)))
         raise error
@@ -147,6 +145,19 @@ class Checkpoints:
     def _emit(self, event: Event) -> None:
         self.journal.pid = os.getpid()  # a forked worker's saves and loads count too
         self.journal.emit(event)
+
+
+def _traceback_of(error: Exception) -> str:
+    """From the project's call on, and without our own frames."""
+    callers, within = (
+        [each for each in frames if not each.filename.startswith(_OURS)]
+        for frames in (traceback.extract_stack(), traceback.extract_tb(error.__traceback__))
+    )
+    lines = [
+        *traceback.format_list([*callers[-1:], *within]),
+        *traceback.format_exception_only(type(error), error),
+    ]
+    return clip("".join(lines), TRACEBACK_LIMIT)
 
 
 def _rank() -> int:

@@ -4,7 +4,11 @@ from hypothesis import strategies as st
 
 from pytest_torchcompat._driver.compare.comparison import Outcomes, compare, doubts
 from pytest_torchcompat._driver.compare.evidence import Evidence
+from pytest_torchcompat._driver.compare.explanation import Explainer
+from pytest_torchcompat._driver.compare.judgement import Cause
 from pytest_torchcompat._driver.run.pytest_names import PytestNames
+from pytest_torchcompat._shared.location import UNKNOWN
+from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.wire.results import OUTCOMES, SESSION, Cell, Result
 from pytest_torchcompat._shared.wire.results_file import cells_from_document
 
@@ -103,3 +107,12 @@ def test_a_file_that_only_the_target_cannot_import_blocks_even_if_its_tests_were
 )
 def test_a_test_is_flaky_only_where_the_baseline_fails_comparably(rounds, on_baseline, on_target, verdict):
     assert Evidence(rounds=rounds, on_baseline=on_baseline, on_target=on_target).is_regression is verdict
+
+
+@pytest.mark.parametrize(
+    ("is_checkpoint", "case"), [(False, "wrapper-missing-defaults"), (True, "artefact-pickled-optimizer")]
+)
+def test_a_checkpoints_error_gets_the_case_about_two_releases(is_checkpoint, case, tmp_path):
+    cause, message = Cause(), "'Adam' object has no attribute 'defaults'"
+    Explainer(tmp_path, Release(1, 13)).explain(cause, "AttributeError", message, UNKNOWN, "", is_checkpoint)
+    assert cause.case == case
