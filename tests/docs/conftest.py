@@ -5,7 +5,7 @@ import pytest
 
 from support import REPOSITORY, Index, Project, write_wheel
 
-RELEASES = ("1.13.1", "2.5.1", "2.6.0", "2.16.0")
+RELEASES = ("1.11.0", "1.12.1", "1.13.1", "2.5.1", "2.6.0", "2.9.1", "2.16.0")
 OTHER_PACKAGES = {
     "pytest_xdist": "3",
     "numpy": "1.26",

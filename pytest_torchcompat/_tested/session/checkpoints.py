@@ -31,7 +31,7 @@ from pytest_torchcompat._shared.wire.results_file import result_to_json
 from pytest_torchcompat._tested.intercept.checkpoints.blending import ABSENT, Blend
 from pytest_torchcompat._tested.intercept.checkpoints.files import File
 from pytest_torchcompat._tested.intercept.checkpoints.folders import Register, Save, Store, key_of
-from pytest_torchcompat._tested.intercept.checkpoints.hooks import Call, watch
+from pytest_torchcompat._tested.intercept.checkpoints.hooks import FileCall, watch
 from pytest_torchcompat._tested.intercept.import_hooks import once_imported
 from pytest_torchcompat._tested.session.failure import TRACEBACK_LIMIT, calling_line, describe
 from pytest_torchcompat._tested.session.journal import Journal
@@ -52,7 +52,7 @@ class Checkpoints:
         }
         once_imported("torch", lambda torch: watch(torch, self._save, self._load))
 
-    def _save(self, call: Call) -> Any:
+    def _save(self, call: FileCall) -> Any:
         file = File(call.file)
         if file.is_path or not hasattr(call.file, "write"):
             result = call.on(call.file)
@@ -67,7 +67,7 @@ class Checkpoints:
         getattr(call.file, "flush", bool)()
         return result
 
-    def _note_save(self, call: Call, file: File, file_name: str) -> None:
+    def _note_save(self, call: FileCall, file: File, file_name: str) -> None:
         if not file.size():
             return
         stack = traceback.walk_stack(sys._getframe())
@@ -80,7 +80,7 @@ class Checkpoints:
             self.register.add(file, save)
             self._report(SAVED, save)
 
-    def _load(self, call: Call) -> Any:
+    def _load(self, call: FileCall) -> Any:
         file, old = File(call.file), None
         with self._own_faults():
             save = self.register.find(file)
@@ -107,7 +107,7 @@ class Checkpoints:
         self._report(LOADED, old, differences=blend.differences, is_moved=blend.is_moved)
         return loaded
 
-    def _load_old(self, call: Call, old: Save) -> Any:
+    def _load_old(self, call: FileCall, old: Save) -> Any:
         self._report(LOADING, old)  # a crash in the load would leave no other word of it
         try:
             return self._load_kept(call, BASELINE, old)
@@ -120,7 +120,7 @@ class Checkpoints:
         self._emit(LoadFailed(self.item, old.key, result_to_json(failure)))
         raise error
 
-    def _load_kept(self, call: Call, store: str, save: Save) -> Any:
+    def _load_kept(self, call: FileCall, store: str, save: Save) -> Any:
         path = self.stores[store].path(save)
         is_mapped = len(call.arguments) > 1 or call.keywords.get("map_location") is not None
         is_for_gpu = save.simulated_device and not (is_mapped or sys.modules["torch"].cuda.is_available())
@@ -166,7 +166,7 @@ def _rank() -> int:
     return int(distributed.get_rank()) if distributed and is_ranked else 0
 
 
-def _simulated_device(call: Call) -> str:
+def _simulated_device(call: FileCall) -> str:
     """TorchScript writes its archive in compiled code, which takes every simulated tensor for the CPU's."""
     program = next(iter(call.arguments), None)
     is_script = isinstance(program, getattr(sys.modules["torch"].jit, "ScriptModule", ()))

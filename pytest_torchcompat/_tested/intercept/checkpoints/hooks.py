@@ -17,7 +17,7 @@ Function = Callable[..., Any]
 _thread = threading.local()
 
 
-class Call(NamedTuple):
+class FileCall(NamedTuple):
     function: Function
     arguments: tuple[Any, ...]
     keywords: dict[str, Any]
@@ -34,7 +34,7 @@ class Call(NamedTuple):
         return self.function(*arguments, **{**keywords, **more})
 
 
-def watch(torch: Any, save: Callable[[Call], Any], load: Callable[[Call], Any]) -> None:
+def watch(torch: Any, save: Callable[[FileCall], Any], load: Callable[[FileCall], Any]) -> None:
     folder = os.path.dirname(torch.__file__) + os.sep
     saving, loading = (functools.partial(_handle, folder, *each) for each in ((save, 1), (load, 0)))
 
@@ -64,7 +64,12 @@ def _save_to_buffer(
 
 
 def _handle(
-    folder: str, handler: Callable[[Call], Any], at: int, original: Function, *arguments: Any, **keywords: Any
+    folder: str,
+    handler: Callable[[FileCall], Any],
+    at: int,
+    original: Function,
+    *arguments: Any,
+    **keywords: Any,
 ) -> Any:
     """torch's own calls are left alone: it pickles each storage that way, and the shards of a checkpoint."""
     place = (
@@ -75,6 +80,6 @@ def _handle(
         return original(*arguments, **keywords)
     _thread.is_busy = True
     try:
-        return handler(Call(original, arguments, keywords, place))
+        return handler(FileCall(original, arguments, keywords, place))
     finally:
         _thread.is_busy = False
