@@ -37,6 +37,7 @@ class CheckpointCheck:
     folder: Path
     coverage: CheckpointCoverage = field(default_factory=CheckpointCoverage)
     problems: list[str] = field(default_factory=list)
+    crossed: set[str] = field(default_factory=set)  # files
 
     @property
     def crossing(self) -> Reruns:
@@ -57,9 +58,7 @@ class CheckpointCheck:
         self._note_problems(crossed)
         suspects = [each for each in self._failing(crossed) if each.change.id not in settled]
         loads = {each.change.id: blamed_load(each, crossed) for each in suspects}
-        self.coverage.crossed = len(
-            _files(crossed, LOADED).keys() | {each.file for each in loads.values() if each}
-        )
+        self._count([*_files(crossed, LOADED), *(each.file for each in loads.values() if each)])
         self.coverage.unmatched = [each.saved_at for each in _files(crossed, UNMATCHED).values()]
         if not suspects:
             return []
@@ -79,6 +78,7 @@ class CheckpointCheck:
                 failing = {each.change.id: each for each in self._failing(cell) if each.change.id in waiting}
                 found += [(replace(each, scope=scope), blamed_load(each, cell)) for each in failing.values()]
                 crossed = _files(cell, LOADED)
+                self._count(list(crossed))
                 waiting = [
                     test
                     for test in waiting
@@ -106,6 +106,10 @@ class CheckpointCheck:
                         cleared.add(test)
                         self.coverage.comparisons.append(OwnComparison(test, suspect.culprit.location))
         return [suspect for suspect, _ in failing if suspect.change.id not in cleared]
+
+    def _count(self, files: list[str]) -> None:
+        self.crossed.update(files)
+        self.coverage.crossed = len(self.crossed)
 
     def _failing(self, cell: Cell) -> list[Suspect]:
         own, crossed = (Outcomes(each, self.reruns.runner.workload.names) for each in (self.first, cell))

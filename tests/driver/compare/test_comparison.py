@@ -115,6 +115,6 @@ def test_a_test_is_flaky_only_where_the_baseline_fails_comparably(rounds, on_bas
 def test_a_checkpoints_error_gets_the_case_about_two_releases(is_checkpoint, case, tmp_path):
     cause, message = Cause(), "'Adam' object has no attribute 'defaults'"
     Explainer(tmp_path, Release(1, 13)).explain(
-        cause, "AttributeError", message, UNKNOWN, "in wrapper", is_checkpoint
+        cause, "AttributeError", message, UNKNOWN, "torch/optim/adam.py", is_checkpoint
     )
     assert cause.case == case
