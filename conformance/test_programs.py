@@ -238,8 +238,10 @@ def test_compiled_code_keeps_the_device():
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.torch_version("<2.16")
-def test_scripted_code_keeps_the_device():
-    assert torch.jit.script(nn.Linear(2, 2).cuda())(ones(2)).device == GPU
+def test_scripted_code_keeps_the_device(tmp_path):
+    torch.jit.script(nn.Linear(2, 2).cuda()).save(tmp_path / "model.pt")
+    model = torch.jit.load(tmp_path / "model.pt", map_location="cuda")
+    assert (model.weight.device, model(ones(2)).device) == (GPU, GPU)
 
 
 def test_the_common_calls():

@@ -31,7 +31,8 @@ REPORTS = {
         pattern=r"\A# (?:PyTorch|Tests|torch) .*\n\n\*\*(?:OK|FAILED|NO VERDICT|PASS|REGRESSED): ",
     ),
     "html": Kind(
-        "a page of torchcompat", pattern=r"<title>(?:PyTorch idioms by|Tests that fail or|torch \S+ to )"
+        "a page of torchcompat",
+        pattern=r"<title>(?:PyTorch idioms by|Tests that fail or|torch \S+ (?:to|from|on) )",
     ),
     "junit": Kind("a JUnit report of torchcompat", pattern=r'\A<\?xml .*\n<testsuites name="torchcompat"'),
     "github": Kind("a list of annotations", pattern=r"\A(?:::(?:error|warning|notice) .*\n)+\Z"),

@@ -32,7 +32,7 @@ def drifts(done):
     }
 
 
-def test_a_batch_that_is_left_on_the_cpu_is_found_at_its_line(gate):
+def test_a_batch_that_is_left_on_the_cpu_is_found_at_its_line(gate, project):
     suite = """
         def test_step(compat_device):
             model = torch.nn.Linear(2, 2).to(compat_device)
@@ -44,6 +44,8 @@ def test_a_batch_that_is_left_on_the_cpu_is_found_at_its_line(gate):
     assert (cause["location"], cause["first_bad"], cause["is_from_device"]) == ("test_it.py:5", None, True)
     assert "--device cuda-sim" in cause["reproduce"] and "from cpu to cuda-sim breaks 1 test" in done.text
     assert "torch did not change" not in done.text
+    page = ("report", project.results, "--format", "html", "--output", "gate.html")
+    assert [project.torchcompat(*page).code for _ in ("written", "replaced")] == [1, 1]
 
 
 def test_only_what_the_device_changes_is_drift(gate):

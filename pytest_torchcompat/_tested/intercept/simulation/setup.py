@@ -51,6 +51,7 @@ def _mode() -> SimulatedCuda:
     wrap(torch.UntypedStorage, "cpu", _storage_to_cpu)
     wrap(torch, "from_numpy", _from_numpy)
     wrap(torch.utils._device.DeviceContext, "__torch_function__", functools.partial(_default_device, mode))
+    wrap(torch.jit, "load", _load_script)
     for scripted in ("ScriptFunction", "ScriptMethod"):
         wrap(getattr(torch._C, scripted, None), "__call__", _call_script)
     # It compares a device that it read with the mode off to one that it read with the mode on.
@@ -114,6 +115,14 @@ def _default_device(
     if context.device.type == "cuda" and is_constructor and kwargs.get("device") is None:
         return mode.__torch_function__(function, types, args, {**kwargs, "device": context.device})
     return original(context, function, types, args, kwargs)
+
+
+def _load_script(
+    original: Function, f: Any, map_location: Any = None, *arguments: Any, **keywords: Any
+) -> Any:
+    if map_location is None or placement.parse(map_location) in (CPU, None):
+        return original(f, map_location, *arguments, **keywords)
+    return original(f, "cpu", *arguments, **keywords).to(map_location)
 
 
 def _call_script(original: Function, script: Any, *arguments: Any, **keywords: Any) -> Any:
