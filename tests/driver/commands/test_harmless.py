@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from pytest_torchcompat._driver.cli.arguments import FORMATS
-from pytest_torchcompat._driver.gate.accepted import Accepted
+from pytest_torchcompat._driver.gate.accepted import Accepted, Finding
 from pytest_torchcompat._driver.gate.accepting import add_entries
 from pytest_torchcompat._driver.run.pytest_names import PytestNames
 from pytest_torchcompat._shared.credentials import hidden
@@ -120,7 +120,8 @@ def test_accepting_keeps_the_rest_of_the_file(tmp_path, encoding, line_end, star
     start, end = start.replace("\n", line_end), end.replace("\n", line_end)
     path.write_bytes((start + end).encode(encoding))
     path.chmod(0o600)
-    add_entries(path, 'a "new"\none', [("t[\\*]", Result("", "failed", error="KeyError", message="lr"))], [])
+    failure = Finding.of_failure(Result("", "failed", error="KeyError", message="lr"))
+    add_entries(path, 'a "new"\none', [("t[\\*]", failure)], [])
     text = path.read_bytes().decode(encoding)
     assert path.read_bytes().startswith(start.encode(encoding)) and text.endswith(end)
     assert (text.count("\n"), stat.S_IMODE(path.stat().st_mode)) == (text.count(line_end), 0o600)
