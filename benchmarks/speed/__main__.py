@@ -6,7 +6,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import real_suite, scale, scripts, start_up
+from benchmarks.speed import real_suite, scale, scan, scripts, start_up
 
 PARTS = {
     part.__name__: part
@@ -16,6 +16,7 @@ PARTS = {
         real_suite.gate,
         real_suite.cold,
         scripts.scripts,
+        scan.scan,
         start_up.corpus,
         start_up.commands,
         scale.large_project,

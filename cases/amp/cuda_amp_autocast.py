@@ -23,6 +23,7 @@ CASE = Case(
     },
     fix_works_on=">=1.10",
     ignore_warnings=["CUDA is not available"],
+    written_as=["torch.cuda.amp.autocast(...)"],
 )
 
 

@@ -21,6 +21,7 @@ CASE = Case(
         ">=2.4": warns("FutureWarning", r"torch\.cuda\.amp\.custom_(fwd|bwd)\(args\.\.\.\)`? is deprecated"),
     },
     fix_works_on=">=2.4",
+    written_as=["torch.cuda.amp.custom_fwd"],
 )
 
 

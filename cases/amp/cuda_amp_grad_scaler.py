@@ -23,6 +23,7 @@ CASE = Case(
     },
     fix_works_on=">=2.3",
     devices=["cpu"],
+    written_as=["torch.cuda.amp.GradScaler(...)"],
 )
 
 

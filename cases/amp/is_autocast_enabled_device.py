@@ -26,6 +26,7 @@ CASE = Case(
     },
     fix_works_on=">=1.10.1",
     devices=["cpu"],
+    written_as=["torch.is_autocast_enabled(_)"],
 )
 
 

@@ -26,6 +26,7 @@ CASE = Case(
     },
     fix_works_on=">=1.11",
     slow=True,
+    written_as=["torch.utils.checkpoint.checkpoint(..., use_reentrant=absent)"],
 )
 
 

@@ -33,8 +33,10 @@ CASE = Case(
     reported=["Weights only load failed(?!.{0,1100}(WeightsUnpickler error|Unsupported))"],
     other_causes="A file that is no checkpoint, such as a failed download, starts with the same words and "
     'goes on to "Unsupported operand".',
+    fix_works_on=">=1.13",
     devices=["cpu"],
     ignore_warnings=["You are using `torch.load` with `weights_only=False`"],
+    may_be_written_as=["torch.load(..., weights_only=absent, pickle_module=absent)"],
 )
 
 
@@ -46,4 +48,4 @@ def idiom():
 
 def fix():
     torch.save({"weight": torch.ones(2), "data": str(PurePosixPath("data/train"))}, "checkpoint.pt")
-    return torch.load("checkpoint.pt")["data"]
+    return torch.load("checkpoint.pt", weights_only=True)["data"]

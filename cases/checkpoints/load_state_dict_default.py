@@ -22,6 +22,7 @@ CASE = Case(
     },
     fix_works_on=">=1.13",
     devices=["cpu"],
+    written_as=["torch.load(..., weights_only=absent)"],
 )
 
 

@@ -24,6 +24,7 @@ CASE = Case(
     },
     fix_works_on=">=2.0",
     reported=["'Tensor' object has no attribute 'untyped_storage'"],
+    written_as=["_.storage()"],
 )
 
 

@@ -21,6 +21,7 @@ CASE = Case(
     },
     devices=["cpu"],
     reported=["'_MultiProcessingDataLoaderIter' object has no attribute 'next'"],
+    may_be_written_as=["_.next()"],
 )
 
 

@@ -25,6 +25,7 @@ CASE = Case(
     },
     fix_works_on=">=1.4",
     devices=["cpu"],
+    written_as=["torch.has_cuda"],
 )
 
 

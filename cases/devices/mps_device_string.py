@@ -21,6 +21,7 @@ CASE = Case(
         ">=1.12": works(),
     },
     devices=["cpu"],
+    written_as=['torch.device("mps")'],
 )
 
 

@@ -21,6 +21,7 @@ CASE = Case(
         ">=2.1": warns("UserWarning", r"torch\.set_default_tensor_type\(\) is deprecated as of PyTorch 2\.1"),
     },
     devices=["cpu"],
+    written_as=["torch.set_default_tensor_type(...)"],
 )
 
 

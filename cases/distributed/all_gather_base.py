@@ -31,6 +31,7 @@ CASE = Case(
     },
     fix_works_on=">=1.3",  # before that, gloo cannot gather in a group of one
     devices=["cpu"],
+    written_as=["torch.distributed._all_gather_base(...)"],
 )
 
 

@@ -31,6 +31,7 @@ CASE = Case(
     ignore_warnings=["TypedStorage is deprecated"],
     fix_works_on=">=2.2",
     devices=["cpu"],
+    written_as=["torch.distributed.checkpoint.save_state_dict(...)"],
 )
 
 

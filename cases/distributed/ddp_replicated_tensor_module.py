@@ -29,6 +29,7 @@ CASE = Case(
     },
     fix_works_on=">=1.1",
     devices=["cpu"],
+    may_be_written_as=["_._use_replicated_tensor_module"],
 )
 
 

@@ -21,6 +21,7 @@ CASE = Case(
     },
     fix_works_on=">=1.11",
     devices=["cpu"],
+    written_as=["torch.distributed._sharded_tensor"],
 )
 
 

@@ -28,6 +28,7 @@ CASE = Case(
         ">=2.4": warns("FutureWarning", DEPRECATED),
     },
     devices=["cpu"],
+    written_as=["torch.distributed.reduce_op"],
 )
 
 

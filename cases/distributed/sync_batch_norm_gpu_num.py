@@ -23,6 +23,7 @@ CASE = Case(
     },
     fix_works_on=">=1.1",
     devices=["cpu"],
+    may_be_written_as=["_._specify_ddp_gpu_num(...)"],
 )
 
 

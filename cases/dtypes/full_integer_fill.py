@@ -31,6 +31,7 @@ CASE = Case(
     # The second clue is what GANs call the discriminator's loss on real images.
     clues=[r"torch\.full|integral fill value|real_label", r"(errD|[Ll]oss_?D?)_real"],
     needs_clue=True,
+    written_as=["torch.full(_, int, dtype=absent, out=absent)"],
 )
 
 

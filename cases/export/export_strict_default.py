@@ -20,6 +20,7 @@ CASE = Case(
     },
     slow=True,
     devices=["cpu"],
+    written_as=["torch.export.export(..., strict=absent)"],
 )
 
 

@@ -21,6 +21,7 @@ CASE = Case(
         ">=2.16": raises("AttributeError", r"module 'torch\.jit' has no attribute 'script'"),
     },
     reported=[r"module 'torch\.jit' has no attribute '(script_method|interface|fork|freeze)'"],
+    written_as=["torch.jit.script"],
 )
 
 

@@ -22,6 +22,7 @@ CASE = Case(
     },
     fix_works_on=">=2.2",
     slow=True,
+    written_as=["torch.jit.trace"],
 )
 
 

@@ -25,6 +25,7 @@ CASE = Case(
     },
     reported=["`(self_)?cuda_(time_total|memory_usage)` is deprecated. Use `(self_)?device_"],
     devices=["cpu"],
+    may_be_written_as=["_.cuda_time_total"],
 )
 
 

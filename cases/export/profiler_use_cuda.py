@@ -18,6 +18,7 @@ CASE = Case(
         ">=2.14": raises("TypeError", r"profile\.__init__\(\) got an unexpected keyword argument 'use_cuda'"),
     },
     devices=["cpu"],
+    written_as=["torch.autograd.profiler.profile(..., use_cuda=_)"],
 )
 
 

@@ -19,6 +19,7 @@ CASE = Case(
         ">=2.8": warns("DeprecationWarning", r"torch\.ao\.quantization is deprecated and will be removed"),
     },
     devices=["cpu"],
+    written_as=["torch.quantization.quantize_dynamic(...)"],
 )
 
 

@@ -20,6 +20,7 @@ CASE = Case(
         ),
     },
     devices=["cpu"],
+    written_as=["torch.quantize_per_tensor(...)"],
 )
 
 

@@ -24,6 +24,7 @@ CASE = Case(
     },
     fix_works_on=">=1.8",
     devices=["cpu"],
+    written_as=["torch.utils._pytree._register_pytree_node(...)"],
 )
 
 

@@ -24,6 +24,7 @@ CASE = Case(
         ),
     },
     fix_works_on=">=1.2",
+    may_be_written_as=["_.masked_fill(_.byte(), ...)", "_.masked_fill_(_.byte(), ...)"],
 )
 
 

@@ -21,6 +21,7 @@ CASE = Case(
         ">=1.8": works(),
     },
     fix_works_on=">=1.2",
+    written_as=["_.nonzero(as_tuple=absent)"],
 )
 
 

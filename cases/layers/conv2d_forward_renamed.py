@@ -19,6 +19,7 @@ CASE = Case(
     fix="Call F.conv2d(x, weight, self.bias, self.stride, self.padding, self.dilation, self.groups).",
     right=2.0,
     expect={"<1.2": MISSING, ">=1.2,<1.5": works(), ">=1.5": MISSING},
+    may_be_written_as=["_.conv2d_forward(...)"],
 )
 
 

@@ -23,6 +23,7 @@ CASE = Case(
         ">=1.5,<1.8": works(),
         ">=1.8": raises("TypeError", r"_conv_forward\(\) missing 1 required positional argument: 'bias'"),
     },
+    may_be_written_as=["_._conv_forward(_, _, bias=absent)"],
 )
 
 

@@ -24,6 +24,7 @@ CASE = Case(
         ),
     },
     devices=["cpu"],
+    may_be_written_as=["_._output_padding(_, _, _, _, _, num_spatial_dims=absent)"],
 )
 
 

@@ -20,6 +20,7 @@ CASE = Case(
         "<2.0": warns("UserWarning", r"nn\.functional\.(sigmoid|tanh) is deprecated\. Use torch\."),
         ">=2.0": works(),
     },
+    written_as=["torch.nn.functional.sigmoid(...)"],
 )
 
 

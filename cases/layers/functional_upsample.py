@@ -18,6 +18,7 @@ CASE = Case(
     "add mode='bilinear' and align_corners=True.",
     right=[[[1.0, 1.0]]],
     expect={"*": warns("UserWarning", r"nn\.functional\.upsample(_nearest|_bilinear)?`? is deprecated")},
+    written_as=["torch.nn.functional.upsample(...)"],
 )
 
 

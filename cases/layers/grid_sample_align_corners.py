@@ -22,6 +22,7 @@ CASE = Case(
     right=1.0,
     expect={"<1.3": works(), "==1.3": WARNING, ">=1.4": differs(0.25, WARNING)},
     fix_works_on=">=1.3",
+    written_as=["torch.nn.functional.grid_sample(_, _, align_corners=absent)"],
 )
 
 

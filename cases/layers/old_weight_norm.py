@@ -31,6 +31,7 @@ CASE = Case(
     },
     fix_works_on=">=2.1",
     reported=[r"weight_norm of '\w+' not found in Parametrized"],
+    written_as=["torch.nn.utils.weight_norm(...)"],
 )
 
 

@@ -14,6 +14,7 @@ CASE = Case(
     fix="Pass dim=, such as nn.Softmax(dim=-1).",
     right=[[[0.5, 0.5]], [[-0.69315, -0.69315]]],
     expect={"*": warns("UserWarning", "Implicit dimension choice for (log_)?softmax has been deprecated")},
+    written_as=["torch.nn.Softmax(dim=absent)", "torch.nn.LogSoftmax(dim=absent)"],
 )
 
 

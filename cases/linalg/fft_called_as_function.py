@@ -25,6 +25,7 @@ CASE = Case(
     clues=[r"torch\.i?fft(\(| is deprecated)|attribute 'ifft'"],
     needs_clue=True,
     fix_works_on=">=1.8",
+    written_as=["torch.fft(...)"],
 )
 
 

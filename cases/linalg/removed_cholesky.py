@@ -22,6 +22,8 @@ CASE = Case(
         ),
     },
     fix_works_on=">=1.8",
+    written_as=["torch.cholesky(...)"],
+    may_be_written_as=["_.cholesky()"],
 )
 
 

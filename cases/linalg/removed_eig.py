@@ -23,6 +23,8 @@ CASE = Case(
         ">=2.1": raises("RuntimeError", r"is now removed\. `torch\.linalg\.eig` returns complex tensors"),
     },
     fix_works_on=">=1.9",
+    written_as=["torch.eig(...)"],
+    may_be_written_as=["_.eig()"],
 )
 
 

@@ -25,6 +25,7 @@ CASE = Case(
     },
     reported=["module 'torch' has no attribute '(gels|trtrs)'"],
     fix_works_on=">=1.8",
+    written_as=["torch.gesv(...)"],
 )
 
 

@@ -27,6 +27,8 @@ CASE = Case(
         ),
     },
     fix_works_on=">=1.9",
+    written_as=["torch.lstsq(...)"],
+    may_be_written_as=["_.lstsq(_)"],
 )
 
 

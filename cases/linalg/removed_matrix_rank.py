@@ -23,6 +23,7 @@ CASE = Case(
         ">=1.13": raises("RuntimeError", r"Please use the `torch\.linalg\.matrix_rank` function instead"),
     },
     fix_works_on=">=1.8",
+    written_as=["torch.matrix_rank(...)"],
 )
 
 

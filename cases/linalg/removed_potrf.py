@@ -25,6 +25,7 @@ CASE = Case(
     },
     reported=["(module 'torch'|'Tensor' object) has no attribute '(potrf|potrs|btrifact|btrisolve)'"],
     fix_works_on=">=1.8",
+    written_as=["torch.potrf(...)"],
 )
 
 

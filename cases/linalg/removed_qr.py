@@ -20,6 +20,8 @@ CASE = Case(
         ),
     },
     fix_works_on=">=1.8",
+    written_as=["torch.qr(...)"],
+    may_be_written_as=["_.qr()"],
 )
 
 

@@ -28,6 +28,7 @@ CASE = Case(
         "rename_only": {"<1.8": unavailable("has no attribute 'rfft'"), ">=1.8": differs([[1.0, 0.0]])}
     },
     fix_works_on=">=1.8",
+    written_as=["torch.rfft(...)"],
 )
 
 

@@ -33,6 +33,8 @@ CASE = Case(
         }
     },
     fix_works_on=">=1.8",
+    written_as=["torch.solve(...)"],
+    may_be_written_as=["_.solve(_)"],
 )
 
 

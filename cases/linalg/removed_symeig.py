@@ -26,6 +26,8 @@ CASE = Case(
         ),
     },
     fix_works_on=">=1.8",
+    written_as=["torch.symeig(...)"],
+    may_be_written_as=["_.symeig()"],
 )
 
 

@@ -27,6 +27,7 @@ CASE = Case(
     reported=["stft with return_complex=False is deprecated"],
     ignore_warnings=[r"The function torch\.rfft is deprecated"],
     fix_works_on=">=1.7",
+    may_be_written_as=["torch.stft(..., return_complex=absent)"],
 )
 
 

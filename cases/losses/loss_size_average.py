@@ -18,6 +18,7 @@ CASE = Case(
     "reduce=False.",
     right=2.0,
     expect={"*": warns("UserWarning", "size_average and reduce args will be deprecated")},
+    written_as=["torch.nn.MSELoss(..., size_average=False)"],
 )
 
 

@@ -18,6 +18,7 @@ CASE = Case(
     "negative)).",
     right=2.0,
     expect={"<2.4": works(), ">=2.4": raises("ValueError", "margin must be greater than 0, got")},
+    written_as=["torch.nn.functional.triplet_margin_loss(..., margin=0.0)"],
 )
 
 

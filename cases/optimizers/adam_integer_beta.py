@@ -19,6 +19,7 @@ CASE = Case(
         "<2.6": works(),
         ">=2.6": raises("ValueError", "betas must be either both floats or both Tensors"),
     },
+    written_as=["torch.optim.Adam(..., betas=(int, float))"],
 )
 
 

@@ -18,6 +18,7 @@ CASE = Case(
     right=[0.2],
     expect={"<1.5": works(), ">=1.5": warns("UserWarning", "This overload of add_ is deprecated")},
     reported=["This overload of addc(mul|div)_ is deprecated"],
+    written_as=["_.add_(_, _)"],
 )
 
 

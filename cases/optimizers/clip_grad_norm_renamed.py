@@ -15,6 +15,7 @@ CASE = Case(
     fix="Call torch.nn.utils.clip_grad_norm_.",
     right=[0.6, 0.8],
     expect={"<2.4": warns("UserWarning", DEPRECATED), ">=2.4": warns("FutureWarning", DEPRECATED)},
+    written_as=["torch.nn.utils.clip_grad_norm(...)"],
 )
 
 

@@ -19,6 +19,7 @@ CASE = Case(
         ">=2.0": raises("AttributeError", "object has no attribute '_hook_for_profile'"),
     },
     devices=["cpu"],
+    may_be_written_as=["_._hook_for_profile()"],
 )
 
 

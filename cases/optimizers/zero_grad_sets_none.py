@@ -24,6 +24,7 @@ CASE = Case(
     other_causes=(
         ".grad is also None before the first backward pass, and on a tensor that is unused or not a leaf."
     ),
+    written_as=["_.zero_grad(set_to_none=absent)"],
 )
 
 

@@ -15,6 +15,7 @@ CASE = Case(
     fix="Add the underscore: nn.init.xavier_uniform_, nn.init.constant_ and so on.",
     right=[0.5, 0.5],
     expect={"<2.4": warns("UserWarning", DEPRECATED), ">=2.4": warns("FutureWarning", DEPRECATED)},
+    written_as=["torch.nn.init.constant(...)"],
 )
 
 

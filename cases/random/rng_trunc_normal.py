@@ -27,6 +27,7 @@ CASE = Case(
         ">=2.12": differs([0.03082, -0.0058686]),
     },
     devices=["cpu"],
+    written_as=["torch.nn.init.trunc_normal_(...)"],
 )
 
 

@@ -15,6 +15,7 @@ CASE = Case(
     right=1.0,
     expect={"<1.7": works(), ">=1.7": differs(0.25)},
     devices=["cpu"],
+    written_as=["torch.optim.lr_scheduler.ReduceLROnPlateau(_, _, _, _, True, ...)"],
 )
 
 

@@ -27,6 +27,7 @@ CASE = Case(
         r"lr_scheduler|ReduceLROnPlateau|LRScheduler|CosineAnnealing|(Step|Lambda|Exponential|OneCycle|Cyclic)LR|get_last_lr"
     ],
     needs_clue=True,
+    written_as=["torch.optim.lr_scheduler.ReduceLROnPlateau(..., verbose=_)"],
 )
 
 

@@ -24,6 +24,7 @@ CASE = Case(
         }
     },
     fix_works_on=">=1.10",
+    written_as=["torch.testing.assert_allclose(...)"],
 )
 
 

@@ -26,6 +26,7 @@ CASE = Case(
             r"- got \((int|float), (int|float)(, \w+=[\w.]+)*\)",
         ),
     },
+    written_as=["torch.linspace(_, _, steps=absent)"],
 )
 
 

@@ -23,6 +23,7 @@ CASE = Case(
         ),
     },
     fix_works_on=">=1.10",
+    written_as=["torch.meshgrid(..., indexing=absent)"],
 )
 
 

@@ -19,6 +19,7 @@ CASE = Case(
         ),
     },
     devices=["cpu"],
+    written_as=["torch.sparse.FloatTensor(_, _, ...)"],
 )
 
 

@@ -21,6 +21,7 @@ CASE = Case(
         )
     },
     false_fixes={"rename_only": {"*": differs([1, 2])}},
+    written_as=["torch.range(...)"],
 )
 
 

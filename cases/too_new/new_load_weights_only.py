@@ -27,6 +27,7 @@ CASE = Case(
     reported=[r"Unpickler\.__init__\(\) got an unexpected keyword argument 'weights_only'"],
     ignore_warnings=["TypedStorage is deprecated"],
     devices=["cpu"],
+    written_as=["torch.load(..., weights_only=_)"],
 )
 
 

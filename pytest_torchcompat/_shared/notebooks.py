@@ -33,8 +33,12 @@ def is_notebook(name: str) -> bool:
 
 
 def read_cells(path: Path) -> list[CodeCell]:
+    return parse_cells(read_text(path), str(path))
+
+
+def parse_cells(text: str, path: str) -> list[CodeCell]:
     try:
-        content = json.loads(read_text(path))
+        content = json.loads(text)
         if content["nbformat"] < 4:
             raise UsageError(f"{path} has notebook format {content['nbformat']}: save it again in Jupyter")
         language = content.get("metadata", {}).get("kernelspec", {}).get("language", "python")

@@ -21,6 +21,7 @@ class Kind(NamedTuple):
 RESULTS = Kind("a results file", key="cells")
 JUDGEMENT = Kind("a judgement of the gate", key="verdict")
 MATCHES = Kind("a list of matches", key="matches")
+FINDINGS = Kind("the findings of a scan", key="findings")
 REPORTS = {
     "terminal": Kind(
         "a report for the terminal",
@@ -35,6 +36,7 @@ REPORTS = {
         pattern=r"<title>(?:PyTorch idioms by|Tests that fail or|torch \S+ (?:to|from|on) )",
     ),
     "junit": Kind("a JUnit report of torchcompat", pattern=r'\A<\?xml .*\n<testsuites name="torchcompat"'),
+    "sarif": Kind("a SARIF file of torchcompat", pattern=r'"driver": \{\s*"name": "torchcompat"'),
     "github": Kind("a list of annotations", pattern=r"\A(?:::(?:error|warning|notice) .*\n)+\Z"),
 }
 _LARGEST = 2**30  # bytes; no output of ours comes near it

@@ -17,7 +17,7 @@ _LEFT_BEHIND = re.compile(
     r"\.(log|out|xml|html|md|pyc|lcov)$|(^|/)(\.|(htmlcov|site-packages|[^/]+\.egg-info)/)"
 )
 _OUR_FILE = re.compile(
-    rb'\s*(\{\s*"schema": \d+,\s*"(cells|verdict|matches)"|\Z)|(.*\n)?\[\[accept\]\]', re.DOTALL
+    rb'\s*(\{\s*"schema": \d+,\s*"(cells|verdict|matches|target)"|\Z)|(.*\n)?\[\[accept\]\]', re.DOTALL
 )
 # Data beyond these limits counts by its name and size.
 _BYTES_OF_A_FILE, _MOST_DATA_FILES = 2**18, 1000

@@ -33,6 +33,7 @@ EXCUSED_BLOCKS = {
     "drift.md: Silent drift": "sample output",
     "no-tests.md: Silent drift": "sample output, which tests/scripts asserts",
     "no-tests.md: Causes": "sample output",
+    "scan.md: Breaks": "sample output",
     "upgrade-guide.md:     error    AttributeError": "sample output",
 }
 EXCUSED_COMMANDS = {
@@ -99,7 +100,7 @@ PACKAGE = {
     "ci/cpu.txt": "einops",
 }
 # What each command prints there, and what each format of a report starts with. A pass has no annotation.
-SAID = {"run": "cpu: 1 passed", "explain": "import-six", "changes": "Starts to raise"}
+SAID = {"run": "cpu: 1 passed", "explain": "import-six", "changes": "Starts to raise", "scan": "OK: no line"}
 REPORTED = {"markdown": r"# .*\n\n\*\*(OK|PASS): ", "html": r"\s*<!doctype html>", "github": r"\Z"}
 NOX_COMMANDS = {"compat": ["run"], "observe": ["run"], "gate": ["gate"]}
 

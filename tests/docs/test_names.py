@@ -15,6 +15,7 @@ from pytest_torchcompat import corpus, plugin
 from pytest_torchcompat._driver.cli import run_command
 from pytest_torchcompat._driver.cli.arguments import parse_arguments
 from pytest_torchcompat._driver.compare.judgement import CHANGES, EXIT_CODES, Judgement
+from pytest_torchcompat._driver.compare.scan_findings import LEVELS, Scan
 from pytest_torchcompat._driver.gate.accepted import _KEYS as ACCEPTED_KEYS
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.location import Location
@@ -32,6 +33,7 @@ SETTINGS = [field.name for field in dataclasses.fields(Settings) if field.name !
 COMMAND_PAGES = {
     "run": ["running.md"],
     "gate": ["gate.md", "running.md"],
+    "scan": ["scan.md"],
     "report": ["reports.md"],
     "explain": ["atlas.md"],
     "changes": ["atlas.md"],
@@ -132,7 +134,12 @@ def test_the_keys_and_values_of_a_judgement():
         "drift.md",
         "scripts.md",
         "checkpoints.md",
+        "scan.md",
     )
+
+
+def test_the_keys_and_levels_of_a_scan():
+    assert_documented([*field_names(Scan), *LEVELS], "scan.md")
 
 
 def test_the_keys_of_an_accepted_regression():

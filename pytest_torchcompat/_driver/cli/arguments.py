@@ -10,7 +10,7 @@ from typing import NoReturn
 from pytest_torchcompat import __version__
 from pytest_torchcompat._shared.errors import UsageError
 
-FORMATS = ("terminal", "markdown", "html", "junit", "json", "github")
+FORMATS = ("terminal", "markdown", "html", "junit", "json", "github", "sarif")
 _TARGET = "a release (2.6, 2.6.0, latest), current, or the path of a Python interpreter"
 
 
@@ -37,6 +37,7 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
         add("run", "Run this project's tests or scripts, or the corpus, on several releases and devices.")
     )
     _describe_gate(add("gate", "Say whether a torch upgrade is safe for this project, and if not, why."))
+    _describe_scan(add("scan", "Find and fix what a release breaks, from the source alone."))
     _describe_report(add("report", "Merge results files and show them."))
     _describe_explain(add("explain", "Name the known idiom behind a traceback or a log."))
     _describe_changes(add("changes", "List what starts to raise, warn or differ between two releases."))
@@ -75,6 +76,24 @@ def _describe_gate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--accepted", metavar="FILE", help="default: torchcompat-accepted.toml")
     parser.add_argument("--accept", metavar="REASON", help="add whatever blocks to that file, for review")
     _describe_testing(parser)
+
+
+def _describe_scan(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="default: the current folder")
+    parser.add_argument(
+        "--to", dest="target", required=True, metavar="RELEASE", help="such as 2.9, or latest"
+    )
+    parser.add_argument(
+        "--from", dest="baseline", metavar="RELEASE", help="leave out what is already so there"
+    )
+    fixing = parser.add_mutually_exclusive_group()
+    fixing.add_argument("--fix", action="store_true", help="rewrite what can be, with the same result")
+    fixing.add_argument("--diff", action="store_true", help="print that as a patch, and write nothing")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the findings to this file")
+    parser.add_argument("--format", choices=("terminal", "markdown", "github", "sarif"), default="terminal")
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help="for the report; default: standard output"
+    )
 
 
 def _describe_testing(parser: argparse.ArgumentParser) -> None:

@@ -10,11 +10,11 @@ from pytest_torchcompat._driver.compare.judgement import unfinished_judgement
 from pytest_torchcompat._driver.compare.judgement_file import dumps_judgement
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.files import is_stream, write_text
-from pytest_torchcompat._shared.outputs import JUDGEMENT, MATCHES, REPORTS, RESULTS, check_output
+from pytest_torchcompat._shared.outputs import FINDINGS, JUDGEMENT, MATCHES, REPORTS, RESULTS, check_output
 from pytest_torchcompat._shared.wire.results import Cell
 from pytest_torchcompat._shared.wire.results_file import dumps
 
-_KINDS = {"run": RESULTS, "gate": JUDGEMENT, "explain": MATCHES, "changes": MATCHES}
+_KINDS = {"run": RESULTS, "gate": JUDGEMENT, "explain": MATCHES, "changes": MATCHES, "scan": FINDINGS}
 _PROBLEM = "the command ended before it had a result"
 
 
@@ -28,7 +28,7 @@ def withdraw_output(arguments: list[str]) -> None:
     if not options.output or not options.output.is_file() or is_stream(options.output):
         return
     # Only its input tells which kind a report in JSON is, so that one stays.
-    kind = REPORTS.get(options.format) if own[0] == "report" else _KINDS.get(own[0])
+    kind = REPORTS.get(options.format) if own[0] == "report" or "--output" in own else _KINDS.get(own[0])
     inputs = [Path(word.partition("=")[2] if word.startswith("-") else word) for word in others]
     if kind:
         with contextlib.suppress(UsageError, OSError):  # a file that is not ours stays

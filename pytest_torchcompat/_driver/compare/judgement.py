@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from pytest_torchcompat._driver.compare.scan_findings import ScanFinding
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.location import UNKNOWN, Location
 
@@ -186,6 +187,9 @@ class Judgement:
     drift_coverage: Coverage | None = None
     checkpoints: list[BrokenCheckpoint] = field(default_factory=list)
     checkpoint_coverage: CheckpointCoverage | None = None
+    unreached: list[ScanFinding] = field(
+        default_factory=list
+    )  # lines that break, and at which nothing failed
     differences: list[Difference] = field(default_factory=list)
     stale: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)

@@ -15,11 +15,13 @@ _KEYS = [field.name for field in dataclasses.fields(Change)]
 
 
 def dumps_judgement(judgement: Judgement) -> str:
-    content = dataclasses.asdict(
-        dataclasses.replace(judgement, tests=[]), dict_factory=_with_written_locations
-    )
+    content = as_json(dataclasses.replace(judgement, tests=[]))
     tests = [{key: getattr(test, key) for key in _KEYS if getattr(test, key)} for test in judgement.tests]
     return document(**{**content, "tests": tests})
+
+
+def as_json(record: Any) -> dict[str, Any]:
+    return dataclasses.asdict(record, dict_factory=_with_written_locations)
 
 
 def is_judgement(content: dict[str, Any]) -> bool:

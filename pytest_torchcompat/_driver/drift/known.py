@@ -30,4 +30,4 @@ def changes_value(file: CaseFile, old: Release, new: Release) -> bool:
     before, after = (expected(file.case.expect, release) for release in (old, new))
     if not (before and after) or not {before.kind, after.kind} <= {"works", "warns", "differs"}:
         return False
-    return repr(before.value) != repr(after.value)
+    return len({(each.kind == "differs", repr(each.value)) for each in (before, after)}) > 1

@@ -19,6 +19,7 @@ from pytest_torchcompat._driver.gate.checkpoints import CheckpointCheck
 from pytest_torchcompat._driver.gate.first_runs import FirstRun, tested
 from pytest_torchcompat._driver.gate.regressions import Regressions
 from pytest_torchcompat._driver.gate.reruns import Reruns
+from pytest_torchcompat._driver.gate.unreached import breaking_lines, unreached
 from pytest_torchcompat._driver.gate.values import ValueCheck
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
 from pytest_torchcompat._driver.system.scratch import scratch_folder
@@ -71,6 +72,7 @@ class Gate:
                 self._cross_checkpoints(judgement, regressions, bisects_with)
             if self.wants_drift or judgement.noun == "script":
                 self._compare_values(judgement, bisects_with)
+            self._scan(judgement)
         reasons = [each.accepted for each in judgement.causes] + [each.accepted for each in judgement.drift]
         if not all(reasons):
             judgement.verdict = "regressed"
@@ -197,6 +199,15 @@ class Gate:
                 for test in finding.tests
             ]
             finding.accepted = reasons[0] if all(reasons) else ""
+
+    def _scan(self, judgement: Judgement) -> None:
+        before, after = self.baseline.cell, self.target.cell
+        if self._reruns and before.torch != after.torch:
+            try:
+                findings = breaking_lines(self.runner.workload.folder, before.torch, after.torch)
+                judgement.unreached = unreached(findings, after)
+            except TorchcompatError as error:
+                judgement.notes.append(f"the source was not scanned: {error}")
 
     def _describe_scripts(self, judgement: Judgement) -> None:
         before, after = (

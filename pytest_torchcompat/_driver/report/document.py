@@ -95,10 +95,11 @@ class Annotation(NamedTuple):
     location: Location
     title: str
     message: str
+    case: str = ""
 
 
 class Report(abc.ABC):
-    """All that any format may ask of a run or of a gate."""
+    """All that any format may ask of a run, a gate or a scan."""
 
     document: Document
 

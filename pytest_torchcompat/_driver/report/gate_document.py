@@ -37,6 +37,7 @@ from pytest_torchcompat._driver.report.document import (
     entry,
     shortened,
 )
+from pytest_torchcompat._driver.report.scan_report import cause_entries
 from pytest_torchcompat._driver.report.script_entries import lacking_entries, training_entry
 from pytest_torchcompat._driver.report.verdict_scope import scope_of
 from pytest_torchcompat._shared.text import clip, last_lines, one_line, plural
@@ -60,6 +61,7 @@ def gate_document(judgement: Judgement) -> Document:
         "Causes": [_cause(alike, notes, noun) for alike in _folded(judgement.causes)],
         "Silent drift": [_drift(finding, noun) for finding in judgement.drift if not finding.accepted],
         "Training": [training_entry(each) for each in judgement.training if _is_worth_drawing(each)],
+        "Lines that break too, where nothing failed": cause_entries(judgement.unreached),
         "Accepted": [
             *(_cause([cause], notes, noun) for cause in judgement.causes if cause.accepted),
             *(_drift(finding, noun) for finding in judgement.drift if finding.accepted),

@@ -57,6 +57,10 @@ class GateReport(Report):
         for drift in judgement.drift:
             level = "notice" if drift.accepted else "error"
             found.append(Annotation(level, drift.location, f"Drift in {torch}", _summary(drift)))
+        found += [
+            Annotation("warning", each.location, f"Breaks on {torch}", each.subject)
+            for each in judgement.unreached
+        ]
         for warning in judgement.warnings:
             text = f"{warning.message}\n{warning.fix}".strip()
             found.append(Annotation("warning", warning.location, f"Deprecated in {torch}", text))

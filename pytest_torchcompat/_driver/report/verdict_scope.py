@@ -47,6 +47,9 @@ def scope_of(judgement: Judgement) -> str:
     if judged:
         steps = plural(sum(len(each.baseline.loss) for each in judged), "step")
         parts.append(f"losses compared at {sum(each.compared_steps for each in judged)} of {steps}")
+    if judgement.unreached:
+        lines = len({each.location for each in judgement.unreached})
+        parts.append(f"the scan finds {plural(lines, 'breaking line')} where no {judgement.noun} failed")
     if judgement.checkpoint_coverage:
         parts.append(checkpoint_scope(judgement.checkpoint_coverage, judgement.noun))
     coverage = judgement.drift_coverage

@@ -38,7 +38,7 @@ class ObservationWriter:
             return
         try:
             is_new = cell.device == "cpu" and interpreter.release.series not in self.names.listed
-            names = _names_in(interpreter, self.settings) if is_new else []
+            names = _names_in(interpreter, self.settings, self.path.with_name(FILE_NAME)) if is_new else []
             with self._lock:
                 self.observations.record(cell)
                 self.observations.write(self.path)
@@ -50,11 +50,16 @@ class ObservationWriter:
             cell.problems.append(f"not recorded: {error}")
 
 
-def _names_in(interpreter: Interpreter, settings: Settings) -> list[str]:
+def _names_in(interpreter: Interpreter, settings: Settings, known: Path) -> list[str]:
     folders = provide_overlays([*PACKAGES[1:], *_COMPANIONS_NEED], interpreter, settings).values()
     with scratch_folder() as empty:
         done = capture(
-            child_command(interpreter.path, "pytest_torchcompat._tested.probes.list_names", *folders),
+            child_command(
+                interpreter.path,
+                "pytest_torchcompat._tested.probes.list_names",
+                str(known.absolute()),
+                *folders,
+            ),
             cwd=empty,
             timeout=600,
         )

@@ -38,6 +38,8 @@ class Case:
     clues: Sequence[str] = ()
     needs_clue: bool = False
     other_causes: str = ""
+    written_as: Sequence[str] = ()
+    may_be_written_as: Sequence[str] = ()
 
     def timeline(self, device_kind: str) -> Timeline:
         return self.expect_on.get("cuda" if device_kind == SIMULATED else device_kind, self.expect)

@@ -15,6 +15,8 @@ from types import ModuleType
 from typing import Any, Iterator
 
 from pytest_torchcompat._shared.knowledge.names import CALL, MODULE, PACKAGES
+from pytest_torchcompat._shared.knowledge.names.table import Names
+from pytest_torchcompat._tested.probes.signatures import signature_names
 from pytest_torchcompat._tested.probes.source_names import bound_names, has_listed_members, source_files
 
 # Their signatures are wanted, and importing the package does not always load them.
@@ -25,6 +27,9 @@ _LAZY = (
     "torch.optim.lr_scheduler",
     "torch.onnx",
     "torch.export",
+    "torch.hub",
+    "torch.profiler",
+    "torch.optim.swa_utils",
     "torch.distributed.fsdp",
     "torchvision.transforms.v2",
 )
@@ -41,7 +46,7 @@ _OF_THE_BUILD = ("_cuda", "_cudnn", "_nccl", "_Cuda", "_CUDA", "_xpu", "_mps")
 
 
 def _load(name: str) -> ModuleType | None:
-    with contextlib.suppress(Exception):
+    with contextlib.suppress(Exception, SystemExit):
         return importlib.import_module(name)
     return None
 
@@ -74,17 +79,21 @@ def _attribute(owner: object, name: str) -> Any:
         return getattr(owner, name)
 
 
-def _callables(package: str, torch: Any) -> Iterator[str]:
+def _callables(package: str, torch: Any, known: Names) -> Iterator[str]:
     """Keywords and methods. The module is left out, as in error messages, so a class may move."""
     done = set()
     for path, module in _loaded(package).items():
         for name, value in list(vars(module).items()) if _EVERYDAY.fullmatch(path) else []:
             is_own = str(_attribute(value, "__module__")).partition(".")[0] == package
+            if is_own and callable(value) and (inspect.isclass(value) or not name.startswith("_")):
+                yield from signature_names(f"{path}.{name}", value)
             if is_own and callable(value) and not name.startswith("_") and (name, id(value)) not in done:
                 done.add((name, id(value)))
                 yield from _keywords(f"{package}:{name}", value)
                 if inspect.isclass(value):
                     yield from _methods(f"{package}:{name}", value, torch)
+                    inherited = (each for each in known.members(f"{package}:{name}") if hasattr(value, each))
+                    yield from (f"{package}:{name}.{each}" for each in inherited)
 
 
 def _methods(owner: str, cls: type, torch: Any) -> Iterator[str]:
@@ -119,9 +128,44 @@ def _operators(torch: Any) -> Iterator[str]:
             yield from (f"aten:{name}{CALL}.{keyword}" for keyword in [CALL, *keywords] if keyword != "self")
 
 
+def _add_overlooked(package: str, home: Path, found: set[str], known: Names) -> None:
+    """Asks for each name that another release has, as `dir` and the source miss what is made on demand."""
+    files = source_files(home)
+    for module in sorted(known.rows):
+        if module.partition(".")[0] != package or not found & {module + MODULE, module}:
+            continue
+        paths = {f"{module}.{each}" for each in known.members(module)} - found
+        found.update(path for path in sorted(paths) if path.endswith(MODULE) and _load(path[: -len(MODULE)]))
+        members = [path.rpartition(".")[2] for path in paths if path + MODULE not in found]
+        found.update(
+            f"{module}.{each}" for each in _offered(module, list(filter(str.isidentifier, members)), files)
+        )
+
+
+def _offered(module: str, members: list[str], files: dict[str, Path]) -> list[str]:
+    parent, _, last = module.rpartition(".")
+    loaded = members and (_load(module) or _attribute(sys.modules.get(parent), last))
+    if loaded:
+        return [each for each in members if _has(loaded, each)]
+    if not members or module not in files:
+        return []
+    # It needs another package, so its source must do.
+    source = files[module].read_text(encoding="utf-8")
+    words = set(re.findall(r"\w+", source))
+    is_open = parent and ("__getattr__" in words or "import *" in source)
+    return [each for each in members if is_open or each in words]
+
+
+def _has(owner: object, name: str) -> bool:
+    with contextlib.suppress(Exception):
+        return hasattr(owner, name)
+    return False
+
+
 def main() -> None:
     warnings.simplefilter("ignore")
-    sys.path[:0] = sys.argv[1:]  # the companions' folders
+    known = Names.read(Path(sys.argv[1]))
+    sys.path[:0] = sys.argv[2:]  # the companions' folders
     torch = importlib.import_module("torch")
     specs = {package: importlib.util.find_spec(package) for package in PACKAGES}
     homes = {package: Path(spec.origin).parent for package, spec in specs.items() if spec and spec.origin}
@@ -131,5 +175,7 @@ def main() -> None:
     for name in _LAZY:
         _load(name)
     for package in homes:
-        names.update(_callables(package, torch))
+        names.update(_callables(package, torch, known))
+    for package, home in homes.items():
+        _add_overlooked(package, home, names, known)
     print("\n" + json.dumps(sorted(names)))

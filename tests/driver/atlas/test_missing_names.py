@@ -39,6 +39,12 @@ REMOVED = {
 }
 
 
+def test_a_name_that_went_and_came_back_is_explained_only_in_its_gap():
+    log = "AttributeError: module 'torch' has no attribute 'complex32'"
+    ((_, detail),) = explain(log, Release(1, 11))
+    assert (detail.endswith("to 1.10 and from torch 1.12 on"), explain(log, Release(1, 12))) == (True, [])
+
+
 @pytest.mark.parametrize("log", [*NEWER, *REMOVED])
 def test_the_series_that_have_it_are_named(log):
     ((case, detail),) = explain(f"Error: {log}")

@@ -84,6 +84,11 @@ def _explain(
     candidate: _Candidate, span: SeriesSpan, measured: SeriesSpan, release: Release | None
 ) -> History | None:
     series = release and Release(release.major, release.minor)
+    spans = _names().spans(candidate.name)
+    if series and span.first < series < span.last and not _covers(spans, series):
+        is_measured = _covers(_names().spans(candidate.known_by), series)
+        stretches = " and ".join(_in_words(each, candidate.name) for each in spans)
+        return History(REMOVED, f"{candidate.shown} exists {stretches}") if is_measured else None
     is_added = span.first > max(measured.first, candidate.since)
     is_removed = span.last < measured.last
     if series and (is_added or is_removed):
@@ -96,6 +101,10 @@ def _explain(
     if module and (module.first < span.first or module.last > span.last):
         sentence += f", but `import {candidate.name}` finds it {_in_words(module, candidate.name)}"
     return History(REMOVED if is_removed else NEWER, sentence)
+
+
+def _covers(spans: list[SeriesSpan], series: Release) -> bool:
+    return any(span.first <= series <= span.last for span in spans)
 
 
 def _in_words(span: SeriesSpan, name: str) -> str:

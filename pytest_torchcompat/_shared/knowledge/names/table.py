@@ -1,8 +1,9 @@
-"""The first and last series in which each name was seen, and its file."""
+"""The series in which each name was seen, and their file."""
 
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterable, NamedTuple
@@ -23,7 +24,8 @@ class SeriesSpan(NamedTuple):
 @dataclass
 class Names:
     listed: set[str] = field(default_factory=set)  # series
-    # By owner: first series, last series and members, as in the file. A look-up unpacks one owner only.
+    # By owner: first series, last series and members, as in the file. A name that went and came back has
+    # a row for each stretch. A look-up unpacks one owner only.
     rows: dict[str, list[list[str]]] = field(default_factory=dict)
 
     @classmethod
@@ -35,22 +37,37 @@ class Names:
             names.rows.setdefault(owner, []).append(row)
         return names
 
-    def span(self, name: str) -> SeriesSpan | None:
+    def spans(self, name: str) -> list[SeriesSpan]:
         owner, _, member = name.rpartition(".")
-        for first, last, members in self.rows.get(owner, []):
-            if f" {member} " in f" {members} ":
-                return SeriesSpan(Release.parse(first), Release.parse(last))
-        return None
+        return [
+            SeriesSpan(Release.parse(first), Release.parse(last))
+            for first, last, members in self.rows.get(owner, [])
+            if f" {member} " in f" {members} "
+        ]
+
+    def span(self, name: str) -> SeriesSpan | None:
+        """From its first series to its last, over any gaps."""
+        spans = self.spans(name)
+        return SeriesSpan(spans[0].first, spans[-1].last) if spans else None
+
+    def members(self, owner: str) -> set[str]:
+        return {member for *_, members in self.rows.get(owner, []) for member in members.split()}
 
     def record(self, release: Release, names: Iterable[str]) -> None:
-        series = Release(release.major, release.minor)
-        self.listed.add(series.series)
-        owners: dict[str, list[str]] = {}
+        before = sorted(self.listed, key=Release.parse)
+        self.listed.add(release.series)
+        order = sorted(self.listed, key=Release.parse)
+        found: dict[str, list[str]] = {owner: [] for owner in self.rows}
         for name in names:
             owner, _, member = name.rpartition(".")
-            owners.setdefault(owner, []).append(member)
-        for owner, members in owners.items():
-            self._widen(owner, members, series)
+            found.setdefault(owner, []).append(member)
+        for owner, members in found.items():
+            seen = {member: {release.series} for member in members}
+            for first, last, known in self.rows.get(owner, []):
+                stretch = before[before.index(first) : before.index(last) + 1]
+                for member in known.split():
+                    seen.setdefault(member, set()).update(stretch)
+            self.rows[owner] = _rows(seen, order)
 
     def write(self, path: Path) -> None:
         series = json.dumps(sorted(self.listed, key=Release.parse))
@@ -59,16 +76,10 @@ class Names:
             path, f'{{"schema": {SCHEMA}, "series": {series}, "names": [\n' + ",\n".join(lines) + "\n]}\n"
         )
 
-    def _widen(self, owner: str, members: list[str], series: Release) -> None:
-        spans: dict[str, SeriesSpan] = {}
-        for first, last, known in self.rows.get(owner, []):
-            spans.update(dict.fromkeys(known.split(), SeriesSpan(Release.parse(first), Release.parse(last))))
-        for member in members:
-            span = spans.get(member, SeriesSpan(series, series))
-            spans[member] = SeriesSpan(min(span.first, series), max(span.last, series))
-        groups: dict[SeriesSpan, list[str]] = {}
-        for member, span in sorted(spans.items()):
-            groups.setdefault(span, []).append(member)
-        self.rows[owner] = [
-            [span.first.series, span.last.series, " ".join(group)] for span, group in sorted(groups.items())
-        ]
+
+def _rows(seen: dict[str, set[str]], order: list[str]) -> list[list[str]]:
+    groups: dict[tuple[int, int], list[str]] = {}
+    for member, series in sorted(seen.items()):
+        for stretch in re.finditer("1+", "".join("01"[each in series] for each in order)):
+            groups.setdefault(stretch.span(), []).append(member)
+    return [[order[start], order[end - 1], " ".join(group)] for (start, end), group in sorted(groups.items())]

@@ -1,0 +1,37 @@
+"""SARIF 2.1.0, which code scanning reads."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+from urllib.parse import quote
+
+from pytest_torchcompat import __version__
+from pytest_torchcompat._driver.report.document import Annotation, Report
+from pytest_torchcompat._shared.errors import ExitCode
+from pytest_torchcompat._shared.text import printable
+
+
+def render(report: Report) -> str:
+    results = list(map(_result, report.annotations()))
+    rules = [{"id": rule} for rule in dict.fromkeys(result["ruleId"] for result in results)]
+    run = {
+        "tool": {"driver": {"name": "torchcompat", "version": __version__, "rules": rules}},
+        "invocations": [{"executionSuccessful": report.document.exit_code != ExitCode.NO_VERDICT}],
+        "results": results,
+    }
+    return json.dumps({"version": "2.1.0", "runs": [run]}, indent=1) + "\n"
+
+
+def _result(annotation: Annotation) -> dict[str, Any]:
+    location = annotation.location
+    place: dict[str, Any] = {"artifactLocation": {"uri": quote(location.path, errors="surrogateescape")}}
+    if location.line:  # a notebook's lines are those of its JSON, so the message names the cell
+        place["region"] = {"startLine": 1 if location.cell else location.line}
+    lines = [*[str(location)] * bool(location.cell), f"{annotation.title}: {annotation.message}"]
+    return {
+        "ruleId": annotation.case or "torchcompat",
+        "level": annotation.level.replace("notice", "note"),
+        "message": {"text": printable("\n".join(lines))},
+        "locations": [{"physicalLocation": place}] * bool(location),
+    }

@@ -1,0 +1,142 @@
+"""The report on a scan: one entry for each cause, the certain ones first."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from pytest_torchcompat._driver.compare.judgement_file import as_json
+from pytest_torchcompat._driver.compare.scan_findings import (
+    BREAKS,
+    CHANGES,
+    DEPRECATED,
+    LEVELS,
+    MAY_BREAK,
+    Scan,
+    ScanFinding,
+)
+from pytest_torchcompat._driver.report.document import (
+    Annotation,
+    Document,
+    Entry,
+    Fact,
+    Report,
+    Section,
+    entry,
+)
+from pytest_torchcompat._shared.errors import ExitCode
+from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
+from pytest_torchcompat._shared.knowledge.names.missing import NEWER, REMOVED
+from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.text import plural
+from pytest_torchcompat._shared.wire.results import Result
+from pytest_torchcompat._shared.wire.results_file import document
+
+_TITLES = {BREAKS: "Breaks", MAY_BREAK: "May break", CHANGES: "Changes silently", DEPRECATED: "Deprecated"}
+_SEVERITY = {BREAKS: "error", MAY_BREAK: "warning", CHANGES: "warning", DEPRECATED: "notice"}
+_MOST_LINES = {BREAKS: 50}
+_FEW_LINES = 5
+
+
+class ScanReport(Report):
+    def __init__(self, scan: Scan) -> None:
+        self.scan, self.open = scan, [each for each in scan.findings if not each.fixed]
+        listed = {
+            **{
+                _TITLES[level]: cause_entries([each for each in self.open if each.level == level])
+                for level in LEVELS
+            },
+            "Fixed": cause_entries([each for each in scan.findings if each.fixed]),
+            "Not read": [entry(each.path, Fact("", each.reason)) for each in scan.unread],
+        }
+        upgrade = f"torch {scan.baseline} to {scan.target}" if scan.baseline else f"torch {scan.target}"
+        self.document = Document(
+            f"{upgrade}, from the source",
+            [Section(title, entries) for title, entries in listed.items() if entries],
+            self._totals(),
+            self._verdict(),
+            scan.exit_code,
+        )
+
+    def annotations(self) -> list[Annotation]:
+        found = [
+            Annotation(
+                _SEVERITY[each.level],
+                each.location,
+                f"{_TITLES[each.level]} on torch {self.scan.target}",
+                "\n".join([each.subject, *(fact.text for fact in _advice(each) if fact.text)]),
+                each.case or "",
+            )
+            for each in self.open
+        ]
+        return found + [
+            Annotation("error", Location(each.path, 1), "Not read", each.reason) for each in self.scan.unread
+        ]
+
+    def suites(self) -> dict[str, list[Result]]:
+        results = [
+            Result(str(each.location), "failed" if each.level == "error" else "skipped", message=each.message)
+            for each in self.annotations()
+        ]
+        return {self.document.title: results}
+
+    def json(self) -> str:
+        return document(**as_json(self.scan))
+
+    def _totals(self) -> list[str]:
+        counts = Counter(each.level for each in self.open)
+        parts = [f"{counts[level]} {level}" for level in LEVELS if counts[level]]
+        parts += [f"{len(self.scan.findings) - len(self.open)} fixed"] * (
+            len(self.open) < len(self.scan.findings)
+        )
+        parts += [f"{self.scan.silenced} silenced by a comment"] * bool(self.scan.silenced)
+        fixable = sum(each.is_fixable for each in self.open)
+        return [", ".join(parts) or "no findings", *[f"--fix can rewrite {fixable} of them"] * bool(fixable)]
+
+    def _verdict(self) -> str:
+        scan, lines = (
+            self.scan,
+            {level: {each.location for each in self.open if each.level == level} for level in LEVELS},
+        )
+        verdicts = {
+            ExitCode.OK: f"OK: no line is sure to break on torch {scan.target}",
+            ExitCode.FAILED: f"FAILED: torch {scan.target} breaks {plural(len(lines[BREAKS]), 'line')}",
+            ExitCode.NO_VERDICT: "NO VERDICT: "
+            + ("not every file could be read" if scan.unread else "there is no Python file"),
+        }
+        parts = [verdicts[scan.exit_code], f"read {plural(scan.files, 'file')}"]
+        parts += [f"not read: {plural(len(scan.unread), 'file')}"] * bool(scan.unread)
+        return "; ".join(
+            parts + [f"{plural(len(lines[MAY_BREAK]), 'line')} may break"] * bool(lines[MAY_BREAK])
+        )
+
+
+def cause_entries(findings: list[ScanFinding]) -> list[Entry]:
+    causes: dict[tuple[str, str | None], list[ScanFinding]] = {}
+    for finding in findings:
+        causes.setdefault((finding.subject, finding.case), []).append(finding)
+    return [_cause(group) for group in sorted(causes.values(), key=len, reverse=True)]
+
+
+def _cause(group: list[ScanFinding]) -> Entry:
+    first, most = group[0], _MOST_LINES.get(group[0].level, _FEW_LINES)
+    places = list(dict.fromkeys(str(each.location) for each in group))
+    more = [f"... and {len(places) - most} more; --json FILE keeps them all"] * (len(places) > most)
+    return entry(
+        f"{first.subject} ({plural(len(places), 'line')})",
+        Fact("at", "\n".join(places[:most] + more), is_code=True),
+        *([] if first.fixed else _advice(first)),
+    )
+
+
+def _advice(finding: ScanFinding) -> list[Fact]:
+    file = corpus_matcher().files.get(finding.case or "")
+    when = (
+        Fact("needs", f"torch {finding.since} or later")
+        if finding.is_too_new
+        else Fact("since", f"torch {finding.since}")
+    )
+    facts = [when] * bool(finding.since)
+    if file:
+        facts += [Fact("case", f"{file.id}: {file.title}")] * (file.id not in (NEWER, REMOVED))
+        facts.append(Fact("fix", file.case.fix))
+    return facts

@@ -1,0 +1,62 @@
+"""Edits one call piece by piece, so that its comments and its layout stay."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Sequence
+
+from pytest_torchcompat._driver.scan.edits import Code, Edit, applied
+
+_TO_THE_COMMA = re.compile(r"[ \t]*,[ \t]*")
+_REST_OF_LINE = re.compile(r"[ \t]*(?:\r\n|\r|\n)")
+
+
+def arguments_of(call: ast.Call) -> list[ast.expr | ast.keyword]:
+    return sorted([*call.args, *call.keywords], key=lambda each: (each.lineno, each.col_offset))
+
+
+def call_edits(
+    code: Code, cell: int, call: ast.Call, callee: str, arguments: Sequence[str | None]
+) -> list[Edit]:
+    """Each new argument takes the place of the old one at its position, and None removes that.
+
+    Gives nothing unless the result reads as the call that was meant, which odd brackets may prevent.
+    """
+    old = [code.span(each) for each in arguments_of(call)]
+    new = [*arguments, *[None] * (len(old) - len(arguments))]
+    edits = [Edit(cell, *code.span(call.func), callee)]
+    for at, (span, text) in enumerate(zip(old, new, strict=False)):
+        is_last = not any(new[at:])
+        edits.append(
+            Edit(cell, *span, text) if text else Edit(cell, *_with_comma(code.text, old, at, is_last), "")
+        )
+    start, end = code.span(call)
+    if more := [text for text in new[len(old) :] if text]:
+        place = old[-1][1] if old else end - 1
+        edits.append(Edit(cell, place, place, ", " * bool(old) + ", ".join(more)))
+    edits = [edit for edit in edits if code.text[edit.start : edit.end] != edit.text]
+    moved = [edit._replace(start=edit.start - start, end=edit.end - start) for edit in edits]
+    meant = f"{callee}({', '.join(filter(None, arguments))})"
+    return edits if _tree(applied(code.text[start:end], moved)) == _tree(meant) != "" else []
+
+
+def _with_comma(text: str, spans: list[tuple[int, int]], at: int, is_last: bool) -> tuple[int, int]:
+    start, end = spans[at]
+    before = text[spans[at - 1][1] : start] if at else ""
+    if is_last and _TO_THE_COMMA.fullmatch(before):
+        return start - len(before), end
+    comma = _TO_THE_COMMA.match(text, end)
+    end = comma.end() if comma else end
+    margin = start - len(text[:start].rstrip(" \t"))
+    rest = _REST_OF_LINE.match(text, end)
+    if not rest:
+        return start, end
+    return start - margin, rest.end() if text[start - margin - 1] in "\r\n" else end
+
+
+def _tree(expression: str) -> str:
+    try:
+        return ast.dump(ast.parse(f"(\n{expression}\n)", mode="eval"))
+    except SyntaxError:
+        return ""

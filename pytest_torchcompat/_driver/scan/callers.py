@@ -1,0 +1,56 @@
+"""Weighs each file's findings against the rest of the project."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+from pytest_torchcompat._driver.compare.scan_findings import BREAKS, MAY_BREAK
+from pytest_torchcompat._driver.scan.file_scan import GUARDED, FileScan
+
+_DEEPEST = 8
+_FILES_THAT_SHOW_CARE = 3
+
+
+def weigh_by_project(scans: Sequence[FileScan]) -> None:
+    """A line is not sure to break if the project patches the name in, or comes there only behind a check."""
+    defined = {name for scan in scans for name in scan.defined}
+    patched = tuple(f"{name}." for name in defined if "." in name)
+    refusing = {name for scan in scans for name, is_guarded in scan.defined.items() if is_guarded}
+    # Such a project often refuses an option in one place, and then uses a newer name for it in another.
+    is_kept_for_it = sum(scan.guards_newer_names for scan in scans) >= _FILES_THAT_SHOW_CARE
+
+    @functools.cache
+    def callers(name: str) -> set[tuple[str, ...]]:
+        found = ((scan, owners) for scan in scans for owners in scan.mentions.get(name, ()))
+        return {(_module_of(scan.path), *owners) for scan, owners in found if name not in owners}
+
+    @functools.cache
+    def is_guarded(owners: tuple[str, ...], depth: int = 0) -> bool:
+        if owners[1:] == GUARDED or not refusing.isdisjoint(owners):
+            return True
+        named = [name for name in owners if not name.startswith("__") and callers(name)]
+        return depth < _DEEPEST and any(
+            all(is_guarded(each, depth + 1) for each in callers(name)) for name in named
+        )
+
+    for scan in scans:
+        # An unknown receiver is likelier to be the project's own, if that has such a method.
+        scan.hits = [
+            hit
+            for hit in scan.hits
+            if "." in hit.path or hit.path not in defined or not hit.finding.is_too_new
+        ]
+        for hit in (hit for hit in scan.hits if hit.finding.level == BREAKS):
+            may_be_refused = is_kept_for_it and hit.finding.is_too_new and any(map(callers, hit.owners))
+            if (
+                may_be_refused
+                or f"{hit.path}.".startswith(patched)
+                or is_guarded((_module_of(scan.path), *hit.owners))
+            ):
+                hit.finding.level = MAY_BREAK
+
+
+def _module_of(path: Path) -> str:
+    return f"{path.parent.name}.py" if path.stem == "__init__" else path.name

@@ -1,0 +1,107 @@
+"""Works out the usual version checks, by applying a short list of harmless operations to known values."""
+
+from __future__ import annotations
+
+import ast
+import operator
+import re
+from collections.abc import Callable
+from typing import Any
+
+from packaging.version import Version
+
+from pytest_torchcompat._driver.scan.values import Known, Unknown, Value, is_check
+from pytest_torchcompat._shared.release import Release
+
+# A condition that cannot be worked out is taken for a check if it has such a name.
+SOUNDS_LIKE_A_CHECK = re.compile(
+    r"""(?!is_torch_available$|.*python).*(
+        avail | support | _version | version_ | requires?_torch | (^|_)(is|has|use)_(py)?torch
+        | (torch|(^|_)pt).*(\d|version|greater|less|least|new|old|_[gl][te]) | (new|old|legacy).*torch
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_FIRST_TO_COMPARE_AS_A_VERSION = Release(1, 10)
+_LONGEST = 200
+_COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Is: operator.is_,
+    ast.IsNot: operator.is_not,
+    ast.In: lambda item, group: item in group,
+    ast.NotIn: lambda item, group: item not in group,
+}
+_BUILT_IN: dict[str, Callable[..., Any]] = {
+    each.__name__: each for each in (int, float, str, bool, tuple, list, len, any, all)
+}
+_PARSERS = re.compile(
+    r"(.*packaging\.version\.(parse|Version)|.*\.(Loose|Strict|Torch)Version|.*\.parse_version)"
+)
+_TEXT_METHODS = frozenset(
+    {"split", "rsplit", "partition", "startswith", "endswith", "strip", "lower", "isdigit"}
+)
+_VERSION_PARTS = frozenset({"major", "minor", "micro", "release", "base_version", "public"})
+
+
+class _TorchVersion(str):
+    """Compares with text and tuples as a version does."""
+
+
+def version_of(release: Release) -> Known:
+    return Known(_TorchVersion(release) if release >= _FIRST_TO_COMPARE_AS_A_VERSION else str(release), True)
+
+
+def apply(function: Callable[..., Any] | None, *values: Value) -> Value:
+    depends = any(map(is_check, values))
+    known = [each.value for each in values if isinstance(each, Known)]
+    if function is None or len(known) < len(values):
+        return Unknown(depends)
+    try:
+        result = function(*known)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        return Unknown(depends)
+    return (
+        Unknown(depends)
+        if isinstance(result, str | tuple | list) and len(result) > _LONGEST
+        else Known(result, depends)
+    )
+
+
+def comparison(sign: ast.cmpop) -> Callable[[Any, Any], Any]:
+    compare = _COMPARISONS[type(sign)]
+    return compare if isinstance(sign, ast.In | ast.NotIn | ast.Is | ast.IsNot) else _as_versions(compare)
+
+
+def function_named(path: str) -> Callable[..., Any] | None:
+    module, _, name = path.rpartition(".")
+    if module == "builtins":
+        return _BUILT_IN.get(name)
+    if module == "operator" and name in ("eq", "ne", "lt", "le", "gt", "ge"):
+        return _as_versions(getattr(operator, name))
+    return _version if _PARSERS.fullmatch(path) else None
+
+
+def method_named(name: str) -> Callable[..., Any] | None:
+    if name == "join":
+        return lambda text, parts: str.join(text, parts)
+    return getattr(str, name) if name in _TEXT_METHODS else None
+
+
+def part_named(name: str) -> Callable[[Any], Any] | None:
+    return operator.attrgetter(name) if name in _VERSION_PARTS else None
+
+
+def _version(value: Any) -> Version:
+    return Version(".".join(map(str, value)) if isinstance(value, tuple) else str(value))
+
+
+def _as_versions(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def compared(*pair: Any) -> Any:
+        are_versions = any(isinstance(each, Version | _TorchVersion) for each in pair)
+        return compare(*map(_version, pair)) if are_versions else compare(*pair)
+
+    return compared

@@ -1,0 +1,113 @@
+"""Replaces parts of a file's text, and leaves every other byte as it is."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pytest_torchcompat._driver.scan.sources import Source
+from pytest_torchcompat._shared.notebooks import is_notebook
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
+_JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
+
+
+class Edit(NamedTuple):
+    cell: int
+    start: int
+    end: int
+    text: str
+
+
+class Code:
+    """A unit's text, with the places of its nodes."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.lines = text, lines_of(text)
+        self.starts = [0, *itertools.accumulate(map(len, self.lines))]
+
+    def span(self, node: Any) -> tuple[int, int]:
+        return self._offset(node.lineno, node.col_offset), self._offset(node.end_lineno, node.end_col_offset)
+
+    def of(self, node: ast.AST) -> str:
+        return self.text[slice(*self.span(node))]
+
+    def _offset(self, line: int, column: int) -> int:
+        """Python counts columns in bytes of UTF-8."""
+        return self.starts[line - 1] + len(self.lines[line - 1].encode()[:column].decode())
+
+
+def lines_of(text: str) -> list[str]:
+    """With their ends. Unlike `splitlines`, it does not break at a form feed."""
+    return list(filter(None, _LINE.findall(text)))
+
+
+def applied(text: str, edits: list[Edit]) -> str:
+    for edit in sorted(edits, key=lambda each: (each.start, each.end))[::-1]:
+        text = text[: edit.start] + edit.text + text[edit.end :]
+    return text
+
+
+def edited(source: Source, groups: list[list[Edit]]) -> str:
+    """Of two groups that overlap, the later has to wait for another pass."""
+    chosen: list[Edit] = []
+    taken: list[tuple[int, int, int]] = []
+    for group in filter(None, groups):
+        cell, start, end = group[0].cell, min(each.start for each in group), max(each.end for each in group)
+        if not any(cell == other and start <= last and first <= end for other, first, last in taken):
+            taken.append((cell, start, end))
+            chosen += group
+    if not is_notebook(source.path.name):
+        return applied(source.text, chosen)
+    codes = {unit.cell: unit.code for unit in source.units}
+    return applied(
+        source.text,
+        [
+            _in_notebook(source.text, tokens, codes[cell], edits)
+            for cell, tokens in enumerate(_cell_tokens(source.text), 1)
+            if (edits := [each for each in chosen if each.cell == cell])
+        ],
+    )
+
+
+def _cell_tokens(text: str) -> Iterator[list[re.Match[str]]]:
+    """For each code cell, the JSON strings of its source. They come in the order of the parsed file."""
+    tokens = _JSON_STRING.finditer(text)
+
+    def walk(value: Any, is_cell: bool = False) -> Iterator[list[re.Match[str]]]:
+        if isinstance(value, str):
+            next(tokens)
+        for key, item in value.items() if isinstance(value, dict) else ():
+            next(tokens)
+            if is_cell and key == "source" and value["cell_type"] == "code":
+                yield [next(tokens) for _ in (item if isinstance(item, list) else [item])]
+            else:
+                yield from walk(item, key == "cells" and value is content)
+        for item in value if isinstance(value, list) else ():
+            yield from walk(item, is_cell)
+
+    content = json.loads(text)
+    return walk(content)
+
+
+def _in_notebook(text: str, tokens: list[re.Match[str]], code: str, edits: list[Edit]) -> Edit:
+    """`code` has plain Python in the place of magics, so each edit is moved to its line as it is stored."""
+    stored, plain = Code("".join(json.loads(token[0]) for token in tokens)), Code(code)
+
+    def moved(offset: int) -> int:
+        at = min(sum(start <= offset for start in plain.starts[1:]), len(stored.lines) - 1)
+        margin = len(stored.lines[at].rstrip("\r\n")) - len(plain.lines[at].rstrip("\n"))  # such as `%time `
+        return stored.starts[at] + offset - plain.starts[at] + margin
+
+    new = applied(
+        stored.text, [each._replace(start=moved(each.start), end=moved(each.end)) for each in edits]
+    )
+    parts = lines_of(new) if len(tokens) > 1 else [new]
+    kept = {json.loads(token[0]): token[0] for token in tokens}
+    between = text[tokens[0].end() : tokens[1].start()] if len(tokens) > 1 else ""
+    written = between.join(kept.get(part) or json.dumps(part, ensure_ascii=text.isascii()) for part in parts)
+    return Edit(0, tokens[0].start(), tokens[-1].end(), written)

@@ -1,0 +1,139 @@
+"""Scans one file."""
+
+from __future__ import annotations
+
+import ast
+import io
+import re
+import tokenize
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from pytest_torchcompat._driver.compare.scan_findings import BREAKS, MAY_BREAK, ScanFinding
+from pytest_torchcompat._driver.scan.edits import Edit
+from pytest_torchcompat._driver.scan.judging import Judge, Verdict
+from pytest_torchcompat._driver.scan.reader import Reader, Reading
+from pytest_torchcompat._driver.scan.rewriting import Rewriter
+from pytest_torchcompat._driver.scan.sources import Source, Unit
+from pytest_torchcompat._driver.scan.statements import catches
+from pytest_torchcompat._driver.scan.uses import MEMBER, Context, Use
+from pytest_torchcompat._driver.scan.values import Reach, Scope
+from pytest_torchcompat._shared.location import Location
+
+_SILENCE = re.compile(r"#.*\btorchcompat\s*:\s*ignore\b", re.IGNORECASE)
+GUARDED = ("<guarded>",)  # in the place of the owners of a mention that the release may not reach
+
+
+class Hit(NamedTuple):
+    finding: ScanFinding
+    path: str  # of the use, or only the name of an unknown receiver's member
+    owners: tuple[str, ...]
+    edits: list[Edit]
+
+
+@dataclass
+class FileScan:
+    path: Path
+    hits: list[Hit] = field(default_factory=list)
+    silenced: int = 0
+    mentions: dict[str, set[tuple[str, ...]]] = field(default_factory=dict)  # each with its owners
+    defined: dict[str, bool] = field(default_factory=dict)
+    guards_newer_names: bool = False  # it has a check for something that the target does not have yet
+    fault: str = ""  # why it could not be read
+
+
+class Collector:
+    """The listener that keeps findings."""
+
+    def __init__(self, source: Source, shown: str, judge: Judge, rewriter: Rewriter | None) -> None:
+        self.source, self.shown, self.judge, self.rewriter = source, shown, judge, rewriter
+        self.scan = FileScan(source.path)
+        self.units = {unit.cell: unit for unit in source.units}
+        self.speaks_of_torch = "torch" in source.text
+        self._seen: set[tuple[int, int, str]] = set()
+
+    def collect(self, reading: Reading) -> FileScan:
+        reading.results.clear()  # they would keep every file's tree in memory
+        reader = Reader(reading, self, Scope(self.source.path))
+        reader.read_module(self.source)
+        reader.read_functions()
+        silenced = {cell: _silenced_lines(unit) for cell, unit in self.units.items() if self.scan.hits}
+        kept = [hit for hit in self.scan.hits if not _is_silenced(hit.finding, silenced)]
+        self.scan.silenced, self.scan.hits = len(self.scan.hits) - len(kept), kept
+        return self.scan
+
+    def use(self, use: Use) -> str:
+        is_unlikely = use.kind == MEMBER and (not self.speaks_of_torch or _is_probed(use))
+        verdict = None if is_unlikely else self.judge.verdict(use)
+        if verdict is None:
+            return ""
+        level = _level_within(verdict, use.context) if use.context.reach else ""
+        self.scan.guards_newer_names |= verdict.is_too_new and level != verdict.level
+        if level and not self._follows_from_an_import(use, verdict):
+            self._keep(use, verdict, level)
+        return "".join(verdict.errors[:1]) if verdict.level == BREAKS and use.context.reach else ""
+
+    def mention(self, name: str, context: Context) -> None:
+        is_guarded = context.reach < Reach.YES or any(handler.is_fallback for handler in context.handlers)
+        self.scan.mentions.setdefault(name, set()).add(GUARDED if is_guarded else context.owners)
+
+    def define(self, name: str, is_guarded: bool) -> None:
+        self.scan.defined[name] = self.scan.defined.get(name, False) or is_guarded
+
+    def _follows_from_an_import(self, use: Use, verdict: Verdict) -> bool:
+        """A name that cannot be imported is reported there, and not again wherever it is used."""
+        root = use.node
+        while isinstance(root, ast.Attribute):
+            root = root.value
+        imported = use.scope.path_of(root) if isinstance(root, ast.Name) else ""
+        is_same = imported == verdict.subject and not use.call
+        return bool(imported and (is_same or self.judge.table.of_name(imported)))
+
+    def _keep(self, use: Use, verdict: Verdict, level: str) -> None:
+        node, cell = use.call or use.node, use.context.cell
+        line = use.node.end_lineno if use.kind == MEMBER and use.node.end_lineno else node.lineno
+        if (cell, id(node), verdict.subject) in self._seen:
+            return
+        self._seen.add((cell, id(node), verdict.subject))
+        edits = self.rewriter.edits(use, self.units[cell]) if self.rewriter else []
+        finding = ScanFinding(
+            Location(self.shown, line, cell),
+            level,
+            verdict.subject,
+            verdict.since,
+            verdict.case,
+            verdict.is_too_new,
+            is_fixable=bool(edits),
+            last_line=node.end_lineno or line,
+        )
+        self.scan.hits.append(Hit(finding, use.path, use.context.owners, edits))
+
+
+def _is_probed(use: Use) -> bool:
+    """Whether `hasattr` has asked for this member, or for another of the same receiver."""
+    receiver = getattr(use.node, "value", None)
+    return not use.scope.probed.isdisjoint((use.path, getattr(receiver, "id", "")))
+
+
+def _level_within(verdict: Verdict, context: Context) -> str:
+    """Nothing, where the project has a fallback for that very error."""
+    if verdict.level not in (BREAKS, MAY_BREAK):
+        return verdict.level
+    handlers = [each for each in context.handlers if any(catches(each, error) for error in verdict.errors)]
+    if any(handler.is_fallback for handler in handlers):
+        return ""
+    return MAY_BREAK if handlers or context.reach == Reach.MAYBE else verdict.level
+
+
+def _silenced_lines(unit: Unit) -> set[int]:
+    if not _SILENCE.search(unit.code):
+        return set()
+    tokens = tokenize.generate_tokens(io.StringIO(unit.code, newline=None).readline)
+    return {
+        token.start[0] for token in tokens if token.type == tokenize.COMMENT and _SILENCE.match(token.string)
+    }
+
+
+def _is_silenced(finding: ScanFinding, silenced: dict[int, set[int]]) -> bool:
+    return not silenced[finding.location.cell].isdisjoint((finding.location.line, finding.last_line))

@@ -1,0 +1,134 @@
+"""Holds one use of torch against the table of names and the cases."""
+
+from __future__ import annotations
+
+import ast
+import functools
+from pathlib import Path
+from typing import NamedTuple
+
+from pytest_torchcompat._driver.compare.scan_findings import BREAKS, CHANGES, DEPRECATED, LEVELS, MAY_BREAK
+from pytest_torchcompat._driver.drift.known import changes_value
+from pytest_torchcompat._driver.scan import table as tables
+from pytest_torchcompat._driver.scan.patterns import Pattern, Patterns
+from pytest_torchcompat._driver.scan.table import Fault, Table
+from pytest_torchcompat._driver.scan.uses import IMPORT, MEMBER, Context, Use
+from pytest_torchcompat._shared.knowledge.case import CaseFile, expected
+from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
+from pytest_torchcompat._shared.knowledge.names.missing import NEWER, REMOVED
+from pytest_torchcompat._shared.knowledge.names.table import Names
+from pytest_torchcompat._shared.release import Release, ReleaseRange
+
+# The error that Python would raise, by which the corpus knows the case, and what the report calls the fault.
+_WORDINGS = {
+    tables.MISSING_MODULE: ("ModuleNotFoundError", "No module named '{owner}.{name}'", "{owner}.{name}"),
+    tables.MISSING_NAME: ("AttributeError", "module '{owner}' has no attribute '{name}'", "{owner}.{name}"),
+    tables.MISSING_MEMBER: ("AttributeError", "'{owner}' object has no attribute '{name}'", "{owner}.{name}"),
+    tables.MISSING_KEYWORD: (
+        "TypeError",
+        "__init__() got an unexpected keyword argument '{name}'",
+        "{owner}({name}=)",
+    ),
+    tables.TOO_MANY_ARGUMENTS: ("TypeError", "", "{owner}() with {name} arguments by position"),
+    tables.ONLY_RAISES: ("RuntimeError", "", "{owner}.{name}"),
+}
+# Such a method is as likely to be a path's, a list's or a text's.
+_EVERYDAY_METHODS = frozenset(name for kind in (str, list, dict, set, Path) for name in dir(kind))
+
+
+class Verdict(NamedTuple):
+    level: str
+    subject: str
+    since: str | None
+    case: str
+    errors: tuple[str, ...] = ()  # the classes of what it raises
+    is_too_new: bool = False
+
+
+class Judge:
+    def __init__(self, names: Names, release: Release, baseline: Release | None = None) -> None:
+        self.table, self.release, self.baseline = Table(names, release), release, baseline
+        self.patterns = Patterns(corpus_matcher().files.values())
+        self._of_fault = functools.cache(self._describe_fault)
+
+    def verdict(self, use: Use) -> Verdict | None:
+        """The worst. Among equals a case's own pattern says more than the table."""
+        found = [self._of_pattern(pattern, use) for pattern in self.patterns.matching(use)]
+        if fault := self._fault(use):
+            found.append(self._of_fault(fault, use.kind, isinstance(use.node, ast.ImportFrom)))
+        return min(filter(None, found), key=lambda each: LEVELS.index(each.level), default=None)
+
+    def use(self, use: Use) -> str:
+        verdict = self.verdict(use)
+        return (
+            "".join(verdict.errors[:1]) if verdict and verdict.level == BREAKS and use.context.reach else ""
+        )
+
+    def mention(self, name: str, context: Context) -> None:
+        """As a listener it only says what fails."""
+
+    def define(self, name: str, is_guarded: bool) -> None:
+        pass
+
+    def _fault(self, use: Use) -> Fault | None:
+        if use.kind == IMPORT:
+            return self.table.of_module(use.path)
+        if use.kind == MEMBER:
+            if not use.call or use.path in _EVERYDAY_METHODS:
+                return None
+            return self.table.of_member("Tensor", use.path) or (
+                self.table.of_method_call(use.path, _keywords(use.call)) if use.call.keywords else None
+            )
+        fault = self.table.of_name(use.path)
+        if fault or not use.call:
+            return fault
+        positions = sum(not isinstance(each, ast.Starred) for each in use.call.args)
+        return self.table.of_call(use.path, positions, _keywords(use.call))
+
+    def _describe_fault(self, fault: Fault, kind: str, is_imported: bool) -> Verdict:
+        error, message, subject = (each.format(**fault._asdict()) for each in _WORDINGS[fault.kind])
+        if is_imported and fault.kind == tables.MISSING_NAME:
+            error, message = "ImportError", f"cannot import name '{fault.name}' from '{fault.owner}'"
+        matches = corpus_matcher().match(error, message, f"{subject}(", self.release) if message else []
+        known = (each.file.id for each in matches if not each.detail and not each.file.crosses_releases)
+        case = next(known, REMOVED if fault.is_removed else NEWER)
+        level = MAY_BREAK if kind == MEMBER else BREAKS
+        return Verdict(level, subject, fault.since, case, (error,), not fault.is_removed)
+
+    def _of_pattern(self, pattern: Pattern, use: Use) -> Verdict | None:
+        file = pattern.file
+        now = expected(file.case.expect, self.release)
+        if now is None or now.kind in ("unavailable", "undefined"):
+            return None
+        has_changed = (
+            changes_value(file, self.baseline, self.release) if self.baseline else now.kind == "differs"
+        )
+        if now.kind in ("raises", "crashes"):
+            level = BREAKS if pattern.is_certain and use.kind != MEMBER else MAY_BREAK
+        elif has_changed:
+            level = CHANGES
+        elif now.kind == "warns" or now.warning:
+            level = DEPRECATED
+        else:
+            return None
+        since, is_too_new = _since(file, self.release)
+        return Verdict(level, pattern.subject, since, file.id, now.classes, is_too_new and level != CHANGES)
+
+
+def _keywords(call: ast.Call) -> list[str]:
+    return [each.arg for each in call.keywords if each.arg]
+
+
+def _since(file: CaseFile, release: Release) -> tuple[str | None, bool]:
+    """The series from which it behaves so. If it never worked before, then the one from which it does."""
+    starts = sorted(
+        (ReleaseRange.parse(releases).first or release, expectation.kind, repr(expectation.value))
+        for releases, expectation in file.case.expect.items()
+    )
+    past = [each for each in starts if each[0] <= release]
+    while len(past) > 1 and past[-2][1:] == past[-1][1:]:
+        past.pop()
+    if any(kind != "unavailable" for _, kind, _ in past[:-1]):
+        return past[-1][0].series, False
+    coming = next((start for start, kind, _ in starts if start > release and kind == "works"), None)
+    return (coming.series, True) if coming and past[-1][1] == "raises" else (None, False)

@@ -1,0 +1,115 @@
+"""Scans files for one upgrade, and works out their fixed text."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from pytest_torchcompat._driver.compare.scan_findings import CHANGES, Scan, ScanFinding, Unread
+from pytest_torchcompat._driver.scan.callers import weigh_by_project
+from pytest_torchcompat._driver.scan.edits import edited
+from pytest_torchcompat._driver.scan.file_scan import Collector, FileScan, Hit
+from pytest_torchcompat._driver.scan.judging import Judge
+from pytest_torchcompat._driver.scan.reader import Reading
+from pytest_torchcompat._driver.scan.rewriting import Rewriter
+from pytest_torchcompat._driver.scan.sources import Source
+from pytest_torchcompat._driver.system.cores import usable_cores
+from pytest_torchcompat._shared.errors import UsageError
+from pytest_torchcompat._shared.knowledge.names.table import Names
+from pytest_torchcompat._shared.release import Release
+
+_FILES_FOR_A_PROCESS = 100
+_MOST_PASSES = 10  # each rewrites the calls that lay within those of the last
+
+
+class Upgrade(NamedTuple):
+    target: Release
+    baseline: Release | None
+    project: Path
+
+
+class Rewritten(NamedTuple):
+    source: Source
+    text: str
+
+
+class _Scanner:
+    def __init__(self, upgrade: Upgrade) -> None:
+        names, self.project = Names.read(), upgrade.project
+        self.judges = [Judge(names, upgrade.target, upgrade.baseline)]
+        self.judges += [Judge(names, upgrade.baseline)] if upgrade.baseline else []
+        self.readings = [Reading(judge.table, judge.release, judge) for judge in self.judges]
+        self.rewriter = Rewriter(self.judges)
+
+    def scan(self, source: Source) -> FileScan:
+        shown = shown_path(source.path, self.project)
+        scan = Collector(source, shown, self.judges[0], self.rewriter).collect(self.readings[0])
+        if scan.hits and len(self.judges) > 1:
+            before = Collector(source, shown, self.judges[1], None).collect(self.readings[1])
+            old = {_state(hit) for hit in before.hits if hit.finding.level != CHANGES}
+            scan.hits = [hit for hit in scan.hits if _state(hit) not in old]
+        return scan
+
+    def rewrite(self, path: Path) -> Rewritten:
+        first = source = Source.read(path)
+        for _ in range(_MOST_PASSES):
+            text = edited(source, [hit.edits for hit in self.scan(source).hits])
+            if text == source.text:
+                break
+            source = Source.parse(path, text, source.encoding)
+        return Rewritten(first, source.text)
+
+
+_scanner = functools.lru_cache(maxsize=1)(_Scanner)
+
+
+def scan_project(files: list[Path], upgrade: Upgrade) -> Scan:
+    _scanner.cache_clear()  # the files may have changed since
+    work, jobs = (
+        functools.partial(_scan_file, upgrade),
+        min(usable_cores(), len(files) // _FILES_FOR_A_PROCESS),
+    )
+    if jobs > 1:
+        with ProcessPoolExecutor(jobs) as pool:
+            scans = list(pool.map(work, files, chunksize=20))
+    else:
+        scans = list(map(work, files))
+    weigh_by_project(scans)
+    return Scan(
+        upgrade.target.series,
+        upgrade.baseline.series if upgrade.baseline else None,
+        sum(not scan.fault for scan in scans),
+        sorted((hit.finding for scan in scans for hit in scan.hits), key=_place),
+        [Unread(shown_path(scan.path, upgrade.project), scan.fault) for scan in scans if scan.fault],
+        sum(scan.silenced for scan in scans),
+    )
+
+
+def rewritten_files(scan: Scan, upgrade: Upgrade) -> Iterator[Rewritten]:
+    for path in dict.fromkeys(each.location.path for each in scan.findings if each.is_fixable):
+        yield _scanner(upgrade).rewrite(Path(os.path.normpath(upgrade.project / path)))
+
+
+def shown_path(path: Path, project: Path) -> str:
+    return (path.relative_to(project) if path.is_relative_to(project) else path).as_posix()
+
+
+def _scan_file(upgrade: Upgrade, path: Path) -> FileScan:
+    try:
+        return _scanner(upgrade).scan(Source.read(path))
+    except UsageError as error:
+        return FileScan(path, fault=str(error))
+    except RecursionError:
+        return FileScan(path, fault="its code is nested too deeply")
+
+
+def _state(hit: Hit) -> tuple[object, ...]:
+    return hit.finding.location, hit.path, hit.finding.level
+
+
+def _place(finding: ScanFinding) -> tuple[str, int, int]:
+    return finding.location.path, finding.location.cell, finding.location.line

@@ -1,0 +1,164 @@
+"""Reads a whole file, and looks into the project's other files and functions for its version checks."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pytest_torchcompat._driver.scan.sources import Source
+from pytest_torchcompat._driver.scan.statements import StatementReader
+from pytest_torchcompat._driver.scan.table import Table
+from pytest_torchcompat._driver.scan.uses import Context, Listener
+from pytest_torchcompat._driver.scan.values import (
+    ANYTHING,
+    Function,
+    Imported,
+    Known,
+    Reach,
+    Scope,
+    Unknown,
+    Value,
+    is_check,
+    merged,
+)
+from pytest_torchcompat._shared.errors import UsageError
+from pytest_torchcompat._shared.release import Release
+
+_DEEPEST = 6  # calls within calls, or imports of imports
+_MOST_LINES = 60  # of a function that is worked out
+
+
+@dataclass
+class Reading:
+    """What the readers of all files share, for one release."""
+
+    table: Table
+    release: Release
+    prober: Listener  # says what fails, and keeps nothing
+    modules: dict[Path, Scope | None] = field(default_factory=dict)
+    results: dict[tuple[Function, str], Value] = field(default_factory=dict)
+    depth: int = 0
+
+
+class Reader(StatementReader):
+    def __init__(self, reading: Reading, listener: Listener, scope: Scope) -> None:
+        super().__init__(reading.table, reading.release, listener, scope)
+        self.reading = reading
+
+    def read_module(self, source: Source) -> None:
+        for unit in source.units:
+            self.context = Context(cell=unit.cell)
+            self.run(unit.tree.body)
+
+    def read_functions(self) -> None:
+        for function, context in self.deferred:  # which grows by the functions within them
+            self.context = context
+            self._enter(function, {})
+            is_refusing = self.context.reach < context.reach and not self.returned
+            if context.owners[-1:] == ("__init__",) and len(context.owners) > 1 and is_refusing:
+                self.listener.define(context.owners[-2], True)
+
+    def followed(self, value: Value) -> Value:
+        for _ in range(_DEEPEST):
+            found = self._in_project(value) if isinstance(value, Imported) and not value.is_torchs else None
+            if found is None:
+                break
+            value = found
+        return value
+
+    def result_of(self, function: Function, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
+        node, reading = function.node, self.reading
+        key = (function, repr((arguments, keywords)))
+        is_long = (node.end_lineno or 0) - node.lineno > _MOST_LINES
+        if is_long or reading.depth >= _DEEPEST or any(isinstance(each, Function) for each in arguments):
+            return ANYTHING
+        if key not in reading.results:
+            reading.results[key] = ANYTHING  # for a function that calls itself
+            reader = _Evaluator(reading, reading.prober, function.scope)
+            reading.depth += 1
+            try:
+                reading.results[key] = reader.evaluate(function, arguments, keywords)
+            finally:
+                reading.depth -= 1
+        return reading.results[key]
+
+    def _enter(self, function: Function, given: dict[str, Value]) -> None:
+        node, self.scope = function.node, function.scope.inner()
+        self.returned, self.has_ended, self.raised = [], False, ""
+        for each in (
+            *node.args.posonlyargs,
+            *node.args.args,
+            *node.args.kwonlyargs,
+            node.args.vararg,
+            node.args.kwarg,
+        ):
+            if each:
+                self.scope.names[each.arg] = given.get(each.arg, ANYTHING)
+        self.run([ast.Return(node.body)] if isinstance(node, ast.Lambda) else node.body)
+
+    def _in_project(self, value: Imported) -> Value | None:
+        *parts, name = value.path.split(".")
+        if parts == ["builtins"]:
+            return None
+        file = self.scope.file
+        top = next((each for each in file.parents if not (each / "__init__.py").exists()), file.parent)
+        for folder in (
+            [value.folder]
+            if value.folder
+            else dict.fromkeys([top, file.parent, Path.cwd(), Path.cwd() / "src"])
+        ):
+            place = folder.joinpath(*parts)
+            for path in (place / "__init__.py", *[Path(f"{place}.py")] * bool(parts)):
+                if scope := self._module(path):
+                    return scope.find(name) or next((each.member(name) for each in scope.starred[-1:]), None)
+        return None
+
+    def _module(self, path: Path) -> Scope | None:
+        reading = self.reading
+        if path not in reading.modules and reading.depth < _DEEPEST:
+            reading.modules[path] = None  # for files that import each other
+            reading.depth += 1
+            try:
+                reader = Reader(reading, reading.prober, Scope(path))
+                reader.read_module(Source.read(path))
+                reading.modules[path] = reader.scope
+            except UsageError:
+                pass
+            finally:
+                reading.depth -= 1
+        return reading.modules.get(path)
+
+
+class _Evaluator(Reader):
+    """For one call, whose arguments are known. So a constant decides a branch too."""
+
+    has_met_check = False
+
+    def branches(self, condition: Value) -> tuple[Reach, Reach]:
+        if isinstance(condition, Known):
+            return (Reach.YES, Reach.NO) if condition.value else (Reach.NO, Reach.YES)
+        return super().branches(condition)
+
+    def evaluate(self, function: Function, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
+        parameters = function.node.args
+        names = [each.arg for each in (*parameters.posonlyargs, *parameters.args)]
+        defaults = [
+            *zip(reversed(names), reversed(parameters.defaults), strict=False),
+            *zip((each.arg for each in parameters.kwonlyargs), parameters.kw_defaults, strict=True),
+        ]
+        given = {name: self.read(default) for name, default in defaults if default}
+        self._enter(function, {**given, **dict(zip(names, arguments, strict=False)), **keywords})
+        results = [value for reach, value in self.returned if reach]
+        result = results[0] if results else ANYTHING
+        for other in results[1:]:
+            result = merged(result, other, False)
+        if not self.has_met_check:
+            return result
+        return Known(result.value, True) if isinstance(result, Known) else Unknown(True)
+
+    def condition(self, node: ast.expr, reach: Reach = Reach.YES) -> Value:
+        value = super().condition(node, reach)
+        self.has_met_check |= is_check(value)
+        return value

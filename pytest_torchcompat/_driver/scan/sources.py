@@ -1,0 +1,133 @@
+"""Finds a project's Python files and notebooks, and parses them."""
+
+from __future__ import annotations
+
+import ast
+import io
+import os
+import tokenize
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+from pytest_torchcompat._shared.errors import UsageError
+from pytest_torchcompat._shared.files import read_text
+from pytest_torchcompat._shared.notebooks import is_notebook, parse_cells
+from pytest_torchcompat._shared.source import ENVIRONMENT_MARKS
+
+_LARGEST = {".py": 10**7, ".ipynb": 2 * 10**8}  # bytes; most of a notebook is its outputs
+_NOT_THE_PROJECTS = frozenset({"__pycache__", "site-packages", "node_modules"})
+Rules = list[tuple[Path, GitIgnoreSpec]]
+
+
+class Unit(NamedTuple):
+    """A Python file, or a notebook's cell."""
+
+    cell: int
+    code: str
+    tree: ast.Module
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    text: str  # with its own line ends
+    encoding: str
+    units: list[Unit]
+
+    @classmethod
+    def read(cls, path: Path) -> Source:
+        """Raises UsageError, with the cause."""
+        largest = _LARGEST.get(path.suffix.lower(), _LARGEST[".py"])
+        try:
+            if path.stat().st_size > largest:
+                raise UsageError(f"it is larger than {largest // 10**6} MB")
+            data = path.read_bytes()
+            encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+            return cls.parse(path, data.decode(encoding), encoding)
+        except OSError as error:
+            raise UsageError(str(error.strerror)) from None
+        except (SyntaxError, UnicodeError) as error:
+            raise UsageError(f"it is not text in the encoding that Python would use: {error}") from None
+
+    @classmethod
+    def parse(cls, path: Path, text: str, encoding: str) -> Source:
+        cells = parse_cells(text, path.name) if is_notebook(path.name) else None
+        codes = [(0, text)] if cells is None else [(cell.number, cell.code) for cell in cells]
+        return cls(path, text, encoding, [Unit(cell, code, _parsed(code, cell)) for cell, code in codes])
+
+
+def _parsed(code: str, cell: int) -> ast.Module:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(code)
+    except SyntaxError as error:
+        raise UsageError(f"{f'cell {cell}, ' * bool(cell)}line {error.lineno}: {error.msg}") from None
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise UsageError(f"Python cannot parse it: {error}") from None
+
+
+def find_sources(paths: list[Path]) -> list[Path]:
+    """A path that is named is scanned, whatever git says of it."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise UsageError(f"there is no file or folder {path}")
+        whole = Path(os.path.abspath(path))
+        for file in _below(whole, _rules_above(whole)) if path.is_dir() else [whole]:
+            found.setdefault(file.resolve(), file)
+    return list(found.values())
+
+
+def _rules_above(folder: Path) -> Rules:
+    top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+    rules = [
+        rule
+        for parent in reversed(folder.parents)
+        if parent.is_relative_to(top)
+        for rule in _rules_in(parent)
+    ]
+    return [] if _is_ignored(folder, "/", rules) else rules
+
+
+def _rules_in(folder: Path) -> Rules:
+    file = folder / ".gitignore"
+    try:
+        return [(folder, GitIgnoreSpec.from_lines(read_text(file).splitlines()))] if file.is_file() else []
+    except ValueError as error:
+        raise UsageError(f"{file}: {error}") from None
+
+
+def _is_ignored(path: Path, ending: str, rules: Rules) -> bool:
+    """The innermost file that has a word on it decides."""
+    words = (
+        spec.check_file(path.relative_to(folder).as_posix() + ending).include
+        for folder, spec in reversed(rules)
+    )
+    return next((word for word in words if word is not None), False)
+
+
+def _below(folder: Path, rules: Rules) -> Iterator[Path]:
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        yield folder  # reading it then names the cause
+        return
+    rules = rules + _rules_in(folder)
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            path = folder / entry.name
+            is_foreign = entry.name.startswith(".") or entry.name in _NOT_THE_PROJECTS
+            if not (is_foreign or _is_environment(path) or _is_ignored(path, "/", rules)):
+                yield from _below(path, rules)
+        elif entry.name.lower().endswith(tuple(_LARGEST)) and entry.is_file():
+            yield from [] if _is_ignored(folder / entry.name, "", rules) else [folder / entry.name]
+
+
+def _is_environment(folder: Path) -> bool:
+    return any(os.path.exists(folder / mark) for mark in (*ENVIRONMENT_MARKS, "CACHEDIR.TAG"))

@@ -1,0 +1,337 @@
+"""Reads statements in order, keeping what each name stands for and whether the release gets there."""
+
+from __future__ import annotations
+
+import abc
+import ast
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from pytest_torchcompat._driver.scan.checks import SOUNDS_LIKE_A_CHECK
+from pytest_torchcompat._driver.scan.expressions import ExpressionReader
+from pytest_torchcompat._driver.scan.uses import IMPORT, NAME, Context, Handler
+from pytest_torchcompat._driver.scan.values import (
+    ANY_CHECK,
+    ANYTHING,
+    Function,
+    Imported,
+    Known,
+    Reach,
+    Unknown,
+    Value,
+    is_check,
+    merged,
+)
+from pytest_torchcompat._shared.errors import UsageError
+from pytest_torchcompat._shared.release import ReleaseRange
+
+_ENDS = ("sys.exit", "builtins.exit", "pytest.skip", "pytest.xfail", "pytest.fail")
+_ANY_ERROR = frozenset({"Exception", "BaseException"})
+_PARENTS = {"ModuleNotFoundError": "ImportError", "NotImplementedError": "RuntimeError"}
+_USUAL_NAMES = ("torch", "nn", "F", "optim")  # projects pass these on from one file to another
+Names = dict[str, Value]
+
+
+def catches(handler: Handler, error: str) -> bool:
+    return not handler.errors.isdisjoint({error, _PARENTS.get(error), *_ANY_ERROR})
+
+
+class StatementReader(ExpressionReader, abc.ABC):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.deferred: list[tuple[Function, Context]] = []
+        self.returned: list[tuple[Reach, Value]] = []
+        self.has_ended = False  # whatever the release, the running block does not go on
+        self.evaluates_annotations = True
+        self._statements: dict[type, Callable[[Any], object]] = {
+            ast.Import: self._import,
+            ast.ImportFrom: self._import_from,
+            ast.Assign: self._assign,
+            ast.AnnAssign: self._annotated,
+            ast.AugAssign: lambda node: self.bind(node.target, Unknown(is_check(self.read(node.value)))),
+            ast.Expr: self._expression,
+            ast.If: self._if,
+            ast.Assert: self._assert,
+            ast.ClassDef: self._class,
+            ast.Match: self._match,
+            **dict.fromkeys([ast.Return, ast.Raise, ast.Continue, ast.Break], self._leave),
+            **dict.fromkeys([ast.For, ast.AsyncFor, ast.While], self._loop),
+            **dict.fromkeys([ast.With, ast.AsyncWith], self._with),
+            **dict.fromkeys([ast.Try, getattr(ast, "TryStar", ast.Try)], self._try),
+            **dict.fromkeys([ast.FunctionDef, ast.AsyncFunctionDef], self._function),
+        }
+
+    def run(self, body: Sequence[ast.stmt]) -> None:
+        for statement in body:
+            reader: Callable[[Any], object] = self._statements.get(type(statement)) or self.read
+            reader(statement)
+
+    def defer(
+        self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, reach: Reach = Reach.YES
+    ) -> Value:
+        for default in (*node.args.defaults, *node.args.kw_defaults):
+            self.read(default)
+        function, context = Function(node, self.scope), self.context
+        owners = (*context.owners, node.name) if not isinstance(node, ast.Lambda) else context.owners
+        self.deferred.append((function, Context(min(context.reach, reach), (), owners, context.cell)))
+        return function
+
+    def _branch(self, reach: Reach, body: Sequence[ast.stmt], before: Names) -> tuple[Names | None, Reach]:
+        """The names after it, or None if it does not go on; and the reach of what follows it."""
+        outer, raised = self.context, self.raised
+        self.scope.names, self.has_ended = dict(before), False
+        self.context = outer._replace(reach=min(outer.reach, reach))
+        self.run(body)
+        after, self.context = self.context.reach, outer
+        self.raised = self.raised if reach == Reach.YES else raised
+        return (None, Reach.NO) if self.has_ended or not reach else (self.scope.names, after)
+
+    def _join(self, ends: list[tuple[Names | None, Reach]], before: Names, by_check: bool) -> None:
+        going_on = [names for names, _ in ends if names is not None]
+        self.scope.names, self.has_ended = going_on[0] if going_on else before, not going_on
+        for names in going_on[1:]:
+            for name, value in names.items():
+                self.scope.names[name] = merged(self.scope.names.get(name, value), value, by_check)
+        if by_check and len(going_on) == 1:  # a flag that is set there is as good as the check
+            for name, value in self.scope.names.items():
+                if isinstance(value, Known) and before.get(name) is not value:
+                    self.scope.names[name] = Known(value.value, True)
+        reaches = [reach for _, reach in ends]
+        goes_on_either_way = reaches.count(Reach.MAYBE) == len(reaches) > 1
+        if not goes_on_either_way:
+            self.context = self.context._replace(reach=min(self.context.reach, max(reaches)))
+
+    def _if(self, node: ast.If) -> None:
+        condition = self.condition(node.test)
+        before, reaches = self.scope.names, self.branches(condition)
+        ends = [self._branch(*each, before) for each in zip(reaches, (node.body, node.orelse), strict=True)]
+        self._join(ends, before, is_check(condition))
+
+    def _assert(self, node: ast.Assert) -> None:
+        holds, fails = self.branches(self.condition(node.test))
+        if node.msg:
+            self.read_within(fails, node.msg)
+        self.context = self.context._replace(reach=min(self.context.reach, holds))
+
+    def _leave(self, node: ast.Return | ast.Raise | ast.Continue | ast.Break) -> None:
+        if isinstance(node, ast.Return):
+            value = self.read(node.value)
+            self.returned.append((self.context.reach, value))
+        else:
+            self.read(node)
+        self.has_ended, self.context = True, self.context._replace(reach=Reach.NO)
+
+    def _expression(self, node: ast.Expr) -> None:
+        self.read(node.value)
+        if isinstance(node.value, ast.Call) and (
+            self.scope.path_of(node.value.func) in _ENDS or getattr(node.value.func, "attr", "") == "skipTest"
+        ):
+            self.has_ended, self.context = True, self.context._replace(reach=Reach.NO)
+
+    def _loop(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
+        if isinstance(node, ast.While):
+            reach = self.branches(self.condition(node.test))[0]
+        else:
+            self.read(node.iter)
+            self.bind(node.target, ANYTHING)
+            reach = Reach.YES
+        before = self.scope.names
+        ends = [self._branch(reach, node.body, before), self._branch(Reach.YES, node.orelse, before)]
+        self._join([*ends, (dict(before), self.context.reach)], before, False)
+
+    def _match(self, node: ast.Match) -> None:
+        by_check, before = is_check(self.read(node.subject)), self.scope.names
+        ends: list[tuple[Names | None, Reach]] = [(dict(before), self.context.reach)]
+        for case in node.cases:
+            parts = (
+                getattr(each, "name", None) or getattr(each, "rest", None) for each in ast.walk(case.pattern)
+            )
+            bound: Names = {**before, **dict.fromkeys(filter(None, parts), ANYTHING)}
+            guard = [ast.Expr(case.guard)] if case.guard else []
+            ends.append(self._branch(Reach.MAYBE if by_check else Reach.YES, [*guard, *case.body], bound))
+        self._join(ends, before, by_check)
+
+    def _with(self, node: ast.With | ast.AsyncWith) -> None:
+        caught: set[str] = set()
+        for item in node.items:
+            self.read(manager := item.context_expr)
+            if item.optional_vars:
+                self.bind(item.optional_vars, ANYTHING)
+            if isinstance(manager, ast.Call) and _last_name(manager.func).lower().endswith(
+                ("suppress", "raises", "raisesregex")
+            ):
+                caught.update(name for argument in manager.args for name in _error_names(argument))
+        outer = self.context
+        if caught:
+            self.context = outer._replace(handlers=(*outer.handlers, Handler(frozenset(caught), True)))
+        self.run(node.body)
+        if caught:
+            self.context, self.has_ended = outer, False
+
+    def _try(self, node: ast.Try) -> None:
+        outer, before, earlier_error = self.context, dict(self.scope.names), self.raised
+        handlers = [self._handler(each, node.body) for each in node.handlers]
+        is_probe = self._only_touches_torch(node.body)
+        self.context, self.raised = outer._replace(handlers=(*outer.handlers, *reversed(handlers))), ""
+        for statement in node.body:
+            self.run([statement])
+            if any(catches(each, self.raised) and each.is_fallback for each in handlers if self.raised):
+                self.context = self.context._replace(reach=Reach.NO)
+        failure = next((each for each in handlers if self.raised and catches(each, self.raised)), None)
+        is_certain = failure is not None and all(
+            type(each) not in (ast.If, ast.For, ast.While) for each in node.body
+        )
+        has_ended, after = self.has_ended or is_certain, self.context.reach
+        self.context, self.raised = outer, earlier_error or ("" if failure else self.raised)
+        ends = [self._branch(Reach.NO if has_ended else after, node.orelse, self.scope.names)]
+        tries_torch = any(map(self._mentions_torch, node.body))
+        for clause, handler in zip(node.handlers, handlers, strict=True):
+            if is_certain or is_probe:
+                reach = Reach.YES if is_certain and handler is failure else Reach.NO
+            else:
+                reach = Reach.MAYBE if tries_torch and handler.is_fallback else Reach.YES
+            ends.append(self._branch(reach, clause.body, {**before, clause.name or "": ANYTHING}))
+        self._join(ends, before, is_certain or is_probe)
+        if node.finalbody:
+            following, has_ended, self.context = self.context, self.has_ended, outer
+            self.run(node.finalbody)
+            self.context, self.has_ended = following, has_ended
+
+    def _handler(self, clause: ast.ExceptHandler, body: list[ast.stmt]) -> Handler:
+        errors = _error_names(clause.type) if clause.type else _ANY_ERROR
+        is_aimed = (
+            errors.isdisjoint(_ANY_ERROR)
+            or len(body) == 1
+            or isinstance(body[0], ast.Import | ast.ImportFrom)
+        )
+        is_passed_on = isinstance(clause.body[-1], ast.Raise)
+        return Handler(frozenset() if is_passed_on else errors, is_aimed)
+
+    def _only_touches_torch(self, body: list[ast.stmt]) -> bool:
+        """Then the table says whether it fails. A module that is there may still need another package."""
+
+        def is_listed(statement: ast.stmt) -> bool:
+            if isinstance(statement, ast.Import):
+                return all(self.table.is_known(alias.name) for alias in statement.names)
+            if isinstance(statement, ast.ImportFrom):
+                return all(
+                    self.table.is_known(f"{statement.module}.{alias.name}") for alias in statement.names
+                )
+            value = statement.value if isinstance(statement, ast.Assign | ast.Expr) else None
+            return isinstance(value, ast.Constant) or (
+                value is not None and self.table.is_known(self.scope.path_of(value))
+            )
+
+        return all(map(is_listed, body))
+
+    def _mentions_torch(self, statement: ast.stmt) -> bool:
+        return any(
+            self.scope.path_of(node).startswith("torch")
+            if isinstance(node, ast.Name)
+            else "torch" in ast.unparse(node)
+            for node in ast.walk(statement)
+            if isinstance(node, ast.Name | ast.Import | ast.ImportFrom)
+        )
+
+    def _import(self, node: ast.Import) -> None:
+        for alias in node.names:
+            module, root = Imported(alias.name), alias.name.partition(".")[0]
+            self._note_import(module, node)
+            self.scope.names[alias.asname or root] = module if alias.asname else Imported(root)
+
+    def _import_from(self, node: ast.ImportFrom) -> None:
+        parents = self.scope.file.parents
+        folder: Path | None = parents[min(node.level, len(parents)) - 1] if node.level else None
+        module = Imported(node.module or "", folder)
+        self._note_import(module, node)
+        for alias in node.names:
+            value: Value = module.member(alias.name)
+            if alias.name == "*":
+                self.scope.starred.append(module)
+                continue
+            if module.path == "__future__":
+                self.evaluates_annotations &= alias.name != "annotations"
+            if module.is_torchs and not self.table.of_module(module.path):
+                self.report(NAME, f"{module.path}.{alias.name}", node)
+            elif not module.is_torchs:
+                self.listener.mention(f"{alias.name}.py", self.context)
+                value = self.followed(value) if alias.name in _USUAL_NAMES else value
+            self.scope.names[alias.asname or alias.name] = value
+
+    def _note_import(self, module: Imported, node: ast.stmt) -> None:
+        if module.is_torchs:
+            self.report(IMPORT, module.path, node)
+        else:
+            self.listener.mention(f"{module.path.rpartition('.')[2]}.py", self.context)
+
+    def _assign(self, node: ast.Assign) -> None:
+        value = self.read(node.value)
+        for target in node.targets:
+            is_flag = isinstance(value, Unknown) and isinstance(node.value, ast.Call)
+            self.bind(target, self.settled(value, node.value) if is_flag else value)
+
+    def _annotated(self, node: ast.AnnAssign) -> None:
+        if self.evaluates_annotations and (self.scope.is_class or not self.scope.parent):
+            self.read(node.annotation)
+        if node.value:
+            self.bind(node.target, self.read(node.value))
+
+    def _function(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+        reach = self._decorated(node.decorator_list)
+        parameters = (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
+        for annotation in [
+            *(each.annotation for each in parameters),
+            node.returns,
+        ] * self.evaluates_annotations:
+            self.read(annotation)
+        function = self.defer(node, reach)
+        self.scope.names[node.name] = function
+        if self.scope.is_class:
+            self.listener.define(node.name, False)
+
+    def _class(self, node: ast.ClassDef) -> None:
+        reach, bases = self._decorated(node.decorator_list), [self.read(each) for each in node.bases]
+        for keyword in node.keywords:
+            self.read(keyword.value)
+        outer, context = self.scope, self.context
+        self.scope = outer.inner()
+        self.scope.is_class, self.scope.attributes = True, {}
+        self.scope.base = bases[0] if len(bases) == 1 else ANYTHING
+        self.context = context._replace(reach=min(context.reach, reach), owners=(*context.owners, node.name))
+        self.run(node.body)
+        self.scope, self.context, self.has_ended = outer, context, False
+        outer.names[node.name] = ANYTHING
+
+    def _decorated(self, decorators: list[ast.expr]) -> Reach:
+        """The reach of a test's body, for the marks that skip it."""
+        reach = Reach.YES
+        for decorator in decorators:
+            value = self.read(decorator)
+            call = decorator if isinstance(decorator, ast.Call) and decorator.args else None
+            name = _last_name(decorator.func if isinstance(decorator, ast.Call) else decorator)
+            if call and name.lower() in ("skipif", "skipunless"):
+                reach = min(
+                    reach, self.branches(self.condition(call.args[0], Reach.NO))[name != "skipUnless"]
+                )
+            elif call and name == "torch_version":
+                reach = min(reach, self.branches(self._is_in_range(call.args[0]))[0])
+            elif not self.scope.path_of(decorator).startswith("torch") and (
+                is_check(value) or SOUNDS_LIKE_A_CHECK.match(name)
+            ):
+                reach = min(reach, Reach.MAYBE)
+        return reach
+
+    def _is_in_range(self, specifier: ast.expr) -> Value:
+        try:
+            return Known(self.release in ReleaseRange.parse(getattr(specifier, "value", None)), True)
+        except UsageError:
+            return ANY_CHECK
+
+
+def _last_name(node: ast.expr) -> str:
+    return str(getattr(node, "id", None) or getattr(node, "attr", ""))
+
+
+def _error_names(node: ast.expr) -> frozenset[str]:
+    return frozenset(map(_last_name, node.elts if isinstance(node, ast.Tuple) else [node]))

@@ -1,0 +1,46 @@
+"""What the reader tells its listener."""
+
+from __future__ import annotations
+
+import ast
+from typing import NamedTuple, Protocol
+
+from pytest_torchcompat._driver.scan.values import Reach, Scope
+
+IMPORT, NAME, MEMBER = "import", "name", "member"
+
+
+class Handler(NamedTuple):
+    """An `except` clause, or a `with` that does the same."""
+
+    errors: frozenset[str]
+    is_fallback: bool  # it is there for this very line, and goes on in another way
+
+
+class Context(NamedTuple):
+    reach: Reach = Reach.YES
+    handlers: tuple[Handler, ...] = ()
+    owners: tuple[str, ...] = ()  # the classes and functions around it, outermost first
+    cell: int = 0
+
+
+class Use(NamedTuple):
+    """One mention of something that is, or may be, torch's."""
+
+    kind: str
+    path: str  # for a member of an unknown receiver, only its name
+    node: ast.expr | ast.stmt
+    call: ast.Call | None
+    scope: Scope
+    context: Context
+
+
+class Listener(Protocol):
+    def use(self, use: Use) -> str:
+        """Gives the class of the error that it is sure to raise, if any."""
+
+    def mention(self, name: str, context: Context) -> None:
+        """Of anything that the project may define."""
+
+    def define(self, name: str, is_guarded: bool) -> None:
+        """A method, a patch of torch, or a class. `is_guarded` if it refuses to start on this release."""

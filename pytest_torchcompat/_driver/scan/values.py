@@ -1,0 +1,105 @@
+"""What the scan knows of an expression's value, and the scopes that hold such values."""
+
+from __future__ import annotations
+
+import ast
+import enum
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pytest_torchcompat._shared.knowledge.names import PACKAGES
+
+
+class Reach(enum.IntEnum):
+    """Whether the release gets to a line. A condition that has nothing to do with torch leaves it at YES."""
+
+    NO = 0
+    MAYBE = 1
+    YES = 2
+
+
+class Imported(NamedTuple):
+    path: str
+    folder: Path | None = None  # in which the path starts, for a relative import
+
+    @property
+    def is_torchs(self) -> bool:
+        return self.folder is None and self.path.partition(".")[0] in PACKAGES
+
+    def member(self, name: str) -> Imported:
+        return Imported(f"{self.path}.{name}" if self.path else name, self.folder)
+
+
+class Known(NamedTuple):
+    value: Any
+    is_check: bool = False  # it depends on the release. Only such a value decides a branch.
+
+
+@dataclass(frozen=True)
+class Unknown:
+    is_check: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+    scope: Scope
+
+
+Value = Imported | Known | Unknown | Function
+ANYTHING, ANY_CHECK = Unknown(), Unknown(is_check=True)
+
+
+def is_check(value: Value) -> bool:
+    return isinstance(value, Known | Unknown) and value.is_check
+
+
+def merged(first: Value, second: Value, by_check: bool) -> Value:
+    """Of two branches. `by_check` says that the release chose between them."""
+    if first is second or (type(first) is type(second) and first == second):
+        return first
+    return Unknown(by_check or is_check(first) or is_check(second))
+
+
+@dataclass(eq=False)
+class Scope:
+    file: Path
+    parent: Scope | None = None
+    names: dict[str, Value] = field(default_factory=dict)
+    starred: list[Imported] = field(default_factory=list)
+    probed: set[str] = field(default_factory=set)  # the receivers and attributes in its calls of `hasattr`
+    is_class: bool = False
+    base: Value = ANYTHING  # of the class, for `super()`
+    attributes: dict[str, Value] = field(default_factory=dict)  # of `self`, shared by a class's methods
+
+    def inner(self) -> Scope:
+        """A class's names are not seen from within its methods."""
+        parent = self.parent if self.is_class else self
+        return Scope(self.file, parent, starred=self.starred, base=self.base, attributes=self.attributes)
+
+    def find(self, name: str) -> Value | None:
+        scope: Scope | None = self
+        while scope:
+            if name in scope.names:
+                return scope.names[name]
+            scope = scope.parent
+        return None
+
+    def path_of(self, node: ast.expr) -> str:
+        """Of what a chain of attributes stands for, if that is imported."""
+        if isinstance(node, ast.Attribute):
+            owner = self.path_of(node.value)
+            return owner and f"{owner}.{node.attr}"
+        value = self.find(node.id) if isinstance(node, ast.Name) else None
+        return value.path if isinstance(value, Imported) and not value.folder else ""
+
+    def name_for(self, path: str) -> str:
+        """The name that stands for that module here, if any does."""
+        scope: Scope | None = self
+        while scope:
+            for name, value in scope.names.items():
+                if isinstance(value, Imported) and value == Imported(path) and self.find(name) is value:
+                    return name
+            scope = scope.parent
+        return ""

@@ -1,0 +1,155 @@
+"""Which files are read, and what is written."""
+
+import json
+import subprocess
+
+import pytest
+import yaml
+
+from support import REPOSITORY
+
+BROKEN = "import torch\ntorch.qr(x)\n"
+FIXED = "import torch\ntorch.linalg.qr(x)\n"
+
+
+def places(done):
+    return [each["location"] for each in done.json["findings"]]
+
+
+def test_what_git_ignores_is_left_out_unless_it_is_named(scan):
+    files = dict.fromkeys(
+        ["a.py", "build/b.py", "src/gen_c.py", "src/gen_kept.py", "env/d.py", ".tox/e.py", "F.PY"], BROKEN
+    )
+    files.update(
+        {
+            ".gitignore": "\ufeffbuild/\r\ngen_*\r\n",
+            "src/.gitignore": "!gen_kept.py",
+            "env/pyvenv.cfg": "",
+            ".git/HEAD": "",
+        }
+    )
+    assert places(scan(files)) == ["F.PY:2", "a.py:2", "src/gen_kept.py:2"]
+    assert places(scan({}, "src", "build", "src/gen_kept.py")) == ["build/b.py:2", "src/gen_kept.py:2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("old.py", b"print 'hello'", "line 1: Missing parentheses"),
+        ("wide.py", "import torch".encode("utf-16"), "encoding"),
+        ("nul.py", b"a\0", "null bytes"),
+        ("deep.py", b"x" + b".y" * 5000, "deep|recursion"),
+        ("huge.py", b"#" * (10**7 + 1), "larger than 10 MB"),
+        ("cut.ipynb", b'{"cells": [', "not a valid notebook"),
+    ],
+    ids=lambda each: each if isinstance(each, str) and "." in each else "",
+)
+def test_a_file_that_cannot_be_read_is_named_and_never_clean(scan, project, name, content, said):
+    (project.folder / name).write_bytes(content)
+    done = scan({"fine.py": FIXED})
+    (unread,) = done.json["unread"]
+    assert (done.code, unread["path"], name in done.out) == (3, name, True)
+    assert any(part in unread["reason"] for part in said.split("|"))
+    assert scan({"broken.py": BROKEN}).code == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "to", "code", "said"),
+    [
+        ([], "2.9", 3, "no Python file"),
+        (["absent"], "2.9", 2, "no file or folder"),
+        ([], "9.9", 3, "not been measured"),
+        ([], "new", 2, "not a torch release"),
+    ],
+)
+def test_nothing_to_scan_is_no_pass(scan, options, to, code, said):
+    done = scan({}, *options, to=to)
+    assert (done.code, said in done.text) == (code, True)
+
+
+def test_none_of_the_projects_code_runs(scan, project):
+    line = (
+        "if __import__('pathlib').Path('ran').touch() or eval('open(\"ran\", \"w\")') or 'a' * 10**12: pass"
+    )
+    assert scan({"torch.py": line, "t.py": f"import torch\n{line}"}).code == 0
+    assert not (project.folder / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "head", "line_end"),
+    [
+        ("utf-8", "", "\r\n"),
+        ("utf-8", "", "\r"),
+        ("utf-8-sig", "", "\n"),
+        ("latin-1", "# coding: latin-1\n", "\n"),
+    ],
+)
+def test_a_fix_keeps_every_other_byte_and_a_second_changes_nothing(scan, project, encoding, head, line_end):
+    def saved(*lines):
+        return (head + "\n".join(lines)).replace("\n", line_end).encode(encoding)
+
+    path = project.folder / "t.py"
+    path.write_bytes(
+        saved("import torch\n\f", "from torch._six import inf, int_classes", "é = 'é'; torch.qr( é )  # é")
+    )
+    path.chmod(0o750)
+    assert (scan({}, "--fix").code, path.stat().st_mode & 0o777) == (0, 0o750)
+    expected = saved(
+        "import torch\n\f", "from math import inf", "int_classes = int", "é = 'é'; torch.linalg.qr( é )  # é"
+    )
+    assert (path.read_bytes(), scan({}, "--fix").json["findings"], path.read_bytes()) == (
+        expected,
+        [],
+        expected,
+    )
+
+
+def test_a_diff_writes_nothing_and_can_be_applied(scan, project):
+    done = scan({"pkg/t.py": BROKEN.rstrip()}, "--diff")
+    path = project.folder / "pkg/t.py"
+    assert (done.code, done.json["findings"][0]["fixed"], path.read_text()) == (1, False, BROKEN.rstrip())
+    subprocess.run(["git", "apply"], input=done.out.encode(), cwd=project.folder, check=True)
+    assert path.read_text() == FIXED.rstrip()
+
+
+def test_a_notebook_is_read_by_its_cells_and_keeps_its_layout(scan, project, notebook):
+    cells = ["!pip install x\nimport torch as th", "%matplotlib inline\n%time q = th.{}(é)\nth.rfft(x, n)"]
+    done = scan({"demo.ipynb": notebook(cells[0], cells[1].format("qr"))}, "--fix")
+    assert [(each["location"], each["fixed"]) for each in done.json["findings"]] == [
+        ("demo.ipynb:cell 2:2", True),
+        ("demo.ipynb:cell 2:3", False),
+    ]
+    assert (done.code, (project.folder / "demo.ipynb").read_text()) == (
+        1,
+        notebook(cells[0], cells[1].format("linalg.qr")),
+    )
+
+
+def test_annotations_and_sarif(scan, project):
+    files = {"a b,c.py": BROKEN, "bad.py": "("}
+    assert scan(files, "--format", "github").out.startswith(
+        "::error file=a b%2Cc.py,line=2,title=Breaks on torch 2.16::torch.qr"
+    )
+    assert [scan({}, "--format", "sarif", "--output", "out.sarif").code for _ in ("written", "replaced")] == [
+        1,
+        1,
+    ]
+    (run,) = json.loads((project.folder / "out.sarif").read_text())["runs"]
+    place = {"artifactLocation": {"uri": "a%20b%2Cc.py"}, "region": {"startLine": 2}}
+    assert [(each["ruleId"], each["level"]) for each in run["results"]] == [
+        ("removed-qr", "error"),
+        ("torchcompat", "error"),
+    ]
+    assert run["results"][0]["locations"] == [{"physicalLocation": place}]
+    assert (scan({}, "--output", "bad.py").code, (project.folder / "bad.py").read_text()) == (2, "(")
+
+
+def test_the_pre_commit_hook_takes_the_files_that_it_is_given(project):
+    (hook,) = yaml.safe_load((REPOSITORY / ".pre-commit-hooks.yaml").read_text())
+    project.write({"a.py": BROKEN, "b.py": FIXED})
+    command = [*hook["entry"].split()[1:], *hook["args"]]
+    assert [project.torchcompat(*command, name).code for name in ("a.py", "b.py")] == [1, 0]
+
+
+def test_many_files_give_the_same_findings_in_several_processes(scan):
+    assert len(places(scan({f"m{number}.py": BROKEN for number in range(250)}))) == 250
