@@ -28,6 +28,7 @@ GUARDED = ("<guarded>",)  # in the place of the owners of a mention that the rel
 class Hit(NamedTuple):
     finding: ScanFinding
     path: str  # of the use, or only the name of an unknown receiver's member
+    column: int
     owners: tuple[str, ...]
     edits: list[Edit]
 
@@ -107,7 +108,7 @@ class Collector:
             is_fixable=bool(edits),
             last_line=node.end_lineno or line,
         )
-        self.scan.hits.append(Hit(finding, use.path, use.context.owners, edits))
+        self.scan.hits.append(Hit(finding, use.path, use.node.end_col_offset or 0, use.context.owners, edits))
 
 
 def _is_probed(use: Use) -> bool:

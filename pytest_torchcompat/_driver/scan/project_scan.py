@@ -108,7 +108,7 @@ def _scan_file(upgrade: Upgrade, path: Path) -> FileScan:
 
 
 def _state(hit: Hit) -> tuple[object, ...]:
-    return hit.finding.location, hit.path, hit.finding.level
+    return hit.finding.location, hit.column, hit.finding.level
 
 
 def _place(finding: ScanFinding) -> tuple[str, int, int]:

@@ -256,3 +256,7 @@ def test_a_project_that_is_kept_for_an_old_release_may_refuse_an_option_elsewher
         speed_up(), removed(), torch.compile(model)  # breaks
     """
     holds({"t.py": code, **{f"m{number}.py": careful for number in range(careful_files)}}, to="1.13")
+
+
+def test_an_import_that_already_fails_in_another_way_is_left_out(holds):
+    holds("from torch._six import container_abcs\nfrom torch._six import inf  # breaks", "--from", "1.11")
