@@ -97,6 +97,15 @@ def test_a_stored_file_is_shown_in_every_format(name, format, tmp_path):
             if line.startswith("::error file=")
         ]
         assert {place for place in places if ",line=" in place} == ANNOTATED_ERRORS[name]
+    elif format == "sarif":
+        errors = [each for each in json.loads(text)["runs"][0]["results"] if each["level"] == "error"]
+        spots = [spot["physicalLocation"] for each in errors for spot in each["locations"]]
+        lines = {
+            f"{each['artifactLocation']['uri']},line={each['region']['startLine']}"
+            for each in spots
+            if "region" in each
+        }
+        assert lines == ANNOTATED_ERRORS[name]
     else:
         plain = " ".join(text.replace("\\", "").split())
         assert [fact for fact in FOR_READERS[name] if fact not in plain] == []

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_torchcompat._driver.compare.scan_findings import BREAKS, MAY_BREAK
-from pytest_torchcompat._driver.scan.file_scan import GUARDED, FileScan
+from pytest_torchcompat._driver.scan.file_scan import GUARDED, TRIED, FileScan
 
 _DEEPEST = 8
 _FILES_THAT_SHOW_CARE = 3
@@ -30,26 +30,33 @@ def weigh_by_project(scans: Sequence[FileScan]) -> None:
     def is_guarded(owners: tuple[str, ...], depth: int = 0) -> bool:
         if owners[1:] == GUARDED or not refusing.isdisjoint(owners):
             return True
-        named = [name for name in owners if not name.startswith("__") and callers(name)]
+        # A public method, such as `forward`, may be called by a library.
+        named = [
+            name
+            for name in owners
+            if not name.startswith("__") and (name.startswith("_") or name not in defined)
+        ]
+        is_on_import = len(owners) == 1
         return depth < _DEEPEST and any(
-            all(is_guarded(each, depth + 1) for each in callers(name)) for name in named
+            all((is_on_import and each[1:] == TRIED) or is_guarded(each, depth + 1) for each in callers(name))
+            for name in filter(callers, named)
         )
 
     for scan in scans:
         # An unknown receiver is likelier to be the project's own, if that has such a method.
-        scan.hits = [
-            hit
-            for hit in scan.hits
-            if "." in hit.path or hit.path not in defined or not hit.finding.is_too_new
+        scan.spots = [
+            spot
+            for spot in scan.spots
+            if "." in spot.path or spot.path not in defined or not spot.finding.is_too_new
         ]
-        for hit in (hit for hit in scan.hits if hit.finding.level == BREAKS):
-            may_be_refused = is_kept_for_it and hit.finding.is_too_new and any(map(callers, hit.owners))
+        for spot in (spot for spot in scan.spots if spot.finding.level == BREAKS):
+            may_be_refused = is_kept_for_it and spot.finding.is_too_new and bool(spot.owners)
             if (
                 may_be_refused
-                or f"{hit.path}.".startswith(patched)
-                or is_guarded((_module_of(scan.path), *hit.owners))
+                or f"{spot.path}.".startswith(patched)
+                or is_guarded((_module_of(scan.path), *spot.owners))
             ):
-                hit.finding.level = MAY_BREAK
+                spot.finding.level = MAY_BREAK
 
 
 def _module_of(path: Path) -> str:

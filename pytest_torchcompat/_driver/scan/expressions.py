@@ -11,7 +11,7 @@ from typing import Any
 
 from pytest_torchcompat._driver.scan import checks
 from pytest_torchcompat._driver.scan.checks import SOUNDS_LIKE_A_CHECK, apply
-from pytest_torchcompat._driver.scan.table import Table
+from pytest_torchcompat._driver.scan.table import NameTable
 from pytest_torchcompat._driver.scan.uses import MEMBER, NAME, Context, Listener, Use
 from pytest_torchcompat._driver.scan.values import (
     ANY_CHECK,
@@ -34,7 +34,7 @@ _LOOKS_INTO = ("inspect.", "builtins.dir", "builtins.vars", "builtins.callable",
 
 
 class ExpressionReader(abc.ABC):
-    def __init__(self, table: Table, release: Release, listener: Listener, scope: Scope) -> None:
+    def __init__(self, table: NameTable, release: Release, listener: Listener, scope: Scope) -> None:
         self.table, self.release, self.listener = table, release, listener
         self.scope, self.context = scope, Context()
         self.raised = ""  # the class of the first error that the running statement is sure to raise

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from pytest_torchcompat._driver.compare.scan_findings import BREAKS, MAY_BREAK, ScanFinding
 from pytest_torchcompat._driver.scan.edits import Edit
-from pytest_torchcompat._driver.scan.judging import Judge, Verdict
+from pytest_torchcompat._driver.scan.judging import Judge, Ruling
 from pytest_torchcompat._driver.scan.reader import Reader, Reading
 from pytest_torchcompat._driver.scan.rewriting import Rewriter
 from pytest_torchcompat._driver.scan.sources import Source, Unit
@@ -22,10 +22,11 @@ from pytest_torchcompat._driver.scan.values import Reach, Scope
 from pytest_torchcompat._shared.location import Location
 
 _SILENCE = re.compile(r"#.*\btorchcompat\s*:\s*ignore\b", re.IGNORECASE)
-GUARDED = ("<guarded>",)  # in the place of the owners of a mention that the release may not reach
+# In the place of a mention's owners: the release may not reach it, or it is an import that may fail.
+GUARDED, TRIED = ("<guarded>",), ("<tried>",)
 
 
-class Hit(NamedTuple):
+class Spot(NamedTuple):
     finding: ScanFinding
     path: str  # of the use, or only the name of an unknown receiver's member
     column: int
@@ -36,7 +37,7 @@ class Hit(NamedTuple):
 @dataclass
 class FileScan:
     path: Path
-    hits: list[Hit] = field(default_factory=list)
+    spots: list[Spot] = field(default_factory=list)
     silenced: int = 0
     mentions: dict[str, set[tuple[str, ...]]] = field(default_factory=dict)  # each with its owners
     defined: dict[str, bool] = field(default_factory=dict)
@@ -59,56 +60,60 @@ class Collector:
         reader = Reader(reading, self, Scope(self.source.path))
         reader.read_module(self.source)
         reader.read_functions()
-        silenced = {cell: _silenced_lines(unit) for cell, unit in self.units.items() if self.scan.hits}
-        kept = [hit for hit in self.scan.hits if not _is_silenced(hit.finding, silenced)]
-        self.scan.silenced, self.scan.hits = len(self.scan.hits) - len(kept), kept
+        silenced = {cell: _silenced_lines(unit) for cell, unit in self.units.items() if self.scan.spots}
+        kept = [spot for spot in self.scan.spots if not _is_silenced(spot.finding, silenced)]
+        self.scan.silenced, self.scan.spots = len(self.scan.spots) - len(kept), kept
         return self.scan
 
     def use(self, use: Use) -> str:
         is_unlikely = use.kind == MEMBER and (not self.speaks_of_torch or _is_probed(use))
-        verdict = None if is_unlikely else self.judge.verdict(use)
-        if verdict is None:
+        ruling = None if is_unlikely else self.judge.ruling(use)
+        if ruling is None:
             return ""
-        level = _level_within(verdict, use.context) if use.context.reach else ""
-        self.scan.guards_newer_names |= verdict.is_too_new and level != verdict.level
-        if level and not self._follows_from_an_import(use, verdict):
-            self._keep(use, verdict, level)
-        return "".join(verdict.errors[:1]) if verdict.level == BREAKS and use.context.reach else ""
+        level = _level_within(ruling, use.context) if use.context.reach else ""
+        self.scan.guards_newer_names |= ruling.is_too_new and level != ruling.level
+        if level and not self._follows_from_an_import(use, ruling):
+            self._keep(use, ruling, level)
+        return "".join(ruling.errors[:1]) if ruling.level == BREAKS and use.context.reach else ""
 
     def mention(self, name: str, context: Context) -> None:
-        is_guarded = context.reach < Reach.YES or any(handler.is_fallback for handler in context.handlers)
-        self.scan.mentions.setdefault(name, set()).add(GUARDED if is_guarded else context.owners)
+        owners = context.owners if context.reach == Reach.YES else GUARDED
+        if name.endswith(".py") and any(catches(handler, "ImportError") for handler in context.handlers):
+            owners = TRIED
+        self.scan.mentions.setdefault(name, set()).add(owners)
 
     def define(self, name: str, is_guarded: bool) -> None:
         self.scan.defined[name] = self.scan.defined.get(name, False) or is_guarded
 
-    def _follows_from_an_import(self, use: Use, verdict: Verdict) -> bool:
+    def _follows_from_an_import(self, use: Use, ruling: Ruling) -> bool:
         """A name that cannot be imported is reported there, and not again wherever it is used."""
         root = use.node
         while isinstance(root, ast.Attribute):
             root = root.value
         imported = use.scope.path_of(root) if isinstance(root, ast.Name) else ""
-        is_same = imported == verdict.subject and not use.call
+        is_same = imported == ruling.subject and not use.call
         return bool(imported and (is_same or self.judge.table.of_name(imported)))
 
-    def _keep(self, use: Use, verdict: Verdict, level: str) -> None:
+    def _keep(self, use: Use, ruling: Ruling, level: str) -> None:
         node, cell = use.call or use.node, use.context.cell
         line = use.node.end_lineno if use.kind == MEMBER and use.node.end_lineno else node.lineno
-        if (cell, id(node), verdict.subject) in self._seen:
+        if (cell, id(node), ruling.subject) in self._seen:
             return
-        self._seen.add((cell, id(node), verdict.subject))
+        self._seen.add((cell, id(node), ruling.subject))
         edits = self.rewriter.edits(use, self.units[cell]) if self.rewriter else []
         finding = ScanFinding(
             Location(self.shown, line, cell),
             level,
-            verdict.subject,
-            verdict.since,
-            verdict.case,
-            verdict.is_too_new,
+            ruling.subject,
+            ruling.since,
+            ruling.case,
+            ruling.is_too_new,
             is_fixable=bool(edits),
             last_line=node.end_lineno or line,
         )
-        self.scan.hits.append(Hit(finding, use.path, use.node.end_col_offset or 0, use.context.owners, edits))
+        self.scan.spots.append(
+            Spot(finding, use.path, use.node.end_col_offset or 0, use.context.owners, edits)
+        )
 
 
 def _is_probed(use: Use) -> bool:
@@ -117,14 +122,14 @@ def _is_probed(use: Use) -> bool:
     return not use.scope.probed.isdisjoint((use.path, getattr(receiver, "id", "")))
 
 
-def _level_within(verdict: Verdict, context: Context) -> str:
+def _level_within(ruling: Ruling, context: Context) -> str:
     """Nothing, where the project has a fallback for that very error."""
-    if verdict.level not in (BREAKS, MAY_BREAK):
-        return verdict.level
-    handlers = [each for each in context.handlers if any(catches(each, error) for error in verdict.errors)]
+    if ruling.level not in (BREAKS, MAY_BREAK):
+        return ruling.level
+    handlers = [each for each in context.handlers if any(catches(each, error) for error in ruling.errors)]
     if any(handler.is_fallback for handler in handlers):
         return ""
-    return MAY_BREAK if handlers or context.reach == Reach.MAYBE else verdict.level
+    return MAY_BREAK if handlers or context.reach == Reach.MAYBE else ruling.level
 
 
 def _silenced_lines(unit: Unit) -> set[int]:

@@ -11,7 +11,7 @@ from pytest_torchcompat._driver.compare.scan_findings import BREAKS, CHANGES, DE
 from pytest_torchcompat._driver.drift.known import changes_value
 from pytest_torchcompat._driver.scan import table as tables
 from pytest_torchcompat._driver.scan.patterns import Pattern, Patterns
-from pytest_torchcompat._driver.scan.table import Fault, Table
+from pytest_torchcompat._driver.scan.table import Fault, NameTable
 from pytest_torchcompat._driver.scan.uses import IMPORT, MEMBER, Context, Use
 from pytest_torchcompat._shared.knowledge.case import CaseFile, expected
 from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
@@ -36,7 +36,7 @@ _WORDINGS = {
 _EVERYDAY_METHODS = frozenset(name for kind in (str, list, dict, set, Path) for name in dir(kind))
 
 
-class Verdict(NamedTuple):
+class Ruling(NamedTuple):
     level: str
     subject: str
     since: str | None
@@ -47,22 +47,22 @@ class Verdict(NamedTuple):
 
 class Judge:
     def __init__(self, names: Names, release: Release, baseline: Release | None = None) -> None:
-        self.table, self.release, self.baseline = Table(names, release), release, baseline
+        self.table, self.release, self.baseline = NameTable(names, release), release, baseline
         self.patterns = Patterns(corpus_matcher().files.values())
         self._of_fault = functools.cache(self._describe_fault)
 
-    def verdict(self, use: Use) -> Verdict | None:
+    def ruling(self, use: Use) -> Ruling | None:
         """The worst. Among equals a case's own pattern says more than the table."""
         found = [self._of_pattern(pattern, use) for pattern in self.patterns.matching(use)]
         if fault := self._fault(use):
             found.append(self._of_fault(fault, use.kind, isinstance(use.node, ast.ImportFrom)))
+        elif isinstance(use.node, ast.Attribute) and not use.call and (stub := self.table.of_stub(use.path)):
+            found.append(self._of_fault(stub, use.kind, False)._replace(level=MAY_BREAK))  # it is handed on
         return min(filter(None, found), key=lambda each: LEVELS.index(each.level), default=None)
 
     def use(self, use: Use) -> str:
-        verdict = self.verdict(use)
-        return (
-            "".join(verdict.errors[:1]) if verdict and verdict.level == BREAKS and use.context.reach else ""
-        )
+        ruling = self.ruling(use)
+        return "".join(ruling.errors[:1]) if ruling and ruling.level == BREAKS and use.context.reach else ""
 
     def mention(self, name: str, context: Context) -> None:
         """As a listener it only says what fails."""
@@ -85,7 +85,7 @@ class Judge:
         positions = sum(not isinstance(each, ast.Starred) for each in use.call.args)
         return self.table.of_call(use.path, positions, _keywords(use.call))
 
-    def _describe_fault(self, fault: Fault, kind: str, is_imported: bool) -> Verdict:
+    def _describe_fault(self, fault: Fault, kind: str, is_imported: bool) -> Ruling:
         error, message, subject = (each.format(**fault._asdict()) for each in _WORDINGS[fault.kind])
         if is_imported and fault.kind == tables.MISSING_NAME:
             error, message = "ImportError", f"cannot import name '{fault.name}' from '{fault.owner}'"
@@ -93,9 +93,9 @@ class Judge:
         known = (each.file.id for each in matches if not each.detail and not each.file.crosses_releases)
         case = next(known, REMOVED if fault.is_removed else NEWER)
         level = MAY_BREAK if kind == MEMBER else BREAKS
-        return Verdict(level, subject, fault.since, case, (error,), not fault.is_removed)
+        return Ruling(level, subject, fault.since, case, (error,), not fault.is_removed)
 
-    def _of_pattern(self, pattern: Pattern, use: Use) -> Verdict | None:
+    def _of_pattern(self, pattern: Pattern, use: Use) -> Ruling | None:
         file = pattern.file
         now = expected(file.case.expect, self.release)
         if now is None or now.kind in ("unavailable", "undefined"):
@@ -112,7 +112,7 @@ class Judge:
         else:
             return None
         since, is_too_new = _since(file, self.release)
-        return Verdict(level, pattern.subject, since, file.id, now.classes, is_too_new and level != CHANGES)
+        return Ruling(level, pattern.subject, since, file.id, now.classes, is_too_new and level != CHANGES)
 
 
 def _keywords(call: ast.Call) -> list[str]:

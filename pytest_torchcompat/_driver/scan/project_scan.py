@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import multiprocessing
 import os
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from pytest_torchcompat._driver.compare.scan_findings import CHANGES, Scan, ScanFinding, Unread
 from pytest_torchcompat._driver.scan.callers import weigh_by_project
 from pytest_torchcompat._driver.scan.edits import edited
-from pytest_torchcompat._driver.scan.file_scan import Collector, FileScan, Hit
+from pytest_torchcompat._driver.scan.file_scan import Collector, FileScan, Spot
 from pytest_torchcompat._driver.scan.judging import Judge
 from pytest_torchcompat._driver.scan.reader import Reading
 from pytest_torchcompat._driver.scan.rewriting import Rewriter
@@ -22,7 +23,7 @@ from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.knowledge.names.table import Names
 from pytest_torchcompat._shared.release import Release
 
-_FILES_FOR_A_PROCESS = 100
+_FILES_FOR_A_PROCESS = 120
 _MOST_PASSES = 10  # each rewrites the calls that lay within those of the last
 
 
@@ -48,16 +49,16 @@ class _Scanner:
     def scan(self, source: Source) -> FileScan:
         shown = shown_path(source.path, self.project)
         scan = Collector(source, shown, self.judges[0], self.rewriter).collect(self.readings[0])
-        if scan.hits and len(self.judges) > 1:
+        if scan.spots and len(self.judges) > 1:
             before = Collector(source, shown, self.judges[1], None).collect(self.readings[1])
-            old = {_state(hit) for hit in before.hits if hit.finding.level != CHANGES}
-            scan.hits = [hit for hit in scan.hits if _state(hit) not in old]
+            old = {_state(spot) for spot in before.spots if spot.finding.level != CHANGES}
+            scan.spots = [spot for spot in scan.spots if _state(spot) not in old]
         return scan
 
     def rewrite(self, path: Path) -> Rewritten:
         first = source = Source.read(path)
         for _ in range(_MOST_PASSES):
-            text = edited(source, [hit.edits for hit in self.scan(source).hits])
+            text = edited(source, [spot.edits for spot in self.scan(source).spots])
             if text == source.text:
                 break
             source = Source.parse(path, text, source.encoding)
@@ -73,8 +74,8 @@ def scan_project(files: list[Path], upgrade: Upgrade) -> Scan:
         functools.partial(_scan_file, upgrade),
         min(usable_cores(), len(files) // _FILES_FOR_A_PROCESS),
     )
-    if jobs > 1:
-        with ProcessPoolExecutor(jobs) as pool:
+    if jobs > 1:  # not forked, as the gate has threads
+        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
             scans = list(pool.map(work, files, chunksize=20))
     else:
         scans = list(map(work, files))
@@ -83,7 +84,7 @@ def scan_project(files: list[Path], upgrade: Upgrade) -> Scan:
         upgrade.target.series,
         upgrade.baseline.series if upgrade.baseline else None,
         sum(not scan.fault for scan in scans),
-        sorted((hit.finding for scan in scans for hit in scan.hits), key=_place),
+        sorted((spot.finding for scan in scans for spot in scan.spots), key=_place),
         [Unread(shown_path(scan.path, upgrade.project), scan.fault) for scan in scans if scan.fault],
         sum(scan.silenced for scan in scans),
     )
@@ -107,8 +108,8 @@ def _scan_file(upgrade: Upgrade, path: Path) -> FileScan:
         return FileScan(path, fault="its code is nested too deeply")
 
 
-def _state(hit: Hit) -> tuple[object, ...]:
-    return hit.finding.location, hit.column, hit.finding.level
+def _state(spot: Spot) -> tuple[object, ...]:
+    return spot.finding.location, spot.column, spot.finding.level
 
 
 def _place(finding: ScanFinding) -> tuple[str, int, int]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pytest_torchcompat._driver.scan.sources import Source
 from pytest_torchcompat._driver.scan.statements import StatementReader
-from pytest_torchcompat._driver.scan.table import Table
+from pytest_torchcompat._driver.scan.table import NameTable
 from pytest_torchcompat._driver.scan.uses import Context, Listener
 from pytest_torchcompat._driver.scan.values import (
     ANYTHING,
@@ -34,7 +34,7 @@ _MOST_LINES = 60  # of a function that is worked out
 class Reading:
     """What the readers of all files share, for one release."""
 
-    table: Table
+    table: NameTable
     release: Release
     prober: Listener  # says what fails, and keeps nothing
     modules: dict[Path, Scope | None] = field(default_factory=dict)

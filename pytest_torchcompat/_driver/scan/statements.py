@@ -103,6 +103,9 @@ class StatementReader(ExpressionReader, abc.ABC):
             self.context = self.context._replace(reach=min(self.context.reach, max(reaches)))
 
     def _if(self, node: ast.If) -> None:
+        if _last_name(node.test) == "TYPE_CHECKING":  # what it imports there says nothing of what runs
+            self.run(node.orelse)
+            return
         condition = self.condition(node.test)
         before, reaches = self.scope.names, self.branches(condition)
         ends = [self._branch(*each, before) for each in zip(reaches, (node.body, node.orelse), strict=True)]

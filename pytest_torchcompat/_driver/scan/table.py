@@ -37,7 +37,7 @@ class Fault(NamedTuple):
     is_removed: bool
 
 
-class Table:
+class NameTable:
     """Sets of series are bit masks, with the oldest series in the lowest bit."""
 
     def __init__(self, names: Names, release: Release) -> None:
@@ -71,15 +71,20 @@ class Table:
             prefix = _OPERATOR_PREFIXES.get(module)
             return None if prefix is None else self._of_operator(prefix + name, path, keywords)
         if self.has(f"{signature}.{STUB}"):
-            return self._fault(
-                ONLY_RAISES, module, name, self._series(path) & ~self._series(f"{signature}.{STUB}")
-            )
+            return self.of_stub(path)
         accepting = self._series(f"{signature}.{ANY_POSITIONS}")
         for member, series in self._members(signature).items():
             if member.startswith(POSITIONS) and int(member[len(POSITIONS) :]) >= positions:
                 accepting |= series
         return self._of_keywords(signature, path, keywords) or self._fault(
             TOO_MANY_ARGUMENTS, path, str(positions), accepting
+        )
+
+    def of_stub(self, path: str) -> Fault | None:
+        module, _, name = path.rpartition(".")
+        raising = self._series(f"{path}{CALL}.{STUB}")
+        return self._fault(
+            ONLY_RAISES, module, name, self._series(path) & ~raising if raising >> self.at & 1 else 0
         )
 
     def of_method_call(self, name: str, keywords: list[str]) -> Fault | None:

@@ -59,6 +59,9 @@ def merged(first: Value, second: Value, by_check: bool) -> Value:
     """Of two branches. `by_check` says that the release chose between them."""
     if first is second or (type(first) is type(second) and first == second):
         return first
+    for imported, other in ((first, second), (second, first)):  # `except ImportError: torch = None`
+        if isinstance(imported, Imported) and imported.is_torchs and other == Known(None):
+            return imported
     return Unknown(by_check or is_check(first) or is_check(second))
 
 

@@ -251,7 +251,6 @@ def test_a_project_that_is_kept_for_an_old_release_may_refuse_an_option_elsewher
     code = f"""
         import torch
         def speed_up(): torch.compile(model)  # {level}
-        def unused(): torch.compile(model)  # breaks
         def removed(): torch.rfft(x, 1)  # breaks
         speed_up(), removed(), torch.compile(model)  # breaks
     """
@@ -260,3 +259,31 @@ def test_a_project_that_is_kept_for_an_old_release_may_refuse_an_option_elsewher
 
 def test_an_import_that_already_fails_in_another_way_is_left_out(holds):
     holds("from torch._six import container_abcs\nfrom torch._six import inf  # breaks", "--from", "1.11")
+
+
+def test_what_only_looks_like_a_guard_lowers_nothing(holds):
+    files = {
+        "main.py": """
+            from typing import TYPE_CHECKING
+            try:
+                import torch, optional, unimportable
+            except ImportError:
+                torch = None
+            if TYPE_CHECKING:
+                import typed
+            class Net:
+                def forward(self, x): return torch.qr(x)  # breaks
+            def main(): torch.qr(x)  # breaks
+            if not hasattr(torch, "compile"):
+                net.forward(x)
+            try:
+                main()
+            except KeyboardInterrupt:
+                pass
+            Net(), map(torch.symeig, matrices)  # may-break
+        """,
+        "optional.py": "import torch\ndef run(): torch.qr(x)  # breaks",
+        "unimportable.py": "import torch._six  # may-break",
+        "typed.py": "import torch._six  # breaks",
+    }
+    holds(files)

@@ -50,5 +50,7 @@ def test_a_case(file):
     assert set(file.case.written_as) <= in_idiom
     # The method of the same name may stand beside the function, as it is never certain.
     assert set(map(last_name, file.case.may_be_written_as)) <= set(map(last_name, in_idiom))
-    hits = Collector(Source.read(file.path), "case.py", judge, None).collect(reader.reading).hits
-    assert [hit.finding for hit in hits if hit.finding.case == file.id and hit.owners[:1] == ("fix",)] == []
+    spots = Collector(Source.read(file.path), "case.py", judge, None).collect(reader.reading).spots
+    assert [
+        spot.finding for spot in spots if spot.finding.case == file.id and spot.owners[:1] == ("fix",)
+    ] == []
