@@ -11,6 +11,8 @@ from pytest_torchcompat._driver.report.document import Annotation, Report
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.text import printable
 
+_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+
 
 def render(report: Report) -> str:
     results = list(map(_result, report.annotations()))
@@ -20,7 +22,7 @@ def render(report: Report) -> str:
         "invocations": [{"executionSuccessful": report.document.exit_code != ExitCode.NO_VERDICT}],
         "results": results,
     }
-    return json.dumps({"version": "2.1.0", "runs": [run]}, indent=1) + "\n"
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"
 
 
 def _result(annotation: Annotation) -> dict[str, Any]:

@@ -49,14 +49,13 @@ def weigh_by_project(scans: Sequence[FileScan]) -> None:
             for spot in scan.spots
             if "." in spot.path or spot.path not in defined or not spot.finding.is_too_new
         ]
-        for spot in (spot for spot in scan.spots if spot.finding.level == BREAKS):
-            may_be_refused = is_kept_for_it and spot.finding.is_too_new and bool(spot.owners)
-            if (
-                may_be_refused
-                or f"{spot.path}.".startswith(patched)
-                or is_guarded((_module_of(scan.path), *spot.owners))
-            ):
-                spot.finding.level = MAY_BREAK
+        for spot in (spot for spot in scan.spots if spot.finding.level == BREAKS or spot.edits):
+            finding = spot.finding
+            may_be_refused = is_kept_for_it and finding.is_too_new and bool(spot.owners)
+            is_patched = f"{spot.path}.".startswith(patched)
+            if may_be_refused or is_patched or is_guarded((_module_of(scan.path), *spot.owners)):
+                finding.level = MAY_BREAK if finding.level == BREAKS else finding.level
+                finding.is_fixable = False
 
 
 def _module_of(path: Path) -> str:

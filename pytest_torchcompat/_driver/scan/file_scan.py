@@ -100,7 +100,11 @@ class Collector:
         if (cell, id(node), ruling.subject) in self._seen:
             return
         self._seen.add((cell, id(node), ruling.subject))
-        edits = self.rewriter.edits(use, self.units[cell]) if self.rewriter else []
+        # Behind a check it may be the very form that an older release needs.
+        is_open = use.context.reach == Reach.YES and not any(
+            catches(each, "AttributeError") and each.is_fallback for each in use.context.handlers
+        )
+        edits = self.rewriter.edits(use, self.units[cell]) if self.rewriter and is_open else []
         finding = ScanFinding(
             Location(self.shown, line, cell),
             level,

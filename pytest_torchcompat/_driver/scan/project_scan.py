@@ -55,10 +55,20 @@ class _Scanner:
             scan.spots = [spot for spot in scan.spots if _state(spot) not in old]
         return scan
 
-    def rewrite(self, path: Path) -> Rewritten:
+    def rewrite(self, path: Path, findings: list[ScanFinding]) -> Rewritten:
+        """`findings` know what the rest of the project guards. That is left by owner, as lines move."""
         first = source = Source.read(path)
+        fixable = {(each.location, each.subject) for each in findings if each.is_fixable}
+        left = {
+            (spot.owners, spot.path)
+            for spot in self.scan(source).spots
+            if (spot.finding.location, spot.finding.subject) not in fixable and spot.edits
+        }
         for _ in range(_MOST_PASSES):
-            text = edited(source, [spot.edits for spot in self.scan(source).spots])
+            text = edited(
+                source,
+                [spot.edits for spot in self.scan(source).spots if (spot.owners, spot.path) not in left],
+            )
             if text == source.text:
                 break
             source = Source.parse(path, text, source.encoding)
@@ -92,7 +102,8 @@ def scan_project(files: list[Path], upgrade: Upgrade) -> Scan:
 
 def rewritten_files(scan: Scan, upgrade: Upgrade) -> Iterator[Rewritten]:
     for path in dict.fromkeys(each.location.path for each in scan.findings if each.is_fixable):
-        yield _scanner(upgrade).rewrite(Path(os.path.normpath(upgrade.project / path)))
+        findings = [each for each in scan.findings if each.location.path == path]
+        yield _scanner(upgrade).rewrite(Path(os.path.normpath(upgrade.project / path)), findings)
 
 
 def shown_path(path: Path, project: Path) -> str:

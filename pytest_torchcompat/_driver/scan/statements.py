@@ -28,6 +28,7 @@ from pytest_torchcompat._shared.release import ReleaseRange
 
 _ENDS = ("sys.exit", "builtins.exit", "pytest.skip", "pytest.xfail", "pytest.fail")
 _ANY_ERROR = frozenset({"Exception", "BaseException"})
+_FOR_A_MISSING_NAME = frozenset({"AttributeError", "ImportError", "ModuleNotFoundError"})
 _PARENTS = {"ModuleNotFoundError": "ImportError", "NotImplementedError": "RuntimeError"}
 _USUAL_NAMES = ("torch", "nn", "F", "optim")  # projects pass these on from one file to another
 Names = dict[str, Value]
@@ -175,7 +176,7 @@ class StatementReader(ExpressionReader, abc.ABC):
     def _try(self, node: ast.Try) -> None:
         outer, before, earlier_error = self.context, dict(self.scope.names), self.raised
         handlers = [self._handler(each, node.body) for each in node.handlers]
-        is_probe = self._only_touches_torch(node.body)
+        is_probe = self._only_touches_torch(node.body, handlers)
         self.context, self.raised = outer._replace(handlers=(*outer.handlers, *reversed(handlers))), ""
         for statement in node.body:
             self.run([statement])
@@ -211,8 +212,9 @@ class StatementReader(ExpressionReader, abc.ABC):
         is_passed_on = isinstance(clause.body[-1], ast.Raise)
         return Handler(frozenset() if is_passed_on else errors, is_aimed)
 
-    def _only_touches_torch(self, body: list[ast.stmt]) -> bool:
-        """Then the table says whether it fails. A module that is there may still need another package."""
+    def _only_touches_torch(self, body: list[ast.stmt], handlers: list[Handler]) -> bool:
+        """Then the table says whether it fails."""
+        asks_for_names = all(handler.errors and handler.errors <= _FOR_A_MISSING_NAME for handler in handlers)
 
         def is_listed(statement: ast.stmt) -> bool:
             if isinstance(statement, ast.Import):
@@ -221,7 +223,12 @@ class StatementReader(ExpressionReader, abc.ABC):
                 return all(
                     self.table.is_known(f"{statement.module}.{alias.name}") for alias in statement.names
                 )
-            value = statement.value if isinstance(statement, ast.Assign | ast.Expr) else None
+            value = statement.value if isinstance(statement, ast.Assign | ast.Expr | ast.Return) else None
+            if isinstance(value, ast.Call) and asks_for_names:
+                given = [*value.args, *(each.value for each in value.keywords)]
+                value = (
+                    value.func if all(isinstance(each, ast.Name | ast.Constant) for each in given) else None
+                )
             return isinstance(value, ast.Constant) or (
                 value is not None and self.table.is_known(self.scope.path_of(value))
             )

@@ -154,6 +154,14 @@ def test_only_a_handler_for_that_error_is_a_fallback(holds):
         except ImportError:
             from torch import rfft
         try:
+            torch.linalg.qr(x)
+        except AttributeError:
+            torch.qr(x)
+        try:
+            torch.linalg.qr(x)
+        except RuntimeError:
+            torch.qr(x)  # may-break
+        try:
             torch.symeig(x)  # breaks
         except ImportError:
             pass

@@ -155,12 +155,19 @@ def test_what_is_written(fixed, old, new):
         "from torch._six import inf, PY3",
         "f'{torch.symeig(a, True)}'",
         "if not hasattr(torch, 'linalg'): torch.qr(a)",
+        "if torch_is_old(): torch.qr(a)",
+        "try: q = torch.linalg.qr(a.t())\nexcept AttributeError: q = torch.qr(a.t())",
         "torch.qr(a)  # torchcompat: ignore",
         "def f(torch, th):\n    from torch import qr\n    qr(a)",
     ],
 )
 def test_what_is_left_as_it_is(fixed, code):
     assert fixed(code) == code
+
+
+def test_a_function_that_is_kept_for_older_releases_is_left_beside_one_that_is_fixed(fixed):
+    code = "def old(a): return torch.qr(a)\nif not hasattr(torch, 'linalg'): old(a)\ntorch.{}(a)"
+    assert fixed(code.format("qr")) == code.format("linalg.qr")
 
 
 def test_the_new_form_must_exist_on_the_baseline_too(fixed):
