@@ -106,11 +106,10 @@ class ExpressionReader(abc.ABC):
         if is_check(value) or (isinstance(value, Imported) and value.is_torchs):
             return value
         named = node.func if isinstance(node, ast.Call) else node
-        name = getattr(named, "id", None) or getattr(named, "attr", "")
         is_foreign = isinstance(named, ast.expr) and self.scope.path_of(named).startswith(("torch.", "sys."))
         return (
             ANY_CHECK
-            if SOUNDS_LIKE_A_CHECK.match(name) and not is_foreign and not isinstance(value, Known)
+            if SOUNDS_LIKE_A_CHECK.match(last_name(named)) and not is_foreign and not isinstance(value, Known)
             else value
         )
 
@@ -349,6 +348,10 @@ class ExpressionReader(abc.ABC):
             result = apply(lambda *each: list(each), *values)
         self.scope = outer
         return result
+
+
+def last_name(node: ast.AST) -> str:
+    return str(getattr(node, "id", None) or getattr(node, "attr", ""))
 
 
 def _is_self(node: ast.expr) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_torchcompat._driver.scan.checks import SOUNDS_LIKE_A_CHECK
-from pytest_torchcompat._driver.scan.expressions import ExpressionReader
+from pytest_torchcompat._driver.scan.expressions import ExpressionReader, last_name
 from pytest_torchcompat._driver.scan.uses import IMPORT, NAME, Context, Handler
 from pytest_torchcompat._driver.scan.values import (
     ANY_CHECK,
@@ -104,7 +104,7 @@ class StatementReader(ExpressionReader, abc.ABC):
             self.context = self.context._replace(reach=min(self.context.reach, max(reaches)))
 
     def _if(self, node: ast.If) -> None:
-        if _last_name(node.test) == "TYPE_CHECKING":  # what it imports there says nothing of what runs
+        if last_name(node.test) == "TYPE_CHECKING":  # what it imports there says nothing of what runs
             self.run(node.orelse)
             return
         condition = self.condition(node.test)
@@ -162,7 +162,7 @@ class StatementReader(ExpressionReader, abc.ABC):
             self.read(manager := item.context_expr)
             if item.optional_vars:
                 self.bind(item.optional_vars, ANYTHING)
-            if isinstance(manager, ast.Call) and _last_name(manager.func).lower().endswith(
+            if isinstance(manager, ast.Call) and last_name(manager.func).lower().endswith(
                 ("suppress", "raises", "raisesregex")
             ):
                 caught.update(name for argument in manager.args for name in _error_names(argument))
@@ -319,7 +319,7 @@ class StatementReader(ExpressionReader, abc.ABC):
         for decorator in decorators:
             value = self.read(decorator)
             call = decorator if isinstance(decorator, ast.Call) and decorator.args else None
-            name = _last_name(decorator.func if isinstance(decorator, ast.Call) else decorator)
+            name = last_name(decorator.func if isinstance(decorator, ast.Call) else decorator)
             if call and name.lower() in ("skipif", "skipunless"):
                 reach = min(
                     reach, self.branches(self.condition(call.args[0], Reach.NO))[name != "skipUnless"]
@@ -339,9 +339,5 @@ class StatementReader(ExpressionReader, abc.ABC):
             return ANY_CHECK
 
 
-def _last_name(node: ast.expr) -> str:
-    return str(getattr(node, "id", None) or getattr(node, "attr", ""))
-
-
 def _error_names(node: ast.expr) -> frozenset[str]:
-    return frozenset(map(_last_name, node.elts if isinstance(node, ast.Tuple) else [node]))
+    return frozenset(map(last_name, node.elts if isinstance(node, ast.Tuple) else [node]))
