@@ -47,13 +47,14 @@ def scope_of(judgement: Judgement) -> str:
     if judged:
         steps = plural(sum(len(each.baseline.loss) for each in judged), "step")
         parts.append(f"losses compared at {sum(each.compared_steps for each in judged)} of {steps}")
-    if judgement.unreached:
-        lines = len({each.location for each in judgement.unreached})
-        parts.append(f"the scan finds {plural(lines, 'breaking line')} where no {judgement.noun} failed")
     if judgement.checkpoint_coverage:
         parts.append(checkpoint_scope(judgement.checkpoint_coverage, judgement.noun))
     coverage = judgement.drift_coverage
-    return "; ".join([*parts, _drift(coverage, judgement.noun) if coverage else "drift not checked"])
+    parts.append(_drift(coverage, judgement.noun) if coverage else "drift not checked")
+    if judgement.unreached:
+        lines = len({each.location for each in judgement.unreached})
+        parts.append(f"the scan finds {plural(lines, 'breaking line')} where no {judgement.noun} failed")
+    return "; ".join(parts)
 
 
 def _why_not_compared(test: Change, noun: str) -> str:
