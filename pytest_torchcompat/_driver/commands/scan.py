@@ -11,14 +11,13 @@ from pytest_torchcompat._driver.commands.showing import show
 from pytest_torchcompat._driver.report.scan_report import ScanReport
 from pytest_torchcompat._driver.scan.edits import lines_of
 from pytest_torchcompat._driver.scan.project_scan import (
-    Rewritten,
     Upgrade,
     rewritten_files,
     scan_project,
     shown_path,
 )
 from pytest_torchcompat._driver.scan.releases import scanned_release
-from pytest_torchcompat._driver.scan.sources import find_sources
+from pytest_torchcompat._driver.scan.sources import Source, find_sources
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.files import write_text
 from pytest_torchcompat._shared.outputs import FINDINGS, REPORTS, check_output
@@ -35,7 +34,7 @@ def main(options: argparse.Namespace) -> ExitCode:
     for source, text in rewritten_files(scan, upgrade) if options.fix or options.diff else ():
         shown = shown_path(source.path, upgrade.project)
         if options.diff:
-            sys.stdout.buffer.write(_patch(Rewritten(source, text), shown))
+            sys.stdout.buffer.write(_patch(source, text, shown))
             continue
         write_text(source.path, text, source.encoding)
         for finding in (each for each in scan.findings if each.location.path == shown):
@@ -49,10 +48,10 @@ def main(options: argparse.Namespace) -> ExitCode:
     return show(report, options.format, options.output, FINDINGS, files)
 
 
-def _patch(file: Rewritten, shown: str) -> bytes:
+def _patch(source: Source, fixed: str, shown: str) -> bytes:
     old, new = (
-        lines_of(text.encode(file.source.encoding).decode("utf-8", "surrogateescape"))
-        for text in (file.source.text, file.text)
+        lines_of(text.encode(source.encoding).decode("utf-8", "surrogateescape"))
+        for text in (source.text, fixed)
     )
     lines = difflib.unified_diff(old, new, f"a/{shown}", f"b/{shown}")
     ended = (line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)

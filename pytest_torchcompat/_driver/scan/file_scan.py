@@ -74,7 +74,7 @@ class Collector:
         self.scan.guards_newer_names |= ruling.is_too_new and level != ruling.level
         if level and not self._follows_from_an_import(use, ruling):
             self._keep(use, ruling, level)
-        return "".join(ruling.errors[:1]) if ruling.level == BREAKS and use.context.reach else ""
+        return ruling.sure_error(use.context)
 
     def mention(self, name: str, context: Context) -> None:
         owners = context.owners if context.reach == Reach.YES else GUARDED

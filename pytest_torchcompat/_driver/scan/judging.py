@@ -44,6 +44,9 @@ class Ruling(NamedTuple):
     errors: tuple[str, ...] = ()  # the classes of what it raises
     is_too_new: bool = False
 
+    def sure_error(self, context: Context) -> str:
+        return "".join(self.errors[:1]) if self.level == BREAKS and context.reach else ""
+
 
 class Judge:
     def __init__(self, names: Names, release: Release, baseline: Release | None = None) -> None:
@@ -62,7 +65,7 @@ class Judge:
 
     def use(self, use: Use) -> str:
         ruling = self.ruling(use)
-        return "".join(ruling.errors[:1]) if ruling and ruling.level == BREAKS and use.context.reach else ""
+        return ruling.sure_error(use.context) if ruling else ""
 
     def mention(self, name: str, context: Context) -> None:
         """As a listener it only says what fails."""

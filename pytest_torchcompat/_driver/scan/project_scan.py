@@ -20,7 +20,7 @@ from pytest_torchcompat._driver.scan.rewriting import Rewriter
 from pytest_torchcompat._driver.scan.sources import Source
 from pytest_torchcompat._driver.system.cores import usable_cores
 from pytest_torchcompat._shared.errors import UsageError
-from pytest_torchcompat._shared.knowledge.names.table import Names
+from pytest_torchcompat._shared.knowledge.names.table import corpus_names
 from pytest_torchcompat._shared.release import Release
 
 _FILES_FOR_A_PROCESS = 120
@@ -40,7 +40,7 @@ class Rewritten(NamedTuple):
 
 class _Scanner:
     def __init__(self, upgrade: Upgrade) -> None:
-        names, self.project = Names.read(), upgrade.project
+        names, self.project = corpus_names(), upgrade.project
         self.judges = [Judge(names, upgrade.target, upgrade.baseline)]
         self.judges += [Judge(names, upgrade.baseline)] if upgrade.baseline else []
         self.readings = [Reading(judge.table, judge.release, judge) for judge in self.judges]
@@ -58,20 +58,19 @@ class _Scanner:
     def rewrite(self, path: Path, findings: list[ScanFinding]) -> Rewritten:
         """`findings` know what the rest of the project guards. That is left by owner, as lines move."""
         first = source = Source.read(path)
+        spots = self.scan(source).spots
         fixable = {(each.location, each.subject) for each in findings if each.is_fixable}
         left = {
             (spot.owners, spot.path)
-            for spot in self.scan(source).spots
+            for spot in spots
             if (spot.finding.location, spot.finding.subject) not in fixable and spot.edits
         }
         for _ in range(_MOST_PASSES):
-            text = edited(
-                source,
-                [spot.edits for spot in self.scan(source).spots if (spot.owners, spot.path) not in left],
-            )
+            text = edited(source, [spot.edits for spot in spots if (spot.owners, spot.path) not in left])
             if text == source.text:
                 break
             source = Source.parse(path, text, source.encoding)
+            spots = self.scan(source).spots
         return Rewritten(first, source.text)
 
 
@@ -80,10 +79,8 @@ _scanner = functools.lru_cache(maxsize=1)(_Scanner)
 
 def scan_project(files: list[Path], upgrade: Upgrade) -> Scan:
     _scanner.cache_clear()  # the files may have changed since
-    work, jobs = (
-        functools.partial(_scan_file, upgrade),
-        min(usable_cores(), len(files) // _FILES_FOR_A_PROCESS),
-    )
+    work = functools.partial(_scan_file, upgrade)
+    jobs = min(usable_cores(), len(files) // _FILES_FOR_A_PROCESS)
     if jobs > 1:  # not forked, as the gate has threads
         with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
             scans = list(pool.map(work, files, chunksize=20))

@@ -8,7 +8,7 @@ import re
 from typing import Iterator, NamedTuple
 
 from pytest_torchcompat._shared.knowledge.names import CALL, MODULE, PACKAGES
-from pytest_torchcompat._shared.knowledge.names.table import Names, SeriesSpan
+from pytest_torchcompat._shared.knowledge.names.table import SeriesSpan, corpus_names
 from pytest_torchcompat._shared.release import Release
 
 NEWER, REMOVED = "name-newer-than-torch", "name-removed-from-torch"
@@ -84,9 +84,9 @@ def _explain(
     candidate: _Candidate, span: SeriesSpan, measured: SeriesSpan, release: Release | None
 ) -> History | None:
     series = release and Release(release.major, release.minor)
-    spans = _names().spans(candidate.name)
+    spans = corpus_names().spans(candidate.name)
     if series and span.first < series < span.last and not _covers(spans, series):
-        is_measured = _covers(_names().spans(candidate.known_by), series)
+        is_measured = _covers(corpus_names().spans(candidate.known_by), series)
         stretches = " and ".join(_in_words(each, candidate.name) for each in spans)
         return History(REMOVED, f"{candidate.shown} exists {stretches}") if is_measured else None
     is_added = span.first > max(measured.first, candidate.since)
@@ -181,9 +181,4 @@ def _constructed(called: list[str]) -> list[str]:
 
 @functools.lru_cache(maxsize=1024)
 def _span_of(name: str) -> SeriesSpan | None:
-    return _names().span(name)
-
-
-@functools.lru_cache(maxsize=None)
-def _names() -> Names:
-    return Names.read()
+    return corpus_names().span(name)

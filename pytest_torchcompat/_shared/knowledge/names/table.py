@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import re
 from dataclasses import dataclass, field
@@ -75,6 +76,11 @@ class Names:
         write_text(
             path, f'{{"schema": {SCHEMA}, "series": {series}, "names": [\n' + ",\n".join(lines) + "\n]}\n"
         )
+
+
+@functools.lru_cache(maxsize=None)
+def corpus_names() -> Names:
+    return Names.read()
 
 
 def _rows(seen: dict[str, set[str]], order: list[str]) -> list[list[str]]:
