@@ -28,6 +28,13 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session(reuse_venv=True, default=False)
+def pages(session: nox.Session) -> None:
+    """Run the tests of the HTML pages alone. They need Chromium, and here fail without it."""
+    session.install("-e", ".", *nox.project.dependency_groups(PROJECT, "test"))
+    session.run("pytest", "tests/pages", *session.posargs, env={"CI": "true"})
+
+
+@nox.session(reuse_venv=True, default=False)
 def observe(session: nox.Session) -> None:
     """Refresh the committed observations: of every series, or of those given with --torch."""
     session.install("-e", ".")

@@ -1,3 +1,6 @@
-"""Find out what a PyTorch release or device breaks, before production does."""
+"""Find out what a PyTorch release or device breaks, before production does.
+
+PYTEST_DONT_REWRITE: a run's start-up imports this before pytest does, of which pytest would warn.
+"""
 
 __version__ = "0.1.0"

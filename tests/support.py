@@ -1,7 +1,9 @@
 """Helpers that the tests share."""
 
+import base64
 import functools
 import http.server
+import io
 import json
 import os
 import subprocess
@@ -12,6 +14,7 @@ import time
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import quote
 
 import psutil
 
@@ -163,18 +166,38 @@ def write_wheel(index, name, version, files, tag="py3-none-any", requires=()):
 class Index:
     """A package index on loopback, whose pages are the listings of a folder."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, login=None):
+        """With a `login` of `user:password`, it serves nobody else, and its links are absolute."""
         self.folder = folder
         self.requests = []
-        self.before_download = lambda: None
+        self.on_download = lambda path: None
         index = self
 
         class Handler(http.server.SimpleHTTPRequestHandler):
             def do_GET(self):
                 index.requests.append(self.path)
                 if self.path.endswith(".whl"):
-                    index.before_download()
+                    index.on_download(self.path)
                 super().do_GET()
+
+            def send_head(self):
+                if (
+                    login
+                    and self.headers["Authorization"] != f"Basic {base64.b64encode(login.encode()).decode()}"
+                ):
+                    return self.send_error(401)
+                return super().send_head()
+
+            def list_directory(self, path):
+                if not login:
+                    return super().list_directory(path)
+                links = (
+                    f'<a href="{index.url}{self.path}{quote(name)}">{name}</a>' for name in os.listdir(path)
+                )
+                self.send_response(200)
+                self.send_header("Content-Type", "text/html")
+                self.end_headers()
+                return io.BytesIO("".join(links).encode())
 
             def log_message(self, *arguments):
                 pass
@@ -186,12 +209,12 @@ class Index:
         self.url = f"http://127.0.0.1:{self.server.server_port}"
         threading.Thread(target=self.server.serve_forever, args=(0.05,), daemon=True).start()
 
-    def add_torch(self, version, says=None, tag="py3-none-any", under="", code=""):
+    def add_torch(self, version, says=None, tag="py3-none-any", under="", code="", requires=()):
         files = {
             "torch/__init__.py": f"from .version import __version__\n{textwrap.dedent(code)}",
             "torch/version.py": f"__version__ = {says or version!r}\n",
         }
-        return write_wheel(self.folder / under, "torch", version, files, tag)
+        return write_wheel(self.folder / under, "torch", version, files, tag, requires)
 
     def close(self):
         self.server.shutdown()

@@ -9,14 +9,31 @@ on:
         type: string
         required: true
       to:
-        description: The release to upgrade to, such as 2.6 or latest
+        description: The releases to upgrade to, such as "2.6, latest"
         type: string
         required: true
       device:
+        description: The devices to judge each release on, such as "cpu, cuda-sim"
         type: string
         default: cpu
+      from-device:
+        description: The baseline's device, if it is not the target's
+        type: string
+        default: ""
+      bisect:
+        description: Find the first bad release of each cause
+        type: boolean
+        default: true
+      drift:
+        description: Also find results that change in passing tests
+        type: boolean
+        default: false
+      checkpoints:
+        description: Also give the target the files that the baseline saves
+        type: boolean
+        default: false
       python:
-        description: The Python series for both sides. By default each release gets the one that suits it.
+        description: The Python series for both sides. By default they get one that suits both.
         type: string
         default: ""
       pytest-args:
@@ -39,93 +56,153 @@ on:
         description: The runner for the tests
         type: string
         default: ubuntu-latest
+      runners:
+        description: Other runners for some devices, such as "cuda=gpu-runner, mps=macos-latest"
+        type: string
+        default: ""
       package:
         description: What pip installs to get the torchcompat command, such as a git URL
         type: string
         required: true
+    secrets:
+      variables:
+        description: Variables for the gate, such as an index's password, one NAME=value on each line
+        required: false
 
 permissions:
   contents: read
 
-# Inputs reach the shell as variables only, so that none of their text is run.
+# Inputs reach a step as variables only, so that none of their text is run.
 env:
-  FROM: ${{ inputs.from }}
-  TO: ${{ inputs.to }}
-  DEVICE: ${{ inputs.device }}
   PACKAGE: ${{ inputs.package }}
 
+# The steps keep to bash 3.2, which is what a hosted Mac has.
+defaults:
+  run:
+    shell: bash
+
 jobs:
-  cell:
+  plan:
+    runs-on: ubuntu-latest
+    outputs:
+      gates: ${{ steps.plan.outputs.gates }}
+      call: ${{ steps.plan.outputs.call }}
+    steps:
+      - name: Plan
+        id: plan
+        shell: python
+        env:
+          TO: ${{ inputs.to }}
+          DEVICE: ${{ inputs.device }}
+          RUNS_ON: ${{ inputs.runs-on }}
+          RUNNERS: ${{ inputs.runners }}
+        run: |
+          import json, os, re, uuid
+
+          def listed(name):
+              entries = (entry.strip() for entry in re.split(r"[,\n]", os.environ[name]))
+              return list(dict.fromkeys(filter(None, entries)))
+
+          devices = [device.lower() for device in listed("DEVICE")]
+          runners = {}
+          for entry in listed("RUNNERS"):
+              device, _, runner = (part.strip() for part in entry.partition("="))
+              if device.lower() not in devices or not runner:
+                  raise SystemExit(f"runners takes DEVICE=RUNNER for a device of this call, not {entry!r}")
+              runners[device.lower()] = runner
+          gates = [
+              {"to": to, "device": device, "runner": runners.get(device, os.environ["RUNS_ON"])}
+              for to in listed("TO")
+              for device in devices
+          ]
+          if not gates:
+              raise SystemExit("name at least one release in `to`, and one device in `device`")
+          # Artifacts belong to the whole run, which may call this workflow several times.
+          with open(os.environ["GITHUB_OUTPUT"], "a") as outputs:
+              print(f"gates={json.dumps(gates)}\ncall={uuid.uuid4().hex}", file=outputs)
+
+  # Both sides are in one job, so that the gate can rerun, trace and bisect as it does anywhere.
+  gate:
+    needs: plan
+    name: torch ${{ matrix.to }} on ${{ matrix.device }}
     strategy:
       fail-fast: false
       matrix:
-        side: [from, to]
-    runs-on: ${{ inputs.runs-on }}
-    env:
-      SIDE: ${{ matrix.side }}
-      ARGUMENTS: ${{ inputs.pytest-args }}
-      TORCHCOMPAT_PYTHON: ${{ inputs.python }}
-      SCRIPTS: ${{ inputs.scripts }}
-      TORCHCOMPAT_STEPS: ${{ inputs.steps }}
-      TORCHCOMPAT_BATCHES: ${{ inputs.batches }}
+        include: ${{ fromJSON(needs.plan.outputs.gates) }}
+    runs-on: ${{ matrix.runner }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - name: Install
         run: pip install "$PACKAGE"
-      - name: Test
-        shell: bash
+      - name: Gate
+        env:
+          FROM: ${{ inputs.from }}
+          TO: ${{ matrix.to }}
+          DEVICE: ${{ matrix.device }}
+          NUMBER: ${{ strategy.job-index }}
+          FROM_DEVICE: ${{ inputs.from-device }}
+          BISECT: ${{ inputs.bisect }}
+          DRIFT: ${{ inputs.drift }}
+          CHECKPOINTS: ${{ inputs.checkpoints }}
+          SCRIPTS: ${{ inputs.scripts }}
+          ARGUMENTS: ${{ inputs.pytest-args }}
+          SECRET_VARIABLES: ${{ secrets.variables }}
+          TORCHCOMPAT_PYTHON: ${{ inputs.python }}
+          TORCHCOMPAT_STEPS: ${{ inputs.steps }}
+          TORCHCOMPAT_BATCHES: ${{ inputs.batches }}
         run: |
-          if [ "$SIDE" = from ]; then torch="$FROM"; else torch="$TO"; fi
-          mapfile -t arguments < <(grep . <<< "$ARGUMENTS")
-          mapfile -t scripts < <(sed -n '/./s/^/--script=/p' <<< "$SCRIPTS")
-          # A project's own -x would hide every test after an old failure.
-          export PYTEST_ADDOPTS="${PYTEST_ADDOPTS:-} --maxfail=0"
-          if [ "${#arguments[@]}" -gt 0 ]; then arguments+=(--maxfail=0); fi
-          # Failures are for the next job to judge; wrong usage is not.
-          torchcompat run --torch "$torch" --device "$DEVICE" --json "$RUNNER_TEMP/results/$SIDE.json" \
-            "${scripts[@]}" -- "${arguments[@]}" || [ $? -ne 2 ]
-      - uses: actions/upload-artifact@v4
+          lines() { printf '%s\n' "$1" | tr -d '\r' | sed '/^[[:space:]]*$/d'; }
+          gate=(--from "$FROM" --to "$TO" --device "$DEVICE" --json "$RUNNER_TEMP/gates/$NUMBER.json")
+          if [ -n "$FROM_DEVICE" ]; then gate+=(--from-device "$FROM_DEVICE"); fi
+          if [ "$BISECT" = true ]; then gate+=(--bisect); fi
+          if [ "$CHECKPOINTS" = true ]; then gate+=(--checkpoints); fi
+          # Between two sides on cuda-sim, the numbers are the CPU's.
+          if [ "$DRIFT" = true ] && [ "$DEVICE ${FROM_DEVICE:-$DEVICE}" != "cuda-sim cuda-sim" ]; then gate+=(--drift); fi
+          while IFS= read -r line; do gate+=("--script=$line"); done < <(lines "$SCRIPTS")
+          gate+=(--)
+          while IFS= read -r line; do gate+=("$line"); done < <(lines "$ARGUMENTS")
+          while IFS= read -r line; do export "${line?}"; done < <(lines "$SECRET_VARIABLES")
+          torchcompat gate "${gate[@]}"
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
-          name: torchcompat-${{ inputs.from }}-${{ inputs.to }}-${{ inputs.device }}-${{ matrix.side }}
-          path: ${{ runner.temp }}/results
+          name: torchcompat-${{ needs.plan.outputs.call }}-${{ strategy.job-index }}
+          path: ${{ runner.temp }}/gates
+          overwrite: true
 
   verdict:
-    needs: cell
+    needs: [plan, gate]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - name: Install
         run: pip install "$PACKAGE"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
+        continue-on-error: true # the next step names whatever is missing
         with:
-          pattern: torchcompat-${{ inputs.from }}-${{ inputs.to }}-${{ inputs.device }}-*
+          pattern: torchcompat-${{ needs.plan.outputs.call }}-*
           merge-multiple: true
-          path: ${{ runner.temp }}/results
+          path: ${{ runner.temp }}/gates
       - name: Judge
-        shell: bash
+        shell: python
+        env:
+          GATES: ${{ needs.plan.outputs.gates }}
+          RESULT: ${{ needs.gate.result }}
         run: |
-          results="$RUNNER_TEMP/results"
-          for side in from to; do
-            if [ ! -f "$results/$side.json" ]; then
-              echo "**NO VERDICT:** the results of the '$side' cell are missing" >> "$GITHUB_STEP_SUMMARY"
-              echo "::error title=No verdict::The results of the '$side' cell are missing"
-              exit 3
-            fi
-          done
-          status=0
-          torchcompat gate --from "$results/from.json" --to "$results/to.json" --device "$DEVICE" \
-            --json "$results/gate.json" || status=$?
-          torchcompat report "$results/gate.json" --format github || true
-          {
-            torchcompat report "$results/gate.json" --format markdown || true
-            torchcompat report "$results/from.json" "$results/to.json" --format markdown || true
-          } >> "$GITHUB_STEP_SUMMARY"
-          exit "$status"
+          import glob, json, os, subprocess
+
+          report = ["torchcompat", "report", *sorted(glob.glob(os.environ["RUNNER_TEMP"] + "/gates/*.json"))]
+          report += [f"--expect={gate['to']}:{gate['device']}" for gate in json.loads(os.environ["GATES"])]
+          subprocess.run([*report, "--format=github"])
+          with open(os.environ["GITHUB_STEP_SUMMARY"], "a") as summary:
+              status = subprocess.run([*report, "--format=markdown"], stdout=summary).returncode
+              if not status and os.environ["RESULT"] != "success":
+                  print("**NO VERDICT:** a gate's job failed, so a result above may be an earlier attempt's", file=summary)
+                  status = 3
+          raise SystemExit(status)

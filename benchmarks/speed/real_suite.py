@@ -19,7 +19,7 @@ from benchmarks.speed.timing import TORCHCOMPAT, Cost, Row, at_once, cost, in_tu
 from pytest_torchcompat._driver.envs.interpreter import Interpreter
 from pytest_torchcompat._driver.envs.project import ProjectRecipe
 from pytest_torchcompat._driver.envs.provider import Provider
-from pytest_torchcompat._driver.system.package_index import configured_index
+from pytest_torchcompat._driver.system.package_index import IndexSettings
 from pytest_torchcompat._shared.device import CPU
 from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.settings import load_settings
@@ -27,7 +27,7 @@ from pytest_torchcompat._shared.settings import load_settings
 PROJECT, VERSION = "zuko", "1.6.0"
 OLD, NEW = "2.12.0", "2.13.0"
 PYTHON = f"3.{sys.version_info.minor}"
-_INDEX = configured_index() or pypi_simple.PYPI_SIMPLE_ENDPOINT
+_INDEX = IndexSettings(Path.cwd()).default or pypi_simple.PYPI_SIMPLE_ENDPOINT
 _OPTIONS = ("--python", PYTHON)
 _GATE = (*TORCHCOMPAT, "gate", "--from", OLD, "--to", NEW, *_OPTIONS)
 # These tests hold for some random draws only, and a clean upgrade has no failures.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from dataclasses import dataclass
 from typing import Iterable
 
@@ -12,7 +13,10 @@ KINDS = ("cpu", "cuda", "mps", "xpu")
 ACCELERATORS = KINDS[1:]
 SIMULATED = "cuda-sim"
 # On the CPU, code that picks a GPU whenever it sees one must see none.
-HIDDEN_GPUS = {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": ""}
+# No variable of theirs hides MPS or XPU, so one of ours asks each Python of the run to do it.
+HIDE_OTHER_GPUS = "TORCHCOMPAT_ON_CPU"
+_NONE = "-1" if sys.platform == "win32" else ""  # there an empty variable counts as unset
+HIDDEN_GPUS = {"CUDA_VISIBLE_DEVICES": _NONE, "HIP_VISIBLE_DEVICES": _NONE, HIDE_OTHER_GPUS: "1"}
 _NAME = re.compile(r"(cpu|mps)|(cuda-sim|cuda|xpu)(?::(\d+))?", re.ASCII)
 
 

@@ -16,7 +16,7 @@ SHARED_OUT = "TORCHCOMPAT_GPUS_SHARED_OUT"
 class Driver(NamedTuple):
     version: str
     cuda: tuple[int, int]  # the newest CUDA that it runs
-    capability: float  # of the oldest GPU, or 0 if the driver does not say
+    capabilities: list[float]  # of the visible GPUs, in CUDA's order, if the driver says
 
 
 @functools.lru_cache(maxsize=None)
@@ -24,15 +24,14 @@ def driver() -> Driver | None:
     cuda = re.search(r"CUDA (?:UMD )?Version\s*:\s*(\d+)\.(\d+)", _ask())
     if not cuda:
         return None
-    capabilities = re.findall(r"^\d+\.\d+$", "\n".join(_query("compute_cap")), re.MULTILINE)
     version = next(iter(_query("driver_version")), "")
-    return Driver(version, (int(cuda.group(1)), int(cuda.group(2))), min(map(float, capabilities), default=0))
+    return Driver(version, (int(cuda.group(1)), int(cuda.group(2))), _capabilities())
 
 
 def visible_gpus() -> list[str]:
     """The caller's choice if it made one. CUDA ignores whatever follows an invalid entry such as -1."""
     if VISIBLE not in os.environ:
-        return _query("uuid")
+        return _query("index")  # torch 1.13 counts no GPU that is named by its UUID
     entries = [entry.strip() for entry in os.environ[VISIBLE].split(",")]
     end = next((at for at, entry in enumerate(entries) if not entry or entry.startswith("-")), len(entries))
     return entries[:end]
@@ -43,6 +42,23 @@ def share_of(gpus: list[str], position: int, count: int) -> str:
     return ",".join(
         gpus[position % len(gpus) :: count] if count <= len(gpus) else [gpus[position % len(gpus)]]
     )
+
+
+def _capabilities() -> list[float]:
+    gpus = [
+        (name, float(capability))
+        for name, capability in zip(_query("uuid"), _query("compute_cap"))
+        if re.fullmatch(r"\d+\.\d+", capability)
+    ]
+    if os.environ.get("CUDA_DEVICE_ORDER") != "PCI_BUS_ID":  # CUDA's own order puts the fastest first
+        gpus.sort(key=lambda gpu: gpu[1], reverse=True)
+    visible = [
+        capability
+        for entry in visible_gpus()
+        for index, (name, capability) in enumerate(gpus)
+        if entry == str(index) or name.startswith(entry)
+    ]
+    return visible or [capability for _, capability in gpus]  # a MIG instance has a name of its own
 
 
 def _query(field: str) -> list[str]:

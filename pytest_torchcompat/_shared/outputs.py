@@ -33,7 +33,7 @@ REPORTS = {
     ),
     "html": Kind(
         "a page of torchcompat",
-        pattern=r"<title>(?:PyTorch idioms by|Tests that fail or|torch \S+ (?:to|from|on) )",
+        pattern=r"<title>(?:[A-Z ]+: )?(?:PyTorch idioms by|Tests that fail or|torch \S+ (?:to|from|on|by) )",
     ),
     "junit": Kind("a JUnit report of torchcompat", pattern=r'\A<\?xml .*\n<testsuites name="torchcompat"'),
     "sarif": Kind("a SARIF file of torchcompat", pattern=r'"driver": \{\s*"name": "torchcompat"'),

@@ -15,9 +15,9 @@ LIMIT = 256 * 2**20
 _PIECE = 2**20
 _SNIFF = 8192
 
-_COLOURS = re.compile(r"(?:\x1b|\ufffd|\u241b|\\x1b|\\u001b|\\033|\^\[)\[[0-9;?]*[A-Za-z]|\[[0-9;]{1,12}m")
-_BOXES = re.compile("[\u2500-\u259f\u2771]+")
-_ENTITIES = re.compile(r"&(?:quot|apos|lt|gt|amp|#x?[0-9a-f]{2});|<br ?/?>")
+COLOURS = re.compile(r"(?:\x1b|\ufffd|\u241b|\\x1b|\\u001b|\\033|\^\[)\[[0-9;?]*[A-Za-z]|\[[0-9;]{1,12}m")
+BOXES = re.compile("[\u2500-\u259f\u2771]+")
+ENTITIES = re.compile(r"&(?:quot|apos|lt|gt|amp|#x?[0-9a-f]{2});|<br ?/?>")
 _PREFIX = r"""
     [>|]+ | E(?=\s) | \#\d+\ [\d.]+ | \d+:(?=\s) | [\w.-]{1,40}\ +\|(?=\s)
     | \d{4}[-/]\d\d[-/]\d\d (?:[T\ ][\d:.,]+ (?:Z|[+-][\d:]+)?)? :?
@@ -27,7 +27,7 @@ _PREFIX = r"""
     | (?:-\ )? (?:INFO|ERROR|DEBUG|CRITICAL|stderr) \b (?::[\w.]*:|:|\ -|\ \d\d-\d\d)?
     | -(?:\ [\w.]+\ -)?(?=\s)
 """
-_PREFIXES = re.compile(rf"^(?:[ \t]*(?:{_PREFIX})){{1,8}}", re.MULTILINE | re.VERBOSE)
+PREFIXES = re.compile(rf"^(?:[ \t]*(?:{_PREFIX})){{1,8}}", re.MULTILINE | re.VERBOSE)
 
 
 def too_large(name: str) -> UsageError:
@@ -60,6 +60,6 @@ def _encoding(start: bytes, name: str) -> str:
 
 
 def _clean(text: str) -> str:
-    text = _COLOURS.sub("", text).replace("\r", "\n").replace("\\n", "\n")
-    text = _ENTITIES.sub(lambda match: html.unescape(match[0]) if match[0][0] == "&" else "\n", text)
-    return _PREFIXES.sub("", text if text.isascii() else _BOXES.sub("", text))
+    text = COLOURS.sub("", text).replace("\r", "\n").replace("\\n", "\n")
+    text = ENTITIES.sub(lambda match: html.unescape(match[0]) if match[0][0] == "&" else "\n", text)
+    return PREFIXES.sub("", text if text.isascii() else BOXES.sub("", text))

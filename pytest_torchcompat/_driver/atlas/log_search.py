@@ -10,14 +10,15 @@ from pytest_torchcompat._shared.knowledge.matching import Hit, Match, Matcher, r
 from pytest_torchcompat._shared.knowledge.normalize import normalize
 from pytest_torchcompat._shared.release import Release
 
-_BEFORE, _AFTER = 4000, 1200
-_MOST_SIGHTINGS = 50
+BEFORE, AFTER = 4000, 1200
+MOST_SIGHTINGS = 50
 # These work on normalized text.
-_CLASS = re.compile(r"\w{0,30}(?:Error|Exception|Warning):|WARNING|\[W\d|[wW]arning\]")
-_ERROR = re.compile(r"Error:|Exception:|Traceback\(most|Segmentationfault|outofmemory")
-_IN_SOURCE = re.compile(r"(?:warn(?:_once|ing)?\(|raise[\w.]{1,50}\(|deprecated\(|match=|msg=\(?)[fr]?'")
-_START = "Traceback(mostrecentcalllast)"
-_VERSION = re.compile(
+CLASS = re.compile(r"\w{0,30}(?:Error|Exception|Warning):|WARNING|\[W\d|[wW]arning\]")
+ERROR = re.compile(r"Error:|Exception:|Traceback\(most|Segmentationfault|outofmemory")
+IN_SOURCE = re.compile(r"(?:warn(?:_once|ing)?\(|raise[\w.]{1,50}\(|deprecated\(|match=|msg=\(?)[fr]?'")
+START = "Traceback(mostrecentcalllast)"
+MENTION = re.compile(r"orch[\w.'\" \t:=-]{1,70}?[12]\.\d")  # quick to find, unlike VERSION
+VERSION = re.compile(
     r"(?i)(?P<about>\b(?:in|since|from|than|for|to|before|after|of|requires|install)[:\s]+)?"
     r"\b(?:py)?torch(?:\.__version__|[ _]version)?['\"]?[ \t:=-]{1,60}['\"v]?([12]\.\d{1,2}\.\d)"
 )
@@ -43,10 +44,10 @@ def search_log(pieces: Iterable[str], matcher: Matcher, given: Release | None = 
     sightings: dict[tuple[str, str], list[_Sighting]] = {}
     has_error = False
     for offset, window, fresh in _windows(pieces, releases):
-        has_error = has_error or bool(_ERROR.search(window))
+        has_error = has_error or bool(ERROR.search(window))
         for hit in matcher.hits(window):
             kept = sightings.setdefault((hit.wording.file.id, hit.wording.pattern), [])
-            if hit.start in fresh and len(kept) < _MOST_SIGHTINGS:
+            if hit.start in fresh and len(kept) < MOST_SIGHTINGS:
                 kept.extend(_sight(hit, window, offset))
     release = given or (min(releases) if len(releases) == 1 else None)
     seen = [sighting for kept in sightings.values() for sighting in kept]
@@ -65,36 +66,36 @@ def _windows(pieces: Iterable[str], releases: set[Release]) -> Iterator[tuple[in
     """Normalized text with its offset, and the positions in it that are new and have their full context."""
     window, offset, done = "", 0, 0
     for piece in pieces:
-        for mention in re.finditer(r"orch[\w.'\" \t:=-]{1,70}?[12]\.\d", piece):
-            for found in _VERSION.finditer(piece, max(0, mention.start() - 24), mention.end() + 4):
+        for mention in MENTION.finditer(piece):
+            for found in VERSION.finditer(piece, max(0, mention.start() - 24), mention.end() + 4):
                 if found.end() > mention.end() and not found["about"]:
                     releases.add(Release.parse(found[2]))
         window += normalize(piece)
-        end = len(window) - _AFTER
-        if end > 2 * _BEFORE:
+        end = len(window) - AFTER
+        if end > 2 * BEFORE:
             yield offset, window, range(done, end)
-            window, offset, done = window[end - _BEFORE :], offset + end - _BEFORE, _BEFORE
+            window, offset, done = window[end - BEFORE :], offset + end - BEFORE, BEFORE
     yield offset, window, range(done, len(window))
 
 
 def _sight(hit: Hit, window: str, offset: int) -> Iterator[_Sighting]:
     """Nothing where the words are source code or a docstring that a traceback happens to show."""
     lead = window[max(0, hit.start - 900) : hit.start]
-    labels = list(_CLASS.finditer(lead + window[hit.start : hit.end][:40]))
+    labels = list(CLASS.finditer(lead + window[hit.start : hit.end][:40]))
     label = labels[-1][0] if labels else ""
     since_label = lead[labels[-1].end() :] if labels else lead
-    if _IN_SOURCE.search(since_label[-200:]):
+    if IN_SOURCE.search(since_label[-200:]):
         return
     is_labelled_warning = bool(label) and not label.endswith(("Error:", "Exception:"))
     if hit.wording.kind == "warns" and not label and offset + hit.start > 300:
         return
-    before = window[max(0, hit.start - _BEFORE) : hit.start]
-    after = window[hit.start : hit.end + _AFTER].partition(_START)[0]
+    before = window[max(0, hit.start - BEFORE) : hit.start]
+    after = window[hit.start : hit.end + AFTER].partition(START)[0]
     is_warning = {"warns": not label.endswith("Error:"), "raises": False}.get(hit.wording.kind)
     yield _Sighting(
         hit._replace(start=hit.start + offset, end=hit.end + offset),
         label.rstrip(":"),
-        before.rpartition(_START)[2] + after,
+        before.rpartition(START)[2] + after,
         is_labelled_warning if is_warning is None else is_warning,
     )
 

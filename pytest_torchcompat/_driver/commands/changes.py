@@ -11,7 +11,7 @@ from pytest_torchcompat._driver.atlas.changes import (
     measured_release,
 )
 from pytest_torchcompat._driver.report import terminal
-from pytest_torchcompat._driver.report.case_entries import case_to_json
+from pytest_torchcompat._driver.report.case_entries import CHANGE_TITLES, case_to_json
 from pytest_torchcompat._driver.report.document import Document, Entry, Fact, Section, entry
 from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.errors import ExitCode
@@ -22,14 +22,6 @@ from pytest_torchcompat._shared.outputs import MATCHES, check_output
 from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.text import one_line
 from pytest_torchcompat._shared.wire.results_file import document
-
-_TITLES = {
-    "crashes": "Starts to crash",
-    "raises": "Starts to raise",
-    "unavailable": "Is no longer there",
-    "differs": "Gives another result",
-    "warns": "Starts to warn",
-}
 
 
 def main(options: argparse.Namespace) -> ExitCode:
@@ -55,7 +47,7 @@ def main(options: argparse.Namespace) -> ExitCode:
         ]
         write_text(options.json, document(matches=matches, **{"from": str(old), "to": str(new)}))
     sections = [
-        Section(_TITLES[kind], [_entry(change) for change in changes if change.kind == kind])
+        Section(CHANGE_TITLES[kind], [_entry(change) for change in changes if change.kind == kind])
         for kind in WORST_FIRST
     ]
     terminal.show(

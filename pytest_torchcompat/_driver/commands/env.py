@@ -51,12 +51,10 @@ def _say(text: str) -> None:
 
 
 def _list(cache: Cache) -> None:
-    total = sum(map(size_on_disk, cache.own_overlays()))
-    if total:
-        print(f"packages for cases  {gigabytes(total)}")
+    if cache.own_overlays():
+        print(f"packages for cases  {gigabytes(sum(map(size_on_disk, cache.own_overlays())))}")
     for cached in cache.cached_releases():
-        size = cached.size()
-        total += size
+        size = size_on_disk(cached.folder)
         used = time.strftime("%Y-%m-%d", time.localtime(cached.last_used))
         print(f"torch {cached.release}  {gigabytes(size)}  last used {used}")
         ready = cached.ready_environments()
@@ -64,7 +62,8 @@ def _list(cache: Cache) -> None:
             print(f"  {record.get('build')} on Python {record.get('python')}, for {record.get('for')}")
         if not ready:
             print("  incomplete")
-    print(f"{plural(len(cache.cached_releases()), 'release')}, {gigabytes(total)}, in {cache.folder}")
+    releases, total = plural(len(cache.cached_releases()), "release"), gigabytes(cache.known_size())
+    print(f"{releases}, {total} with shared files counted once, in {cache.folder}")
 
 
 def _create(settings: Settings, target: Target) -> None:
@@ -85,7 +84,7 @@ def _remove(settings: Settings, cache: Cache, target: Target) -> None:
         cached_releases = [cached for cached in cached_releases if cached.release in latest]
     if not cached_releases:
         _say(f"torch {target.text} is not in the cache")
-    busy = [str(cached.release) for cached in cached_releases if not _delete(cached)]
+    busy = [str(cached.release) for cached in cached_releases if not _delete(cache, cached)]
     if busy:
         raise TorchcompatError(f"torch {', '.join(busy)} is in use: try again when that run has ended")
 
@@ -93,17 +92,17 @@ def _remove(settings: Settings, cache: Cache, target: Target) -> None:
 def _prune(cache: Cache, keep_days: float) -> None:
     for cached in cache.cached_releases():
         is_kept = cached.ready_environments() and time.time() - cached.last_used < keep_days * _DAY
-        if not is_kept and not _delete(cached):
+        if not is_kept and not _delete(cache, cached):
             print(f"kept torch {cached.release}: it is in use")
+    cache.store.sweep()
     if not any(cached.is_leased() for cached in cache.cached_releases()):
         for folder in cache.own_overlays():
             if time.time() - folder.stat().st_mtime >= keep_days * _DAY:
                 shutil.rmtree(folder)
 
 
-def _delete(cached: CachedRelease) -> bool:
-    size = cached.size()
-    removed = cached.remove()
-    if removed:
-        print(f"removed torch {cached.release}, freeing {gigabytes(size)}")
-    return removed
+def _delete(cache: Cache, cached: CachedRelease) -> bool:
+    freed = cache.remove(cached)
+    if freed is not None:
+        print(f"removed torch {cached.release}, freeing {gigabytes(freed)}")
+    return freed is not None

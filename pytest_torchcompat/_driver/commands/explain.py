@@ -30,8 +30,12 @@ def main(options: argparse.Namespace) -> ExitCode:
     observations = read_observations()
     if options.json:
         content = document(
-            matches=[case_to_json(match.file, observations, match.detail) for match in found.matches],
-            warnings=[case_to_json(match.file, observations, match.detail) for match in found.bystanders],
+            matches=[
+                case_to_json(match.file, observations, match.detail, match.fix) for match in found.matches
+            ],
+            warnings=[
+                case_to_json(match.file, observations, match.detail, match.fix) for match in found.bystanders
+            ],
             torch=str(found.release) if found.release else None,
         )
         write_text(options.json, content)
@@ -53,7 +57,7 @@ def _search(file: str, release: Release | None) -> LogMatches:
 
 
 def _document(found: LogMatches, observations: Observations) -> Document:
-    entries = [case_entry(match.file, observations, match.detail) for match in found.matches]
+    entries = [case_entry(match.file, observations, match.detail, match.fix) for match in found.matches]
     listed = {
         "Best match": entries[:1],
         "Also possible, or also in the log": entries[1:_MOST_IN_FULL]

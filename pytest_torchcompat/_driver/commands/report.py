@@ -3,39 +3,56 @@
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
+from typing import Any
 
 from pytest_torchcompat._driver.commands.showing import show
-from pytest_torchcompat._driver.compare.judgement_file import is_judgement, judgement_from_document
+from pytest_torchcompat._driver.compare.judgement_file import is_judgement, judgements_from_document
+from pytest_torchcompat._driver.report.atlas_report import AtlasReport
 from pytest_torchcompat._driver.report.document import Report
 from pytest_torchcompat._driver.report.expected import missing_cells
 from pytest_torchcompat._driver.report.gate_report import GateReport
+from pytest_torchcompat._driver.report.matrix_report import MatrixReport
 from pytest_torchcompat._driver.report.run_report import RunReport
 from pytest_torchcompat._driver.run.pytest_names import PytestNames
 from pytest_torchcompat._shared.errors import ExitCode, UsageError
 from pytest_torchcompat._shared.knowledge.observations import read_observations
 from pytest_torchcompat._shared.outputs import JUDGEMENT, RESULTS, Kind
-from pytest_torchcompat._shared.wire.results import merge
+from pytest_torchcompat._shared.wire.results import Cell, merge
 from pytest_torchcompat._shared.wire.results_file import cells_from_document, read_document
 
 
 def main(options: argparse.Namespace) -> ExitCode:
-    if not (options.results or options.atlas):
+    if not (options.results or options.atlas or options.expect):
         raise UsageError("name at least one results file, or --atlas for the corpus's own observations")
-    cells = read_observations().cells() if options.atlas else []
-    for path in options.results:
-        content = read_document(path)
-        if is_judgement(content):
-            if len(options.results) > 1 or options.expect or options.atlas:
-                raise UsageError(
-                    f"{path} is the gate's judgement, which has no cells to merge: report it alone"
-                )
-            return _show(
-                GateReport(judgement_from_document(content, path), PytestNames()), JUDGEMENT, options
-            )
-        cells += cells_from_document(content, path)
+    contents = [(path, read_document(path)) for path in options.results]
+    judged = [path for path, content in contents if is_judgement(content)]
+    if judged and (len(judged) < len(contents) or options.atlas):
+        raise UsageError(f"{judged[0]} is the gate's judgement, which has no cells to merge: report it apart")
+    if judged:
+        return _show(_of_gates(contents, options.expect), JUDGEMENT, options)
+    observations = read_observations() if options.atlas else None
+    cells = observations.cells() if observations else []
+    cells += [cell for path, content in contents for cell in cells_from_document(content, path)]
     missing = missing_cells(options.expect, cells)
-    code = _show(RunReport(merge([*cells, *missing]), PytestNames()), RESULTS, options)
+    cells = merge([*cells, *missing])
+    report = (
+        AtlasReport(cells, PytestNames(), observations) if observations else RunReport(cells, PytestNames())
+    )
+    code = _show(report, RESULTS, options)
     return ExitCode.NO_VERDICT if missing else code
+
+
+def _of_gates(contents: list[tuple[Path, dict[str, Any]]], expectations: list[str]) -> Report:
+    read = [judgements_from_document(content, path) for path, content in contents]
+    judgements = [judgement for each, _ in read for judgement in each]
+    targets = [
+        Cell(each.target.torch, each.target.device, targets=each.target.targets) for each in judgements
+    ]
+    missing = [target for _, each in read for target in each]
+    missing += [cell.label for cell in missing_cells(expectations, targets)]
+    gates = [GateReport(judgement, PytestNames()) for judgement in judgements]
+    return gates[0] if len(gates) == 1 and not missing else MatrixReport(gates, missing)
 
 
 def _show(report: Report, as_json: Kind, options: argparse.Namespace) -> ExitCode:

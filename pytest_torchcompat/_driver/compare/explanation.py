@@ -38,7 +38,7 @@ class Explainer:
         # The target's own file gave no such error, so a case about two releases is the likelier one.
         best = next((each for each in matches if is_checkpoint and each.file.crosses_releases), matches[0])
         file = best.file
-        finding.case, finding.title, finding.fix = file.id, best.detail or file.title, file.case.fix
+        finding.case, finding.title, finding.fix = file.id, best.detail or file.title, best.fix
         return file
 
     def _code_at(self, location: Location) -> str:

@@ -166,6 +166,7 @@ class SideSummary:
     build: str = ""
     python: str = ""
     tally: str = ""
+    targets: list[str] = field(default_factory=list)  # how it was asked for, such as `latest`
 
 
 @dataclass

@@ -28,6 +28,14 @@ def is_judgement(content: dict[str, Any]) -> bool:
     return "verdict" in content and "cells" not in content
 
 
+def judgements_from_document(content: dict[str, Any], path: Path) -> tuple[list[Judgement], list[str]]:
+    """Of one gate or of a report on several, with the targets that this report found missing."""
+    gates, missing = content.get("gates", [content]), content.get("missing", [])
+    if not (gates and isinstance(gates, list) and isinstance(missing, list)):
+        raise UsageError(f"{path} is not a valid report on gates: `gates` must list their judgements")
+    return [judgement_from_document(each, path) for each in gates], list(map(str, missing))
+
+
 def judgement_from_document(content: dict[str, Any], path: Path) -> Judgement:
     import cattrs  # slow to import
 

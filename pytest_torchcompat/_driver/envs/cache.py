@@ -1,12 +1,11 @@
 """The folder of environments.
 
-    releases/torch-2.6.0-<key>/      all that one release from one index needs
-        uv/                          uv's cache, which the environments beside it hardlink to
-        env-<key>/ready.json         written last; an environment without it is rebuilt
-    overlays/<key>/                  a package that a case puts in front of an environment
-    locks/
-
-uv's cache lives in the release's folder, so removing a cached release frees its disk and affects no other.
+releases/torch-2.6.0-<key>/      one release from one index
+    uv/                          uv's cache for what is built from source, against this torch
+    env-<key>/ready.json         written last; an environment without it is rebuilt
+wheels/uv/                       uv's cache for published wheels, which every environment hardlinks to
+overlays/<key>/                  a package that a case puts in front of an environment
+locks/
 """
 
 from __future__ import annotations
@@ -17,7 +16,9 @@ import json
 import os
 import re
 import shutil
+import time
 import uuid
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,7 +44,7 @@ def digest(*content: object) -> str:
 
 
 class Lease:
-    """Keeps a cached release from being removed. The system drops the lock if its holder dies."""
+    """Keeps a part of the cache from being removed. The system drops the lock if its holder dies."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -56,10 +57,80 @@ class Lease:
 
 
 @dataclass(frozen=True)
-class CachedRelease:
+class _CacheFolder:
     folder: Path
     locks: Path
 
+    def size(self) -> int:
+        return size_on_disk(self.folder)
+
+    def known_size(self) -> int:
+        """The size as of the last change. Measuring the whole cache takes seconds."""
+        try:
+            return int((self.folder / _SIZE).read_text())
+        except (OSError, ValueError):
+            return self.size()
+
+    @contextlib.contextmanager
+    def changing(self) -> Iterator[None]:
+        (self.folder / _SIZE).unlink(missing_ok=True)
+        yield
+        if self.folder.exists():
+            (self.folder / _SIZE).write_text(str(self.size()))
+
+    def lease(self) -> Lease:
+        """Waits for no build. Look at what the folder holds only afterwards."""
+        with self._mutex("leasing"):
+            with contextlib.suppress(FileNotFoundError):
+                os.utime(self.folder)
+            return Lease(self.locks / f"{self.folder.name}.{uuid.uuid4().hex}.lease")
+
+    def is_leased(self) -> bool:
+        for path in self.locks.glob(f"{self.folder.name}.*.lease"):
+            lock = filelock.FileLock(path)
+            if not _try_lock(lock):
+                return True
+            lock.release()
+            path.unlink(missing_ok=True)
+        return False
+
+    def _mutex(self, kind: str = "lock") -> filelock.BaseFileLock:
+        self.locks.mkdir(parents=True, exist_ok=True)
+        return filelock.FileLock(self.locks / f"{self.folder.name}.{kind}")
+
+
+class WheelStore(_CacheFolder):
+    """Each wheel is unpacked once, and stays for as long as an environment links to it."""
+
+    def size(self) -> int:
+        return size_on_disk(self.folder / "uv")
+
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Held while installing, since a wheel has no links between its download and its installation."""
+        lease = self.lease()
+        try:
+            yield
+        finally:
+            lease.release()
+
+    def sweep(self) -> None:
+        """Delete the wheels that no environment has. uv fetches one again if it is wanted."""
+        if not (self.folder / "uv/CACHEDIR.TAG").exists():
+            return
+        with self._mutex("leasing"), self.changing():
+            while self.is_leased():
+                check_stop()
+                time.sleep(POLL_SECONDS)
+            for wheel in self.folder.glob("uv/archive-*/*"):
+                if not any(path.stat().st_nlink > 1 for path in wheel.glob("*.dist-info/METADATA")):
+                    # Renamed first, so that uv never finds half of it.
+                    shutil.rmtree(wheel.rename(wheel.with_name(uuid.uuid4().hex)))
+            if not any(self.folder.glob("uv/archive-*/*")):
+                shutil.rmtree(self.folder / "uv")
+
+
+class CachedRelease(_CacheFolder):
     @property
     def release(self) -> Release:
         return Release.parse(self.folder.name.split("-")[1])
@@ -69,20 +140,8 @@ class CachedRelease:
         return self.folder.stat().st_mtime if self.folder.exists() else 0
 
     def size(self) -> int:
-        return size_on_disk(self.folder)
-
-    def known_size(self) -> int:
-        """The size as of the last build. Measuring every cached release takes seconds."""
-        try:
-            return int((self.folder / _SIZE).read_text())
-        except (OSError, ValueError):
-            return self.size()
-
-    @contextlib.contextmanager
-    def growing(self) -> Iterator[None]:
-        (self.folder / _SIZE).unlink(missing_ok=True)
-        yield
-        (self.folder / _SIZE).write_text(str(self.size()))
+        """Without what it links to in the store of wheels."""
+        return size_on_disk(self.folder, with_shared=False)
 
     def ready_environments(self) -> list[dict[str, Any]]:
         records = (read_ready(folder) for folder in sorted(self.folder.glob("env-*")))
@@ -103,22 +162,6 @@ class CachedRelease:
         finally:
             lock.release()
 
-    def lease(self) -> Lease:
-        """Waits for no build. Look at what the cached release holds only afterwards."""
-        with self._mutex("leasing"):
-            with contextlib.suppress(FileNotFoundError):
-                os.utime(self.folder)
-            return Lease(self.locks / f"{self.folder.name}.{uuid.uuid4().hex}.lease")
-
-    def is_leased(self) -> bool:
-        for path in self.locks.glob(f"{self.folder.name}.*.lease"):
-            lock = filelock.FileLock(path)
-            if not _try_lock(lock):
-                return True
-            lock.release()
-            path.unlink(missing_ok=True)
-        return False
-
     def remove(self) -> bool:
         """Delete the cached release, unless a run is building on it or using it."""
         lock = self._mutex()
@@ -136,10 +179,6 @@ class CachedRelease:
         finally:
             lock.release()
 
-    def _mutex(self, kind: str = "lock") -> filelock.BaseFileLock:
-        self.locks.mkdir(parents=True, exist_ok=True)
-        return filelock.FileLock(self.locks / f"{self.folder.name}.{kind}")
-
 
 class Cache:
     def __init__(self, settings: Settings) -> None:
@@ -149,6 +188,19 @@ class Cache:
         self.listings = self.folder / "listings"
         self.overlays = self.folder / "overlays"
         self.releases = self.folder / "releases"
+        self.store = WheelStore(self.folder / "wheels", self.folder / "locks")
+
+    def known_size(self) -> int:
+        parts = [self.store, *self.cached_releases()]
+        return sum(part.known_size() for part in parts) + sum(map(size_on_disk, self.own_overlays()))
+
+    def remove(self, cached: CachedRelease) -> int | None:
+        """Delete a release, with the wheels that it alone has. Gives bytes freed, or None if in use."""
+        before = cached.known_size() + self.store.known_size()
+        if not cached.remove():
+            return None
+        self.store.sweep()
+        return before - self.store.known_size()
 
     def release(self, release: Release, *key: object) -> CachedRelease:
         return self._cached_at(self.releases / f"torch-{release}-{digest(*key)}")
@@ -189,15 +241,17 @@ def _is_installed_by_uv(folder: Path) -> bool:
     return any(path.read_bytes().strip() == b"uv" for path in folder.glob("*.dist-info/INSTALLER"))
 
 
-def size_on_disk(folder: Path) -> int:
-    """Bytes, counting a hardlinked file once."""
-    blocks = {}
+def size_on_disk(folder: Path, with_shared: bool = True) -> int:
+    """Bytes, counting a hardlinked file once. A shared file also has a link outside the folder."""
+    files, links = {}, Counter[int]()
     for parent, _, names in os.walk(folder):
         for name in names:
             with contextlib.suppress(OSError):
                 status = os.lstat(os.path.join(parent, name))
-                blocks[status.st_ino] = getattr(status, "st_blocks", status.st_size // 512)
-    return 512 * sum(blocks.values())
+                files[status.st_ino] = status
+                links[status.st_ino] += 1
+    counted = [status for inode, status in files.items() if with_shared or links[inode] >= status.st_nlink]
+    return 512 * sum(getattr(status, "st_blocks", status.st_size // 512) for status in counted)
 
 
 def gigabytes(size: float) -> str:

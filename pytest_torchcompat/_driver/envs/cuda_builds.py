@@ -26,14 +26,15 @@ def for_driver(wheels: list[Wheel], driver: Driver | None) -> list[Wheel]:
 
 
 def _cuda_of(wheel: Wheel) -> tuple[int, int] | None:
-    tag = re.fullmatch(r"cu(\d+)(\d)", wheel.version.local or "")
+    tag = re.fullmatch(r"cu(\d+)(\d)", wheel.variant)
     return (int(tag[1]), int(tag[2])) if tag else None
 
 
-def _fitness(cuda: tuple[int, int], driver: Driver) -> tuple[bool, bool, tuple[int, ...]]:
-    is_late = cuda >= _TURNING_POINT
-    has_kernels = (
-        driver.capability >= _OLDEST_GPU_AFTER if is_late else driver.capability <= _NEWEST_GPU_BEFORE
-    )
+def _fitness(cuda: tuple[int, int], driver: Driver) -> tuple[list[bool], bool, tuple[int, ...]]:
+    """Where no build runs on every GPU, the first counts most, since it is the one that `cuda` means."""
+    has_kernels = [
+        capability >= _OLDEST_GPU_AFTER if cuda >= _TURNING_POINT else capability <= _NEWEST_GPU_BEFORE
+        for capability in driver.capabilities
+    ]
     is_within = cuda <= driver.cuda
-    return has_kernels or not driver.capability, is_within, cuda if is_within else (-cuda[0], -cuda[1])
+    return has_kernels, is_within, cuda if is_within else (-cuda[0], -cuda[1])

@@ -6,7 +6,7 @@ import shutil
 import time
 from collections.abc import Callable
 
-from pytest_torchcompat._driver.envs.cache import Cache, CachedRelease, gigabytes, size_on_disk
+from pytest_torchcompat._driver.envs.cache import Cache, CachedRelease, gigabytes
 from pytest_torchcompat._driver.system.processes import check_stop
 
 _WAIT_SECONDS = 0.25
@@ -24,19 +24,22 @@ def make_room(
     It waits only for this process's running cells, which end on their own. Any other lease may be
     held by the caller, or by a run that waits for this one.
     """
-    sizes = {cached: cached.known_size() for cached in cache.cached_releases()}
-    limit = cache.limit - sum(map(size_on_disk, cache.own_overlays()))
 
     def is_short() -> bool:
-        return sum(sizes.values()) + needed > limit or shutil.disk_usage(cache.folder).free < needed
+        return cache.known_size() + needed > cache.limit or shutil.disk_usage(cache.folder).free < needed
 
+    def others() -> list[CachedRelease]:
+        return sorted({*cache.cached_releases()} - {target}, key=lambda cached: cached.last_used)
+
+    if is_short() and not cache.store.is_leased():
+        cache.store.sweep()  # of what failed builds have left
     has_waited = False
     while True:
         was_running = cells_running()  # read first, so that a cell that ends meanwhile gets another round
-        for cached in sorted(sizes.keys() - {target}, key=lambda cached: cached.last_used):
-            if is_short() and cached.remove():
-                say(f"torch {cached.release}: removed from the cache, freeing {gigabytes(sizes.pop(cached))}")
-        if not is_short() or not was_running or sizes.keys() <= {target}:
+        for cached in others():
+            if is_short() and (freed := cache.remove(cached)) is not None:
+                say(f"torch {cached.release}: removed from the cache, freeing {gigabytes(freed)}")
+        if not is_short() or not was_running or not others():
             return
         if not has_waited:
             has_waited = True

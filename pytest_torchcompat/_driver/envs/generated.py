@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from pytest_torchcompat._shared.errors import UsageError
+from pytest_torchcompat._shared.settings import read_toml
 
 _FILE = "generated.json"
 
@@ -24,12 +28,19 @@ class Generated:
         (environment / _FILE).write_text(json.dumps(vars(self)), encoding="utf-8")
 
     def add_inputs(self, paths: list[Path]) -> None:
-        self.inputs.update({str(path): _digest(path) for path in paths})
+        self.inputs.update({str(path): input_digest(path) for path in paths})
 
     @property
     def is_outdated(self) -> bool:
-        return any(_digest(Path(path)) != known for path, known in self.inputs.items())
+        return any(input_digest(Path(path)) != known for path, known in self.inputs.items())
 
 
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
+def input_digest(path: Path) -> str:
+    """Of what a build may read in the file. Our own settings are no part of that."""
+    content = path.read_bytes() if path.is_file() else b"absent"
+    if path.name == "pyproject.toml":
+        with contextlib.suppress(UsageError, AttributeError):  # a malformed one counts as its bytes
+            document = read_toml(path)
+            document.setdefault("tool", {}).pop("torchcompat", None)
+            content = json.dumps(document, default=str, sort_keys=True).encode()
+    return hashlib.sha256(content).hexdigest()

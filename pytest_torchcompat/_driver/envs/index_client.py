@@ -11,19 +11,23 @@ import pypi_simple
 import requests
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
-from pytest_torchcompat._driver.envs.wheels import Wheel
+from pytest_torchcompat._driver.envs.logins import Login, logins_for
+from pytest_torchcompat._driver.envs.wheels import NoAnswer, NotListed, Wheel
+from pytest_torchcompat._driver.system.uv import Uv
 from pytest_torchcompat._shared.errors import TorchcompatError
 
+_REFUSALS = (401, 403)
 
-def fetch_wheels(index: str, project: str, patience: float) -> list[Wheel]:
+
+def fetch_wheels(index: str, project: str, patience: float, uv: Uv) -> list[Wheel]:
     try:
-        page = _page(index, project, patience)
-    except pypi_simple.NoSuchProjectError:
-        raise TorchcompatError(f"it has no project named {project}") from None
+        page = _page(index, project, patience, uv)
+    except (pypi_simple.NoSuchProjectError, FileNotFoundError):
+        raise NotListed(f"it has no project named {project}") from None
     except requests.HTTPError as error:
         raise TorchcompatError(f"it answered with HTTP status {error.response.status_code}") from None
     except requests.RequestException as error:
-        raise TorchcompatError(type(error).__name__) from None
+        raise NoAnswer(type(error).__name__) from None
     except (OSError, ValueError, pypi_simple.UnsupportedRepoVersionError) as error:
         raise TorchcompatError(f"its answer could not be read ({type(error).__name__})") from None
     return [
@@ -39,12 +43,26 @@ def fetch_wheels(index: str, project: str, patience: float) -> list[Wheel]:
     ]
 
 
-def _page(index: str, project: str, patience: float) -> pypi_simple.ProjectPage:
+def _page(index: str, project: str, patience: float, uv: Uv) -> pypi_simple.ProjectPage:
     if index.startswith("file:"):
         listing = Path(url2pathname(urlparse(index).path)) / project / "index.html"
         return pypi_simple.ProjectPage.from_html(project, listing.read_bytes(), f"{index}/{project}/")
-    with pypi_simple.PyPISimple(index or pypi_simple.PYPI_SIMPLE_ENDPOINT) as client:
+    for login in logins_for(index, uv):
+        try:
+            return _request(index, project, patience, login)
+        except requests.HTTPError as error:
+            status = error.response.status_code
+            if status not in _REFUSALS:
+                raise
+    raise TorchcompatError(
+        f"it answered with HTTP status {status}. Give it a user and password as you would for uv"
+    )
+
+
+def _request(index: str, project: str, patience: float, login: Login | None) -> pypi_simple.ProjectPage:
+    with pypi_simple.PyPISimple(index or pypi_simple.PYPI_SIMPLE_ENDPOINT, auth=login) as client:
         client.s.verify = os.environ.get("SSL_CERT_FILE") or True  # the variable that uv reads
+        client.s.cert = os.environ.get("SSL_CLIENT_CERT") or None
         return client.get_project_page(project, timeout=(patience, 30))
 
 

@@ -14,6 +14,7 @@ from packaging.requirements import Requirement
 from pytest_torchcompat._driver.envs.cache import DRAFT, Cache, digest
 from pytest_torchcompat._driver.envs.interpreter import Interpreter
 from pytest_torchcompat._driver.envs.project.companions import COMPANIONS, on_package_index
+from pytest_torchcompat._driver.system.package_index import IndexSettings
 from pytest_torchcompat._driver.system.uv import Unreachable, Uv
 from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError
 from pytest_torchcompat._shared.settings import Settings
@@ -54,8 +55,9 @@ def _provide(requirement: str, interpreter: Interpreter, settings: Settings) -> 
         draft = Path(tempfile.mkdtemp(prefix=DRAFT, dir=home))
         try:
             options = ["--only-binary=:all:", "--python", interpreter.path]
-            Uv(draft).run("pip", "install", *options, "--target", draft / "packages", *wanted)
-            Uv(draft).forget_tokens(draft / "packages")
+            uv = Uv(draft, IndexSettings(settings.project))
+            uv.run("pip", "install", *options, "--target", draft / "packages", *wanted)
+            uv.forget_tokens(draft / "packages")
             (draft / "packages").rename(folder)
         except OSError:
             if not folder.is_dir():  # else another run was quicker

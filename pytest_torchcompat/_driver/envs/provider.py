@@ -4,28 +4,29 @@ from __future__ import annotations
 
 import contextlib
 import errno
-import functools
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from pytest_torchcompat._driver.envs.cache import Cache, CachedRelease, digest
+from pytest_torchcompat._driver.envs.build_request import BuildRequest, Versions
+from pytest_torchcompat._driver.envs.cache import Cache, CachedRelease, digest, read_ready
 from pytest_torchcompat._driver.envs.eviction import make_room
 from pytest_torchcompat._driver.envs.generated import Generated
 from pytest_torchcompat._driver.envs.interpreter import (
     Interpreter,
     current_interpreter,
     inspect_interpreter,
-    python_in,
 )
 from pytest_torchcompat._driver.envs.pythons import Python, by_preference, find_python
 from pytest_torchcompat._driver.envs.readiness import declare_ready, ready_interpreter
-from pytest_torchcompat._driver.envs.recipe import BuildRequest, Recipe, UnfitPython
+from pytest_torchcompat._driver.envs.recipe import Recipe, UnfitPython
 from pytest_torchcompat._driver.envs.releases import Offer, Releases
 from pytest_torchcompat._driver.envs.targets import Target
 from pytest_torchcompat._driver.envs.wheels import Wheel
-from pytest_torchcompat._driver.system.package_index import configured_index
+from pytest_torchcompat._driver.system.package_index import IndexSettings
 from pytest_torchcompat._driver.system.processes import check_stop
 from pytest_torchcompat._driver.system.scratch import out_of_disk
 from pytest_torchcompat._driver.system.uv import Unreachable, Uv
@@ -36,11 +37,19 @@ from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.settings import Settings
 
 
+class _Wishes(NamedTuple):
+    python: int | None
+    versions: Versions
+    on_resolved: Callable[[Versions], None]
+
+
 class Provider:
     def __init__(self, settings: Settings, say: Callable[[str], None]) -> None:
         self.settings, self.say = settings, say
         self.cache = Cache(settings)
-        self.releases = Releases(settings, self.cache, say)
+        self.uv = Uv(self.cache.folder / "tools", IndexSettings(settings.project.resolve()))
+        self.releases = Releases(settings, self.cache, self.uv, say)
+        self._promised: list[int] = []  # the bytes that builds on other threads are still to take
         # Whether waiting can free a release: true while cells run on other threads.
         self.cells_running: Callable[[], bool] = lambda: False
 
@@ -58,7 +67,7 @@ class Provider:
         try:
             choices = [
                 self._pythons(release, self.releases.offers(release, device)[0], recipe)
-                for release, device in sides
+                for release, device in sorted(sides, key=lambda side: side[0])
             ]
             common = (
                 [minor for minor in choices[0] if all(minor in minors for minors in choices)]
@@ -78,23 +87,24 @@ class Provider:
         device: Device,
         recipe: Recipe,
         python: int | None = None,
-        like: Interpreter | None = None,
+        versions: Versions | None = None,
+        on_resolved: Callable[[Versions], None] = lambda versions: None,
     ) -> Interpreter:
         """An environment of the release. It stays in the cache at least until it is closed.
 
-        It has that minor version of `python`, and the versions of the packages in `like`, where it can.
+        It has that minor version of `python`, and those `versions` of packages, where it can.
         """
         *preferred, last = self.releases.offers(release, device)
-        versions = recipe.preferences(like) if like else {}
+        wishes = _Wishes(python, versions or {}, on_resolved)
         try:
             for offer in preferred:
                 try:
-                    return self._from_offer(release, offer, recipe, python, versions)
+                    return self._from_offer(release, offer, recipe, wishes)
                 except Unreachable:
                     self.say(
                         f"torch {release}: the download from {offer.index} failed; trying the next index"
                     )
-            return self._from_offer(release, last, recipe, python, versions)
+            return self._from_offer(release, last, recipe, wishes)
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise out_of_disk(self.cache.folder) from None
@@ -103,59 +113,51 @@ class Provider:
                 "Point TORCHCOMPAT_CACHE elsewhere"
             ) from None
 
-    def _from_offer(
-        self, release: Release, offer: Offer, recipe: Recipe, minor: int | None, versions: dict[str, str]
-    ) -> Interpreter:
+    def _from_offer(self, release: Release, offer: Offer, recipe: Recipe, wishes: _Wishes) -> Interpreter:
         minors = self._pythons(release, offer, recipe)
-        liked = minor if minor in offer.pythons and not self.settings.python else None
+        liked = wishes.python if wishes.python in offer.pythons and not self.settings.python else None
         python = self._find_python(minors, liked, f"torch {release}")
-        cached, folder, build = self._plan(offer, python, recipe, versions)
+        cached, build = self._plan(offer, python, recipe, wishes)
         others = [other for other in minors if other != python.minor]
-        unfit = folder.with_name(folder.name.replace("env-", "unfit-"))
+        unfit = build.folder.with_name(build.folder.name.replace("env-", "unfit-"))
         if not (others and unfit.exists()):
             try:
-                return self._obtain(cached, folder, build, recipe)
+                return self._obtain(cached, build, recipe)
             except UnfitPython as error:
                 if not others:
                     raise
                 self.say(f"torch {release}: {error}; trying another Python")
         python = self._find_python(others, None, f"torch {release}")
-        interpreter = self._obtain(*self._plan(offer, python, recipe, versions), recipe)
+        interpreter = self._obtain(*self._plan(offer, python, recipe, wishes), recipe)
         with contextlib.suppress(OSError):
             unfit.touch()  # spares the next run the failed attempt
         return interpreter
 
     def _plan(
-        self, offer: Offer, python: Python, recipe: Recipe, versions: dict[str, str]
-    ) -> tuple[CachedRelease, Path, BuildRequest]:
-        wheel = offer.wheel_for(python.minor)
+        self, offer: Offer, python: Python, recipe: Recipe, wishes: _Wishes
+    ) -> tuple[CachedRelease, BuildRequest]:
+        wheel, index = offer.wheel_for(python.minor), without_user(self.uv.indexes.default)
         cached = self.cache.release(wheel.release, offer.index.key, str(wheel.version))
-        content = [recipe.key(wheel.release), versions] if versions else recipe.key(wheel.release)
-        key = digest(python.version, wheel.filename, without_user(configured_index()), content)
+        key = digest(python.version, wheel.filename, wheel.variant, index, recipe.key(wheel.release))
         folder = cached.folder / f"env-{key}"
-        torch = f"torch=={wheel.version}" if offer.index.is_package_index else f"torch @ {wheel.url}"
-        neighbours = functools.partial(self.releases.neighbours, offer.index)
-        return (
-            cached,
-            folder,
-            BuildRequest(Uv(cached.folder), python_in(folder), python, wheel, torch, versions, neighbours),
+        return cached, BuildRequest(
+            folder, python, wheel, offer.index, self.releases, wishes.versions, wishes.on_resolved
         )
 
-    def _obtain(
-        self, cached: CachedRelease, folder: Path, build: BuildRequest, recipe: Recipe
-    ) -> Interpreter:
+    def _obtain(self, cached: CachedRelease, build: BuildRequest, recipe: Recipe) -> Interpreter:
         lease = cached.lease()
         try:
-            interpreter = ready_interpreter(folder)
+            interpreter = _ready(build, recipe)
             if interpreter is None:
                 with cached.locked(
                     lambda: self.say(f"torch {build.release}: waiting for another run that is building it")
                 ):
-                    interpreter = ready_interpreter(folder) or self._build(cached, folder, build, recipe)
+                    interpreter = _ready(build, recipe) or self._build(cached, _apart(build), recipe)
         except BaseException:
             lease.release()
             raise
-        interpreter.lease, interpreter.generated = lease, Generated.read(folder).data
+        interpreter.lease = lease
+        interpreter.generated = Generated.read(Path(interpreter.path).parents[1]).data
         return interpreter
 
     def _pythons(self, release: Release, offer: Offer, recipe: Recipe) -> list[int]:
@@ -172,43 +174,64 @@ class Provider:
         return [wanted]
 
     def _find_python(self, minors: list[int], liked: int | None, need: str) -> Python:
-        uv = Uv(self.cache.folder / "tools")
         if liked is not None:
             with contextlib.suppress(TorchcompatError):
-                return find_python([liked], uv, need)
+                return find_python([liked], self.uv, need)
             check_stop()
-        return find_python(minors, uv, need)
+        return find_python(minors, self.uv, need)
 
-    def _build(self, cached: CachedRelease, folder: Path, build: BuildRequest, recipe: Recipe) -> Interpreter:
-        release, python = build.release, build.python
+    def _build(self, cached: CachedRelease, build: BuildRequest, recipe: Recipe) -> Interpreter:
+        release, python, folder = build.release, build.python, build.folder
         shutil.rmtree(folder, ignore_errors=True)
-        self._make_room(cached, build)
-        started = time.monotonic()
-        self.say(f"torch {release}: building an environment on Python {python.version}")
-        try:
-            with cached.growing():
-                build.uv.run("venv", "--no-project", "--python", python.path, folder)
-                notes = recipe.install(build)
-                interpreter = declare_ready(folder, release, python.version, recipe.name, notes)
-        except BaseException:
-            shutil.rmtree(folder, ignore_errors=True)
-            raise
-        finally:
-            build.uv.forget_tokens(build.site_packages)
+        with self._room_for(cached, build):
+            started = time.monotonic()
+            self.say(f"torch {release}: building an environment on Python {python.version}")
+            try:
+                with cached.changing(), self.cache.store.changing():
+                    build.uv.run("venv", "--no-project", "--python", python.path, folder)
+                    interpreter = declare_ready(build, recipe.name, recipe.install(build))
+            except BaseException:
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
+            finally:
+                for uv in (build.uv, build.shared_uv):
+                    uv.forget_tokens(build.site_packages)
         self.say(f"torch {release}: ready in {time.monotonic() - started:.0f} s")
         return interpreter
 
-    def _make_room(self, cached: CachedRelease, build: BuildRequest) -> None:
+    @contextlib.contextmanager
+    def _room_for(self, cached: CachedRelease, build: BuildRequest) -> Iterator[None]:
         """A further environment shares all of torch with the others, or on another Python its libraries."""
         pythons = [record.get("python") for record in cached.ready_environments()]
-        whole = disk_needed(build.wheel)
-        needed = whole // (20 if build.python.version in pythons else 3) if pythons else whole - cached.size()
-        make_room(self.cache, cached, max(needed, 0), self.say, self.cells_running)
-        self.cache.require_disk(needed, f"torch {build.release}")
+        needed = disk_needed(build.wheel) // (20 if build.python.version in pythons else 3 if pythons else 1)
+        self._promised.append(needed)
+        try:
+            make_room(self.cache, cached, sum(self._promised), self.say, self.cells_running)
+            self.cache.require_disk(needed, f"torch {build.release}")
+            yield
+        finally:
+            self._promised.remove(needed)
+
+
+def _apart(build: BuildRequest) -> BuildRequest:
+    """What follows another environment's versions must not serve a run that asks for none."""
+    name = build.folder.name + f"-{digest(build.preferred)}" * bool(build.preferred)
+    return replace(build, folder=build.folder.with_name(name))
+
+
+def _ready(build: BuildRequest, recipe: Recipe) -> Interpreter | None:
+    """Any environment for this request that has the preferred versions as far as it can."""
+    if not build.preferred:
+        return ready_interpreter(build.folder)
+    for folder in sorted(build.folder.parent.glob(f"{build.folder.name}*")):
+        interpreter, asked = ready_interpreter(folder), (read_ready(folder) or {}).get("preferred", {})
+        if interpreter and (asked == build.preferred or recipe.follows(replace(build, folder=folder), asked)):
+            return interpreter
+    return None
 
 
 def disk_needed(wheel: Wheel) -> int:
     """An upper estimate. From 1.13, a CUDA build brings NVIDIA's libraries as further wheels."""
-    if "linux" not in wheel.filename or "cpu" in (wheel.version.local or "") or 0 < wheel.size < 2e8:
+    if "linux" not in wheel.filename or "cpu" in wheel.variant or 0 < wheel.size < 2e8:
         return 8 * wheel.size + 200_000_000 if wheel.size else 1_200_000_000
     return 2_200_000_000 if wheel.release < Release(1, 13) else 7_200_000_000

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_torchcompat._driver.system.processes import capture
-from pytest_torchcompat._driver.system.uv import Uv
+from pytest_torchcompat._driver.system.uv import OLDEST_DOWNLOAD, Uv
 from pytest_torchcompat._shared.child import probe_command
 from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError
 
@@ -53,6 +53,10 @@ def find_python(minors: list[int], uv: Uv, need: str) -> Python:
         f"no suitable Python: {need} needs Python {versions}, and there is none on PATH or in pyenv; "
         f"{failure}. Install one, for example with `pyenv install 3.{minors[0]}`"
     )
+
+
+def can_be_had(minor: int, uv: Uv) -> bool:
+    return minor >= OLDEST_DOWNLOAD or bool(installed_python(minor) or uv.find_own_python(minor))
 
 
 @functools.cache

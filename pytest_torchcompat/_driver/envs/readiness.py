@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
+from pytest_torchcompat._driver.envs import executable_stack
+from pytest_torchcompat._driver.envs.build_request import BuildRequest
 from pytest_torchcompat._driver.envs.cache import READY, read_ready
 from pytest_torchcompat._driver.envs.generated import Generated
 from pytest_torchcompat._driver.envs.interpreter import Interpreter, python_in
@@ -28,9 +30,30 @@ def ready_interpreter(folder: Path) -> Interpreter | None:
     return None
 
 
-def declare_ready(folder: Path, release: Release, python: str, purpose: str, notes: list[str]) -> Interpreter:
-    build, file = _verify(folder, release)
-    record = {"build": build, "python": python, "torch": file, "for": purpose, "notes": notes}
+def declare_ready(request: BuildRequest, purpose: str, notes: list[str]) -> Interpreter:
+    folder, release, python = request.folder, request.release, request.python.version
+    try:
+        build, file = _verify(folder, release)
+    except TorchcompatError as error:
+        libraries = (
+            request.site_packages.glob("torch*/**/*.so*") if executable_stack.REFUSAL in str(error) else []
+        )
+        mended = [library.name for library in libraries if executable_stack.withdraw_request(library)]
+        if not mended:
+            raise
+        notes = [
+            *notes,
+            f"cleared the flag for an executable stack in {', '.join(mended)}: this system refuses it",
+        ]
+        build, file = _verify(folder, release)
+    record: dict[str, object] = {
+        "build": build,
+        "python": python,
+        "torch": file,
+        "for": purpose,
+        "notes": notes,
+    }
+    record["preferred"] = request.preferred
     write_text(folder / READY, json.dumps(record))
     return Interpreter(str(python_in(folder)), python, build, notes)
 

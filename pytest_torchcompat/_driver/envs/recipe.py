@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
+from pytest_torchcompat._driver.envs.build_request import BuildRequest, Versions
 from pytest_torchcompat._driver.envs.interpreter import Interpreter
-from pytest_torchcompat._driver.envs.pythons import Python
-from pytest_torchcompat._driver.envs.wheels import Wheel
-from pytest_torchcompat._driver.system.uv import Uv
+from pytest_torchcompat._driver.envs.resolver import Resolver
+from pytest_torchcompat._driver.system.scratch import scratch_folder
 from pytest_torchcompat._shared.errors import TorchcompatError
 from pytest_torchcompat._shared.release import Release
 
@@ -19,28 +17,6 @@ OLDEST_PYTEST = "pytest>=7.4"
 
 class UnfitPython(TorchcompatError):
     """torch has a wheel for this Python, but something that must match torch has none."""
-
-
-@dataclass(frozen=True)
-class BuildRequest:
-    """An empty environment, and what it is to be filled around."""
-
-    uv: Uv
-    interpreter: Path
-    python: Python
-    wheel: Wheel
-    torch: str  # the requirement that gives this wheel
-    preferred: dict[str, str]  # versions to keep where they fit
-    neighbours: Callable[[str], list[Wheel]]  # a project's wheels on torch's index, if that is a special one
-
-    @property
-    def release(self) -> Release:
-        return self.wheel.release
-
-    @property
-    def site_packages(self) -> Path:
-        library = "Lib" if sys.platform == "win32" else f"lib/python3.{self.python.minor}"
-        return self.interpreter.parents[1] / library / "site-packages"
 
 
 def working_versions(release: Release) -> list[str]:
@@ -69,9 +45,13 @@ class Recipe:
         """Everything that decides the environment's content, apart from torch and Python."""
         return self._requirements(release)
 
-    def preferences(self, like: Interpreter) -> dict[str, str]:
+    def preferences(self, like: Interpreter) -> Versions:
         """The versions to take over from another environment. The corpus compares none."""
         return {}
+
+    def follows(self, build: BuildRequest, asked: Versions) -> bool:
+        """Whether a ready environment, built with the `asked` versions in mind, has the preferred ones."""
+        return True
 
     def foreign_folders(self) -> list[Path]:
         """Folders among the tests that hold other people's, which pytest must not collect."""
@@ -79,9 +59,9 @@ class Recipe:
 
     def install(self, build: BuildRequest) -> list[str]:
         """Install torch and the rest. Gives notes for the report."""
-        build.uv.run(
-            "pip", "install", "--python", build.interpreter, build.torch, *self._requirements(build.release)
-        )
+        with scratch_folder() as scratch:
+            resolver = Resolver(build, scratch)
+            resolver.install(resolver.resolve([build.torch, *self._requirements(build.release)]))
         return []
 
     def _requirements(self, release: Release) -> list[str]:

@@ -15,8 +15,11 @@ from packaging.version import Version
 
 from pytest_torchcompat._driver.envs.cache import Cache, digest
 from pytest_torchcompat._driver.envs.cuda_builds import for_driver
-from pytest_torchcompat._driver.envs.wheels import Wheel
-from pytest_torchcompat._driver.system.package_index import configured_index
+from pytest_torchcompat._driver.envs.logins import with_login_of
+from pytest_torchcompat._driver.envs.pythons import can_be_had
+from pytest_torchcompat._driver.envs.wheels import NoAnswer, NotListed, Wheel
+from pytest_torchcompat._driver.system.processes import check_stop
+from pytest_torchcompat._driver.system.uv import Uv
 from pytest_torchcompat._shared.credentials import hidden, private_path, tokens_in, without_user
 from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.errors import TorchcompatError
@@ -67,8 +70,8 @@ class Offer:
 
 
 class Releases:
-    def __init__(self, settings: Settings, cache: Cache, say: Callable[[str], None]) -> None:
-        self.settings, self.cache, self.say = settings, cache, say
+    def __init__(self, settings: Settings, cache: Cache, uv: Uv, say: Callable[[str], None]) -> None:
+        self.settings, self.cache, self.uv, self.say = settings, cache, uv, say
         self._listings: dict[tuple[Index, str], list[Wheel] | TorchcompatError] = {}
 
     def available(self, device: Device) -> list[Release]:
@@ -76,6 +79,12 @@ class Releases:
         wheels = [wheel for _, listed in self._listed(device) for wheel in listed if not wheel.yanked]
         final = [wheel for wheel in wheels if not wheel.version.is_prerelease] or wheels
         return sorted({wheel.release for wheel in final if wheel.release >= Release(1, 0)})
+
+    def runs_here(self, release: Release, device: Device) -> bool:
+        """Whether it has a wheel for this platform, and for a Python that this machine has or can get."""
+        wheels = [wheel for _, listed in self._listed(device) for wheel in listed if wheel.release == release]
+        minors = sorted({minor for wheel in wheels for minor in wheel.pythons}, reverse=True)
+        return any(can_be_had(minor, self.uv) for minor in minors)
 
     def offers(self, release: Release, device: Device, project: str = "torch") -> list[Offer]:
         """Where the release can be had, in order of preference."""
@@ -103,6 +112,22 @@ class Releases:
             return []
         return [wheel for wheel in listing if not wheel.yanked]
 
+    def further_of_pip(self) -> list[str]:
+        """Those that answer. pip passes over one that does not, and uv would stop there."""
+        from pytest_torchcompat._driver.envs.index_client import fetch_wheels
+
+        answering = []
+        for url in self.uv.indexes.further_of_pip:
+            try:
+                fetch_wheels(url, "pip", 3, self.uv)
+            except NoAnswer:
+                self.say(f"cannot reach pip's extra index {hidden(url)}: going on without it")
+                continue
+            except TorchcompatError:
+                check_stop()
+            answering.append(url)
+        return answering
+
     def no_such_release(self, wanted: str, device: Device) -> TorchcompatError:
         newest = {release.series: str(release) for release in self.available(device)}
         return TorchcompatError(
@@ -114,7 +139,7 @@ class Releases:
         choice = self.settings.torch_index
         if choice not in ("auto", "default"):
             return [Index(choice)]
-        package_index = Index(configured_index(), is_package_index=True)
+        package_index = Index(self.uv.indexes.default, is_package_index=True)
         if choice == "auto" and device.kind == "cuda" and driver():
             return [Index(self.settings.pytorch_url, is_optional=True), package_index]  # it lists every build
         if choice == "default" or device.kind not in _PYTORCH_FOLDERS:
@@ -126,6 +151,8 @@ class Releases:
         found, failure = [], None
         for index in self._indexes(device):
             listing = self._listing(index, project)
+            if isinstance(listing, NotListed) and index.is_package_index:
+                index, listing = self._beside(index, project)
             if isinstance(listing, TorchcompatError):
                 failure = listing
             elif device.kind == "cuda" and not index.is_package_index:
@@ -136,9 +163,20 @@ class Releases:
             raise failure
         return found
 
+    def _beside(self, index: Index, project: str) -> tuple[Index, list[Wheel] | TorchcompatError]:
+        """A private package index may leave the public packages to a further one."""
+        for url in (*self.uv.indexes.further_of_uv, *self.uv.indexes.further_of_pip):
+            further = replace(index, url=url)
+            if not isinstance(self._listing(further, project), NotListed):
+                return further, self._listing(further, project)
+        return index, self._listing(index, project)
+
     def _listing(self, index: Index, project: str) -> list[Wheel] | TorchcompatError:
         if (index, project) not in self._listings:
-            self._listings[index, project] = self._load(index, project)
+            found = self._load(index, project)
+            if isinstance(found, list) and "@" in index.url:
+                found = [replace(wheel, url=with_login_of(index.url, wheel.url)) for wheel in found]
+            self._listings[index, project] = found
         return self._listings[index, project]
 
     def _load(self, index: Index, project: str) -> list[Wheel] | TorchcompatError:
@@ -154,14 +192,14 @@ class Releases:
         from pytest_torchcompat._driver.envs.index_client import fetch_wheels
 
         try:
-            wheels = fetch_wheels(index.url, project, patience=3 if index.is_optional else 15)
+            wheels = fetch_wheels(index.url, project, 3 if index.is_optional else 15, self.uv)
         except TorchcompatError as error:
             if known is not None:
                 self.say(f"cannot reach {index} ({error}): using the releases that it listed last time")
                 return known
             if index.is_optional:
                 self.say(f"cannot reach PyTorch's own index ({error}): using the package index")
-            return TorchcompatError(
+            return type(error)(
                 f"cannot reach the index {index}: {error}. Check the network, or name another index "
                 "in TORCHCOMPAT_TORCH_INDEX or UV_DEFAULT_INDEX"
             )
@@ -193,6 +231,6 @@ def _substituted(wheels: list[Wheel], folders: dict[str, str]) -> list[Wheel]:
 
 def _preference(wheel: Wheel) -> tuple[object, ...]:
     # `+cpu` goes before special builds such as `+cpu.cxx11.abi`.
-    plainness = -len(wheel.version.local or "")
+    plainness = -len(wheel.variant)
     public = Version(wheel.version.public)
     return not wheel.yanked, not wheel.version.is_prerelease, public, plainness, wheel.filename

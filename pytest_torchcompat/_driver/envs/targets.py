@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from pytest_torchcompat._driver.envs.releases import Releases
@@ -49,17 +50,31 @@ class Target:
             raise UsageError(f"{option} takes one release, not {self.text!r}")
         return self
 
-    def resolve(self, releases: Releases, device: Device) -> list[Release]:
-        """The newest patch of the series, or of each series, that the target covers."""
+    def resolve(
+        self, releases: Releases, device: Device, on_left_out: Callable[[str], None] | None = None
+    ) -> list[Release]:
+        """The newest patch of the series, or of each series, that the target covers and that runs here."""
         assert self.releases is not None
         if re.fullmatch(r"\d+\.\d+\.\d+", self.text):
             return [Release.parse(self.text)]
-        newest = {
-            release.series: release for release in releases.available(device) if release in self.releases
-        }
-        if not newest:
+        covered = [release for release in releases.available(device) if release in self.releases]
+        if not covered:
             raise releases.no_such_release(self.text, device)
-        return list(newest.values())[0 if self.every_series else -1 :]
+        chosen: dict[str, Release] = {}
+        passed_over = []
+        for release in reversed(covered):
+            if release.series in chosen or (chosen and not self.every_series):
+                continue
+            if releases.runs_here(release, device):
+                chosen[release.series] = release
+            else:
+                passed_over.append(release)
+        if chosen and passed_over:
+            (on_left_out or releases.say)(
+                f"{self.text} leaves out torch {', '.join(map(str, reversed(passed_over)))}: "
+                "no wheel for this platform, or only for a Python that is not installed and that uv lacks"
+            )
+        return sorted(chosen.values()) or covered[-1:]  # building it will say what is wrong
 
 
 def _interpreter_path(text: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from dataclasses import dataclass
 
 from packaging import tags
@@ -10,9 +11,19 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
+from pytest_torchcompat._shared.errors import TorchcompatError
 from pytest_torchcompat._shared.release import Release
 
 OLDEST_PYTHON = 7  # the oldest minor version that the plugin runs on
+_VARIANT_FOLDER = re.compile(r"/(cpu|xpu|cu\d+|rocm[\d.]+)/[^/]+\.whl")
+
+
+class NotListed(TorchcompatError):
+    """An index has no such project."""
+
+
+class NoAnswer(TorchcompatError):
+    """An index cannot be reached."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,12 @@ class Wheel:
     @property
     def release(self) -> Release:
         return Release(self.version.major, self.version.minor, self.version.micro)
+
+    @property
+    def variant(self) -> str:
+        """Such as `cpu` or `cu124`. Some wheels for aarch64 say so only by their folder."""
+        folder = _VARIANT_FOLDER.search(self.url)
+        return self.version.local or (folder[1] if folder else "")
 
     @functools.cached_property
     def pythons(self) -> list[int]:

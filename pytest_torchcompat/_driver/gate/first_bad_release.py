@@ -42,13 +42,12 @@ class FirstBadRelease:
         baseline, target, runner = self.reruns.baseline.interpreter, self.reruns.target, self.reruns.runner
         available = self.provider.releases.available(target.device)
         way = way_between(baseline.release, target.interpreter.release, available)
-        python = int(baseline.python.split(".")[1])
+        python, recipe = int(baseline.python.split(".")[1]), runner.workload.recipe
+        versions = recipe.preferences(baseline)
 
         def probe(release: Release, asked: list[int]) -> Sequence[bool | None]:
             try:
-                interpreter = self.provider.provide(
-                    release, target.device, runner.workload.recipe, python, baseline
-                )
+                interpreter = self.provider.provide(release, target.device, recipe, python, versions)
             except Interrupted:
                 raise
             except TorchcompatError as error:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pytest_torchcompat._driver.envs.interpreter import Interpreter
+from pytest_torchcompat._driver.envs.pair import provide_alike
 from pytest_torchcompat._driver.envs.provider import Provider
 from pytest_torchcompat._driver.envs.targets import Target
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
@@ -37,7 +38,8 @@ class FirstRun:
         """Where the user named no device, stored results may be of any."""
         if text.lower().endswith(".json"):
             return cls(_stored_cell(Path(text), device if is_device_named else None), device)
-        return cls(Cell(text, str(device)), device, Target.parse(text).single(option))
+        target = Target.parse(text).single(option)
+        return cls(Cell(text, str(device), targets=[target.text]), device, target)
 
     @property
     def known_release(self) -> Release | None:
@@ -73,25 +75,20 @@ def tested(runs: list[FirstRun], runner: CellRunner, provider: Provider, for_dri
 
 def _build_and_run(live: list[FirstRun], runner: CellRunner, provider: Provider) -> list[FirstRun]:
     """Gives those that ran."""
-    # The older release leads, since it allows fewer versions of everything else.
     in_order = sorted(live, key=lambda run: (run.interpreter is None, run.release))
     like = next((run.interpreter for run in in_order if run.interpreter), None)
-    wanted = [(run.release, run.device) for run in live if run.release and not run.interpreter]
-    recipe = runner.workload.recipe
-    python = provider.shared_python(wanted, recipe, like) if wanted else None
+    wanted = [(run.release, run.device) for run in in_order if run.release and not run.interpreter]
     running: list[tuple[FirstRun, Future[Cell]]] = []
-    with ThreadPoolExecutor(runner.jobs) as pool:
+    with (
+        ThreadPoolExecutor(runner.jobs) as pool,
+        contextlib.closing(provide_alike(provider, wanted, runner.workload.recipe, like)) as interpreters,
+    ):
         try:
             for run in in_order:
-                assert run.release
-                is_built_already = like and like.lease and like.release == run.release
                 with _noting_failure(run):
-                    run.interpreter = run.interpreter or provider.provide(
-                        run.release, run.device, recipe, python, None if is_built_already else like
-                    )
+                    run.interpreter = run.interpreter or next(interpreters)
                 if not run.side:
                     break
-                like = like or run.interpreter
                 running.append(
                     (run, pool.submit(runner.run_whole, run.side, Plan(keeps_outputs=run is live[-1])))
                 )
@@ -99,8 +96,7 @@ def _build_and_run(live: list[FirstRun], runner: CellRunner, provider: Provider)
             stop_requested.set()
             raise
     for run, future in running:
-        assert run.target
-        run.cell = replace(future.result(), targets=[run.target.text])
+        run.cell = replace(future.result(), targets=run.cell.targets)
     return [run for run, _ in running]
 
 

@@ -222,4 +222,4 @@ class Gate:
 
 
 def summary_of(cell: Cell) -> SideSummary:
-    return SideSummary(cell.torch, cell.device, cell.build, cell.python, tally(cell))
+    return SideSummary(cell.torch, cell.device, cell.build, cell.python, tally(cell), cell.targets)

@@ -2,31 +2,48 @@
 
 from __future__ import annotations
 
+from pytest_torchcompat._driver.compare.judgement import Explained
 from pytest_torchcompat._driver.report.document import Entry, Fact, entry
 from pytest_torchcompat._shared.knowledge.case import CaseFile
 from pytest_torchcompat._shared.knowledge.observations import Observations
 
+CHANGE_TITLES = {
+    "crashes": "Starts to crash",
+    "raises": "Starts to raise",
+    "unavailable": "Is no longer there",
+    "differs": "Gives another result",
+    "warns": "Starts to warn",
+}
 
-def case_to_json(file: CaseFile, observations: Observations, detail: str = "") -> dict[str, object]:
+
+def case_to_json(
+    file: CaseFile, observations: Observations, detail: str = "", fix: str = ""
+) -> dict[str, object]:
     return {
         "case": file.id,
         "title": file.title,
         "why": file.why,
-        "fix": file.case.fix,
+        "fix": fix or file.case.fix,
         "sources": list(file.case.sources),
         "other_causes": file.case.other_causes,
         "releases": [detail] if detail else timeline(file, observations),
     }
 
 
-def case_entry(file: CaseFile, observations: Observations, detail: str = "") -> Entry:
+def case_entry(file: CaseFile, observations: Observations, detail: str, fix: str) -> Entry:
     return entry(
         f"{file.id}: {file.title}",
         Fact("why", file.why),
         Fact("releases", detail or "\n".join(timeline(file, observations))),
-        Fact("fix", file.case.fix),
+        Fact("fix", fix),
         Fact("or else", file.case.other_causes),
         Fact("sources", "\n".join(file.case.sources), is_code=True),
+    )
+
+
+def advice(finding: Explained) -> list[Fact]:
+    return (
+        [Fact("case", f"{finding.case}: {finding.title}"), Fact("fix", finding.fix)] if finding.case else []
     )
 
 

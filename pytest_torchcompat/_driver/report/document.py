@@ -10,10 +10,12 @@ from typing import NamedTuple
 from pytest_torchcompat._driver.report.chart import Chart
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.text import clip
 from pytest_torchcompat._shared.wire.results import Result
 
 NOT_MEASURED = "not measured"
 MOST_ENTRIES = 50
+_MOST_ERROR_LINES = 12
 
 
 class Fact(NamedTuple):
@@ -21,6 +23,7 @@ class Fact(NamedTuple):
     text: str
     is_code: bool = False  # keeps its lines, and is never wrapped
     chart: Chart | None = None  # what the text draws, for a format that can draw it better
+    whole: str = ""  # the text before it was cut, for a format with room
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Section:
     title: str
     entries: list[Entry]
     is_in_rows: bool = False  # a format that shows each row's details has no need of it
+    is_urgent: bool = False  # goes next to the verdict, in a format that starts with that
 
 
 class Mark(NamedTuple):
@@ -41,7 +45,6 @@ class Mark(NamedTuple):
 
     state: str = NOT_MEASURED
     contradicts: bool = False
-    value: str = ""  # tells one wrong value from another
 
     @property
     def word(self) -> str:
@@ -54,6 +57,9 @@ class Details(NamedTuple):
     facts: list[Fact]
     anchor: str = ""
     sources: Sequence[str] = ()
+    summary: str = ""  # this and the fix show while the row is closed
+    fix: str = ""
+    has_timeline: bool = True  # not where it takes two releases to go wrong
 
 
 class Row(NamedTuple):
@@ -89,6 +95,10 @@ class Document:
     exit_code: ExitCode = ExitCode.OK
     table: Table | None = None
 
+    @property
+    def urgent_first(self) -> list[Section]:
+        return sorted(self.sections, key=lambda section: not section.is_urgent)
+
 
 class Annotation(NamedTuple):
     level: str
@@ -106,6 +116,10 @@ class Report(abc.ABC):
     def page_table(self) -> Table | None:
         return self.document.table
 
+    def page_rules(self) -> dict[str, object]:
+        """What lets the page explain a log and compare releases. Only the atlas has any."""
+        return {}
+
     @abc.abstractmethod
     def annotations(self) -> list[Annotation]: ...
 
@@ -120,6 +134,19 @@ class Report(abc.ABC):
 def entry(heading: str, *facts: Fact) -> Entry:
     """An entry without the facts that are empty."""
     return Entry(heading, [fact for fact in facts if fact.text])
+
+
+def no_verdict(reasons: list[Entry], advice: str) -> Section:
+    return Section(
+        "What could not be judged, and why", reasons and [*shortened(reasons), Entry(advice)], is_urgent=True
+    )
+
+
+def error_fact(label: str, text: str) -> Fact:
+    """Long enough for torch's advice, which follows its messages."""
+    lines = clip(text, 2400).strip().splitlines()
+    shown = lines[:_MOST_ERROR_LINES] + ["..."] * (len(lines) > _MOST_ERROR_LINES)
+    return Fact(label, "\n".join(shown), whole=text.strip())
 
 
 def shortened(entries: list[Entry], most: int = MOST_ENTRIES) -> list[Entry]:

@@ -12,8 +12,10 @@ from pytest_torchcompat._shared.wire.results import Cell
 def missing_cells(expectations: list[str], cells: list[Cell]) -> list[Cell]:
     missing = []
     for expectation in expectations:
-        torch, _, name = expectation.strip().lower().partition(":")
-        if not name or not re.fullmatch(r"\d+\.\d+(\.\d+)?|latest|current", torch):
+        torch, _, name = expectation.strip().partition(":")
+        is_path = "/" in torch or torch.startswith("python")
+        torch = torch if is_path else torch.lower().removeprefix("v")
+        if not name or not (is_path or re.fullmatch(r"\d+\.\d+(\.\d+)?|latest|current", torch)):
             raise UsageError(
                 f"--expect takes TORCH:DEVICE, such as 2.6:cpu or latest:cuda, not {expectation!r}"
             )

@@ -19,7 +19,6 @@ from pytest_torchcompat._driver.compare.judgement import (
     Change,
     Coverage,
     Drift,
-    Explained,
     Judgement,
     NewWarning,
     SideSummary,
@@ -27,6 +26,7 @@ from pytest_torchcompat._driver.compare.judgement import (
 )
 from pytest_torchcompat._driver.compare.signatures import gist
 from pytest_torchcompat._driver.envs.project.distributions import package_for
+from pytest_torchcompat._driver.report.case_entries import advice
 from pytest_torchcompat._driver.report.checkpoint_entries import checkpoint_entries, saved_by_baseline
 from pytest_torchcompat._driver.report.document import (
     MOST_ENTRIES,
@@ -35,16 +35,18 @@ from pytest_torchcompat._driver.report.document import (
     Fact,
     Section,
     entry,
+    error_fact,
+    no_verdict,
     shortened,
 )
 from pytest_torchcompat._driver.report.scan_report import cause_entries
 from pytest_torchcompat._driver.report.script_entries import lacking_entries, training_entry
 from pytest_torchcompat._driver.report.verdict_scope import scope_of
-from pytest_torchcompat._shared.text import clip, last_lines, one_line, plural
+from pytest_torchcompat._shared.text import last_lines, one_line, plural
 
 _MOST_QUIET = 10  # of the tests that do not block
 _MOST_TESTS = 5
-_MOST_ERROR_LINES = 8
+_ADVICE = "Mend that and run the gate again. `torchcompat run --torch RELEASE` tries one side alone."
 _LISTS = {FLAKY: "Flaky", STILL_FAILING: "Failing on both sides", NEWLY_SKIPPED: "Skipped by their own marks"}
 _HEADINGS = {"skipped": "now skipped", "xfailed": "now expected to fail", "absent": "no longer collected"}
 
@@ -85,16 +87,16 @@ def gate_document(judgement: Judgement) -> Document:
         "Passed over in notebooks": list(map(Entry, judgement.passed_over)),
         "Not traced": [entry(each.test, Fact("", each.reason)) for each in coverage.untraced],
         "Notes": list(map(Entry, dict.fromkeys([*judgement.notes, *coverage.notes]))),
-        "Not known": [_problem(problem) for problem in judgement.problems],
-        "Missing packages": lacking_entries(judgement.lacking),
     }
+    sections = [
+        Section(title, shortened(entries, _MOST_QUIET if title in _LISTS.values() else MOST_ENTRIES))
+        for title, entries in listed.items()
+    ]
+    sections.append(no_verdict(list(map(_problem, judgement.problems)), _ADVICE))
+    sections.append(Section("Missing packages", lacking_entries(judgement.lacking), is_urgent=True))
     return Document(
         upgrade_of(judgement) + f" on {judgement.target.device}" * (not _is_across_devices(judgement)),
-        [
-            Section(title, shortened(entries, _MOST_QUIET if title in _LISTS.values() else MOST_ENTRIES))
-            for title, entries in listed.items()
-            if entries
-        ],
+        [section for section in sections if section.entries],
         [_side("baseline", judgement.baseline), _side("target", judgement.target), _tally(judgement)]
         + [_coverage(coverage, noun)] * bool(judgement.drift_coverage),
         verdict_line(judgement),
@@ -145,9 +147,8 @@ def _verdict(judgement: Judgement) -> str:
     return f"REGRESSED: {upgrade} {', and '.join(parts)}"
 
 
-def cause_error(cause: Cause) -> str:
-    lines = clip(": ".join(filter(None, [cause.error, cause.message])), 1200).strip().splitlines()
-    return "\n".join(lines[:_MOST_ERROR_LINES] + ["..."] * (len(lines) > _MOST_ERROR_LINES))
+def cause_error(cause: Cause) -> Fact:
+    return error_fact("error", ": ".join(filter(None, [cause.error, cause.message])))
 
 
 def _is_worth_drawing(training: Training) -> bool:
@@ -182,11 +183,11 @@ def _cause(alike: list[Cause], notes: dict[str, str], noun: str) -> Entry:
         Fact("accepted", cause.accepted),
         Fact("at", "\n".join(str(each.location) for each in alike) if is_spread else "", is_code=True),
         Fact("file", saved_by_baseline([line for each in alike for line in each.saved_at])),
-        Fact("error", cause_error(cause)),
+        cause_error(cause),
         Fact("output", last_lines(cause.traceback) if cause.error == "SystemExit" else "", is_code=True),
         Fact("note", hidden if cause.may_hide_more else notes.get(cause.tests[0], "") if cause.tests else ""),
         _since(cause),
-        *_advice(cause),
+        *advice(cause),
         Fact(f"{noun}s", _some(cause.tests), is_code=True),
         Fact("rerun", cause.reproduce, is_code=True),
     )
@@ -228,7 +229,7 @@ def _drift(finding: Drift, noun: str) -> Entry:
         Fact("before", finding.old),
         Fact("after", finding.new),
         _since(finding),
-        *_advice(finding),
+        *advice(finding),
         Fact(f"{noun}s", _some(finding.tests), is_code=True),
     )
 
@@ -242,7 +243,7 @@ def _warnings(warnings: list[NewWarning]) -> list[Entry]:
             heading,
             Fact("at", "\n".join(str(warning.location) for warning in group), is_code=True),
             Fact("breaks", f"from torch {group[0].raises_from}" if group[0].raises_from else ""),
-            *_advice(group[0]),
+            *advice(group[0]),
         )
         for heading, group in alike.items()
     ]
@@ -255,12 +256,6 @@ def _since(finding: Bisected) -> Fact:
     if finding.undecided:
         text += f", or one of {', '.join(finding.undecided)}, which could not be judged"
     return Fact("since", text if finding.first_bad else "")
-
-
-def _advice(finding: Explained) -> list[Fact]:
-    return (
-        [Fact("case", f"{finding.case}: {finding.title}"), Fact("fix", finding.fix)] if finding.case else []
-    )
 
 
 def _differences(judgement: Judgement) -> list[Entry]:

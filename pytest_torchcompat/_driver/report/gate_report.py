@@ -49,7 +49,9 @@ class GateReport(Report):
         for cause in judgement.causes:
             title, text = (
                 f"{torch} breaks {plural(len(cause.tests), judgement.noun)}",
-                "\n".join(filter(None, [cause_error(cause), saved_by_baseline(cause.saved_at), cause.fix])),
+                "\n".join(
+                    filter(None, [cause_error(cause).text, saved_by_baseline(cause.saved_at), cause.fix])
+                ),
             )
             found.append(
                 Annotation("notice" if cause.accepted else "error", cause.location, title, text.strip())
@@ -101,10 +103,18 @@ class GateReport(Report):
         )
 
     def _details(self, test: Change) -> Details:
-        facts = [Fact("note", test.accepted or test.note), Fact("error", test.error, True)]
-        if cause := self.causes.get(test.id):
-            facts.append(Fact(str(cause.location) or "error", f"{cause.error} {cause.message}", True))
-        return Details(self.names.file(test.id), test.change, facts)
+        outcomes = f"{test.before or 'absent'} on the baseline, {test.after or 'absent'} on the target"
+        facts = [
+            Fact("outcome", outcomes),
+            Fact("note", test.accepted or test.note),
+            Fact("doubt", test.doubt),
+        ]
+        cause = self.causes.get(test.id)
+        if cause is None:
+            return Details(self.names.file(test.id), test.change, [*facts, Fact("error", test.error, True)])
+        facts += [Fact("at", str(cause.location)), cause_error(cause)._replace(is_code=True)]
+        case = f"{cause.case}: {cause.title}" if cause.case else ""
+        return Details(self.names.file(test.id), test.change, facts, summary=case, fix=cause.fix)
 
 
 def _summary(drift: Drift) -> str:

@@ -1,38 +1,31 @@
-"""One self-contained page, for the corpus, a project's run or the gate."""
+"""One self-contained page, for the atlas, a run or the gate."""
 
 from __future__ import annotations
 
+import base64
+import gzip
 import hashlib
+import itertools
+import json
+from typing import NamedTuple
 
 import jinja2
 
-from pytest_torchcompat._driver.report.document import NOT_MEASURED, Report
+from pytest_torchcompat._driver.report.document import NOT_MEASURED, Mark, Report, Table
 from pytest_torchcompat._shared.text import printable
 
 _MOST_TESTS = 2000
-# Each state has a sign of its own, so that colour is never the only signal.
-_SIGNS = {
-    "works": "✓",
-    "warns": "W",
-    "differs": "≠",
-    "raises": "E",
-    "crashes": "‼",
-    "unavailable": "∅",
-    "passed": "✓",
-    "xpassed": "xp",
-    "xfailed": "xf",
-    "skipped": "S",
-    "failed": "F",
-    "error": "E",
-    "timeout": "T",
-    "crashed": "‼",
-    "missing": "?",
-    NOT_MEASURED: "·",
-}
+
+
+class _Stretch(NamedTuple):
+    """Neighbouring releases on which a row is the same."""
+
+    releases: list[str]
+    mark: Mark
 
 
 def render(report: Report) -> str:
-    table = report.page_table()
+    table, rules = report.page_table(), report.page_rules()
     assert table
     rows = table.first(_MOST_TESTS)
     environment = jinja2.Environment(
@@ -43,18 +36,32 @@ def render(report: Report) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    marks = {mark for row in rows for mark in row.marks}
-    states = {mark.state for mark in marks} | {NOT_MEASURED}
     lines = [(row, row.details()) for row in rows]
     return environment.get_template("page.html").render(
         document=report.document,
-        columns=table.columns,
-        lines=[(row, details, details.anchor or _anchor(row.name)) for row, details in lines],
+        lines=[
+            (row, details, details.anchor or _anchor(row.name), _strips(table, row.marks))
+            for row, details in lines
+        ],
+        noun=table.heading,
+        has_devices=len({device for _, device in table.columns}) > 1,
         topics=sorted({details.topic for _, details in lines}),
-        signs={state: sign for state, sign in _SIGNS.items() if state in states},
-        has_contradiction=any(mark.contradicts for mark in marks),
+        states=sorted({mark.state for row in rows for mark in row.marks}),
         left_out=len(table.rows) - len(rows),
+        releases=rules.get("releases", []),
+        rules=rules and base64.b64encode(gzip.compress(json.dumps(rules).encode(), 6, mtime=0)).decode(),
     )
+
+
+def _strips(table: Table, marks: list[Mark]) -> list[tuple[str, list[_Stretch]]]:
+    """One for each device on which anything was measured."""
+    strips = []
+    for device, cells in itertools.groupby(zip(table.columns, marks, strict=True), lambda cell: cell[0][1]):
+        runs = itertools.groupby(cells, lambda cell: cell[1])
+        stretches = [_Stretch([release for (release, _), _ in run], mark) for mark, run in runs]
+        if any(stretch.mark.state != NOT_MEASURED for stretch in stretches):
+            strips.append((device, stretches))
+    return strips
 
 
 def _anchor(test: str) -> str:

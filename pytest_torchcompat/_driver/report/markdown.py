@@ -41,7 +41,7 @@ def render(report: Report) -> str:
         parts.append(table(headings, ([row.name, *(mark.word for mark in row.marks)] for row in rows)))
         parts += map(_paragraph, document.table.footnotes(rows))
     parts.append("\n".join(f"- {escape(line)}" for line in document.totals))
-    for section in document.sections:
+    for section in document.urgent_first:
         parts.append(f"## {escape(section.title)}")
         for entry in section.entries:
             parts.append(f"{'###' if len(entry.facts) > 1 else '-'} {_paragraph(entry.heading)}")

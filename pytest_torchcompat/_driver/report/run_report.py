@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-import ast
 import itertools
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 
+from pytest_torchcompat._driver.compare.explanation import Explainer
 from pytest_torchcompat._driver.compare.item_names import ItemNames
+from pytest_torchcompat._driver.compare.judgement import Explained
 from pytest_torchcompat._driver.compare.scripts import has_scripts
+from pytest_torchcompat._driver.report.case_entries import advice
+from pytest_torchcompat._driver.report.case_rows import case_details
 from pytest_torchcompat._driver.report.document import (
     Annotation,
     Details,
     Document,
+    Entry,
     Fact,
     Mark,
     Report,
@@ -20,6 +26,8 @@ from pytest_torchcompat._driver.report.document import (
     Section,
     Table,
     entry,
+    error_fact,
+    no_verdict,
     shortened,
     span_label,
 )
@@ -29,15 +37,20 @@ from pytest_torchcompat._shared.knowledge.case import CaseFile
 from pytest_torchcompat._shared.knowledge.catalogue import load_catalogue
 from pytest_torchcompat._shared.location import UNKNOWN
 from pytest_torchcompat._shared.release import release_order
-from pytest_torchcompat._shared.text import clip, last_lines, one_line, plural
+from pytest_torchcompat._shared.text import last_lines, one_line, plural
 from pytest_torchcompat._shared.wire.results import OBSERVED, Cell, Result, exit_code, tally
 from pytest_torchcompat._shared.wire.results_file import dumps
+
+_MOST_EXPLAINED = 500  # distinct errors, at a few milliseconds each
+_ADVICE = "Mend that and run the command again: until then, these cells prove nothing."
 
 
 class RunReport(Report):
     def __init__(self, cells: list[Cell], names: ItemNames) -> None:
         self.cells, self.names = cells, names
+        self._explained: dict[tuple[object, ...], Explained] = {}
         self.is_corpus = any(test.case for cell in cells for test in cell.tests)
+        self._noun = "idiom" if self.is_corpus else "script" if has_scripts(*cells) else "test"
         # Two cells that would look alike are told apart by their build and Python.
         seen = Counter(cell.label for cell in cells)
         self.columns = [
@@ -59,18 +72,29 @@ class RunReport(Report):
             self._verdict(exit_code(cells)),
             exit_code(cells),
             Table(
-                "idiom" if self.is_corpus else "script" if has_scripts(*cells) else "test",
+                self._noun,
                 self.columns,
                 rows,
                 self.is_corpus,
             ),
         )
 
+    def page_table(self) -> Table:
+        """There a case has one row, which tells of the other releases' artefacts too."""
+        table = self.document.table
+        assert table
+        return replace(
+            table, rows=[row for row in table.rows if not (self.is_corpus and row.name.endswith(")"))]
+        )
+
     def annotations(self) -> list[Annotation]:
         return [
             *(
                 Annotation(
-                    "error", test.location, f"{test.id} on {', '.join(labels)}", test.summary or test.outcome
+                    "error",
+                    test.location,
+                    f"{test.id} on {', '.join(labels)}",
+                    f"{test.summary or test.outcome}\n{self._explain(test, labels[0]).fix}".strip(),
                 )
                 for test, labels in self._failures
             ),
@@ -104,45 +128,77 @@ class RunReport(Report):
     def _cases(self) -> dict[str, CaseFile]:
         return {file.id: file for file in load_catalogue()} if self.is_corpus else {}
 
+    @cached_property
+    def _crossings(self) -> list[tuple[str, Result]]:
+        """What went wrong with another release's artefact, with the cell that used it."""
+        return [
+            (label, test)
+            for label, cell in self.labelled
+            for test in cell.tests
+            if test.built_on and test.observed not in ("", "works", "unavailable")
+        ]
+
+    def _explain(self, test: Result, label: str) -> Explained:
+        """Once for each error, however many tests share it. A case needs no explaining."""
+        cell = next(cell for each, cell in self.labelled if each == label)
+        key = (test.error, test.message, test.location, cell.torch)
+        if (
+            key not in self._explained
+            and test.message
+            and not test.case
+            and len(self._explained) < _MOST_EXPLAINED
+        ):
+            is_unknown, release, _ = release_order(cell.torch)
+            self._explained[key] = Explained()
+            Explainer(Path(), None if is_unknown else release).explain(
+                self._explained[key], test.error, test.message, test.location, test.traceback
+            )
+        return self._explained.get(key, Explained())
+
     def _sections(self) -> list[Section]:
         crossings = [
             entry(
                 f"{test.case}, built on {test.built_on} and run on {label}, {test.observed}:",
                 Fact("", one_line(test.observation, 200)),
             )
-            for label, cell in self.labelled
-            for test in cell.tests
-            if test.built_on and test.observed not in ("", "works", "unavailable")
+            for label, test in self._crossings
         ]
-        failures = [
-            entry(
-                f"{test.outcome.upper()} {one_line(test.id)} on {', '.join(labels)}",
-                Fact("", str(test.location)),
-                Fact("", clip(test.summary, 800).strip()),
-                Fact(
-                    "", last_lines(test.traceback) if test.script and test.error == "SystemExit" else "", True
-                ),
-            )
-            for test, labels in self._failures
-        ]
-        notes = [
-            entry(f"{kind} torch {label}:", Fact("", text.strip()))
-            for label, cell in self.labelled
-            for kind, texts in (("No verdict for", cell.doubts), ("Note for", cell.notes))
-            for text in texts
-        ]
+        failures = [self._failure(test, labels) for test, labels in self._failures]
+        doubts, notes = (
+            [
+                entry(f"{kind} torch {label}:", Fact("", text.strip()))
+                for label, cell in self.labelled
+                for text in getattr(cell, texts)
+            ]
+            for kind, texts in (("No verdict for", "doubts"), ("Note for", "notes"))
+        )
         return [
             Section("Across releases", crossings, is_in_rows=True),
             Section("Failures", shortened(failures), is_in_rows=True),
             Section("Notes", notes),
+            no_verdict(doubts, _ADVICE),
             *script_sections(self.labelled),
         ]
+
+    def _failure(self, test: Result, labels: list[str]) -> Entry:
+        is_exit = test.script and test.error == "SystemExit"
+        return entry(
+            f"{test.outcome.upper()} {one_line(test.id)} on {', '.join(labels)}",
+            Fact("", str(test.location)),
+            error_fact("", test.summary),
+            Fact("", last_lines(test.traceback) if is_exit else "", True),
+            *advice(self._explain(test, labels[0])),
+        )
 
     def _verdict(self, code: ExitCode) -> str:
         doubtful, cells = sum(bool(cell.doubts) for cell in self.cells), plural(len(self.cells), "cell")
         open_cells = f"{doubtful} of {cells} gave no verdict"
         if code == ExitCode.FAILED:
-            failures = plural(sum(len(labels) for _, labels in self._failures), "failure")
+            count = sum(len(labels) for _, labels in self._failures)
+            tests_failing = len({test.id for test, _ in self._failures})
+            failures = plural(count, "failure")
+            if tests_failing != count:
+                failures += f", of {plural(tests_failing, self._noun)} in {cells}"
             return f"FAILED: {failures}" + (f"; {open_cells}" if doubtful else "")
         if code == ExitCode.NO_VERDICT:
             return f"NO VERDICT: {open_cells if self.cells else 'there are no results'}"
@@ -192,16 +248,21 @@ class RunReport(Report):
             )
         ]
         file = next((self._cases[each.case] for each in results if each and each.case in self._cases), None)
-        if file is None:
-            return Details(self.names.file(name), "", messages)
-        words = [
-            Fact("why", file.why),
-            Fact("fix", file.case.fix),
-            Fact("other causes", file.case.other_causes),
-        ]
-        anchor = name.replace(" (", "-").replace(" ", "-").rstrip(")")
-        facts = [*words, Fact("code", _code(file), True), *messages]
-        return Details(file.topic, file.title, facts, anchor, file.case.sources)
+        if file:
+            pairs = [
+                Fact(f"{test.built_on}, then {label}", f"{test.observed}: {test.observation}", True)
+                for label, test in self._crossings
+                if test.case == file.id
+            ]
+            return case_details(file, self.cells, list(map(_mark, results)), messages, pairs)
+        failures = zip(results, self.labelled, strict=True)
+        explained = [self._explain(test, label) for test, (label, _) in failures if test and test.failed]
+        known = next((each for each in explained if each.case), Explained())
+        case = f"{known.case}: {known.title}" if known.case else ""
+        outcomes = ", ".join(dict.fromkeys(_mark(each).state for each in results))
+        return Details(
+            self.names.file(name), "", [Fact("outcomes", outcomes), *messages], summary=case, fix=known.fix
+        )
 
 
 def _total(cell: Cell) -> str:
@@ -212,21 +273,10 @@ def _total(cell: Cell) -> str:
 def _mark(test: Result | None) -> Mark:
     if test is None:
         return Mark()
-    return Mark(test.observed, test.failed, test.value) if test.observed else Mark(test.outcome)
+    return Mark(test.observed, test.failed) if test.observed else Mark(test.outcome)
 
 
 def _origin(test: Result, cell: Cell) -> str:
     if test.built_on in ("", cell.torch):
         return ""
     return " (from older)" if release_order(test.built_on) < release_order(cell.torch) else " (from newer)"
-
-
-def _code(file: CaseFile) -> str:
-    """The case's functions, without its declaration."""
-    source = file.path.read_text(encoding="utf-8")
-    last = max(
-        node.end_lineno or 0
-        for node in ast.parse(source).body
-        if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "") == "CASE"
-    )
-    return "\n".join(source.splitlines()[last:]).strip()

@@ -103,7 +103,7 @@ def _show_timelines(table: Table, rows: list[Row], console: Console) -> None:
     _say(console, "Each span covers the releases of this run between its two ends.\n")
     for row in rows:
         _say(console, one_line(row.name), style="bold")
-        cells = zip(table.columns, (mark._replace(value="") for mark in row.marks), strict=True)
+        cells = zip(table.columns, row.marks, strict=True)
         for device, on_device in itertools.groupby(cells, lambda cell: cell[0][1]):
             line = Text(f"  {one_line(device)}:")
             for mark, agreeing in itertools.groupby(on_device, lambda cell: cell[1]):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
+from pytest_torchcompat._driver.envs.build_request import Versions
 from pytest_torchcompat._driver.envs.interpreter import Interpreter
 from pytest_torchcompat._driver.envs.overlays import provide_overlays
 from pytest_torchcompat._driver.envs.provider import Provider
@@ -59,11 +60,14 @@ class AllCells:
         self.settings, self.workload, self.progress = settings, workload, progress
         self.provider = Provider(settings, progress.say)
         self.unrun: list[Cell] = []
+        self.left_out: list[str] = []  # what the targets cover and this machine cannot run
         self.running: list[Future[Cell]] = []
         self.provider.cells_running = lambda: not all(cell.done() for cell in self.running)
 
     def run(self, targets: list[Target]) -> list[Cell]:
         rows = [self._row_for(targets, device) for device in self.settings.devices]
+        for note in self.left_out:
+            self.progress.say(note)
         devices = [pending.device for row in rows for pending in row]
         self.runner = CellRunner(self.settings, self.workload, self.progress, devices)
         with ThreadPoolExecutor(self.runner.jobs) as pool:
@@ -73,7 +77,10 @@ class AllCells:
             except BaseException:
                 stop_requested.set()
                 raise
-        return merge([*self.unrun, *(future.result() for future in self.running)])
+        cells = merge([*self.unrun, *(future.result() for future in self.running)])
+        for cell in cells[:1]:
+            cell.notes.extend(dict.fromkeys(self.left_out))
+        return cells
 
     def _row_for(self, targets: list[Target], device: Device) -> list[_PendingCell]:
         row: dict[object, _PendingCell] = {}
@@ -84,7 +91,7 @@ class AllCells:
                     pending = _PendingCell(interpreter.release, device, interpreter)
                     row.setdefault(interpreter.path, pending).targets.append(target.text)
                 else:
-                    for release in target.resolve(self.provider.releases, device):
+                    for release in target.resolve(self.provider.releases, device, self.left_out.append):
                         row.setdefault(release, _PendingCell(release, device)).targets.append(target.text)
             except TorchcompatError as error:
                 self._give_up(target.text, device, error)
@@ -94,7 +101,14 @@ class AllCells:
         """A corpus cell waits for the next release too: some cases load what a neighbour built."""
         before: _PendingCell | None = None
         waiting: _PendingCell | None = None
-        for pending in filter(self._provide, row):
+        # Two releases of a project get the environments that a gate between them would.
+        sides = [(each.release, each.device) for each in row if not each.interpreter]
+        recipe, is_pair = self.workload.recipe, len(sides) == len(row) == 2 and not self.workload.is_corpus
+        python = self.provider.shared_python(sides, recipe) if is_pair else None
+        versions: Versions = {}
+        for pending in (each for each in row if self._provide(each, python, versions)):
+            if is_pair and pending.interpreter:
+                versions.update(recipe.preferences(pending.interpreter))
             if not self.workload.is_corpus:
                 self._start(pool, pending, [])
                 pending.let_go()
@@ -109,12 +123,12 @@ class AllCells:
         for pending in filter(None, (before, waiting)):
             pending.let_go()
 
-    def _provide(self, pending: _PendingCell) -> bool:
+    def _provide(self, pending: _PendingCell, python: int | None, versions: Versions) -> bool:
         try:
             check_stop()
             if pending.interpreter is None:
                 pending.interpreter = self.provider.provide(
-                    pending.release, pending.device, self.workload.recipe
+                    pending.release, pending.device, self.workload.recipe, python, dict(versions)
                 )
         except UsageError:
             raise

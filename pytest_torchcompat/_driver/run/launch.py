@@ -14,7 +14,7 @@ from pytest_torchcompat._driver.envs.interpreter import Interpreter
 from pytest_torchcompat._driver.run.trees.snapshot import PrivateTree
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._shared.child import PROBES
-from pytest_torchcompat._shared.device import HIDDEN_GPUS, Device
+from pytest_torchcompat._shared.device import HIDDEN_GPUS, HIDE_OTHER_GPUS, Device
 from pytest_torchcompat._shared.wire.plan import Plan
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
@@ -40,7 +40,7 @@ class Side:
 def variables_for(
     workload: Workload, side: Side, plan: Plan, plugin: Path, threads: int | None
 ) -> dict[str, str]:
-    unwanted = (*workload.unwanted_variables, "TORCHCOMPAT_RUNNING", "TORCHCOMPAT_PARENT")
+    unwanted = (*workload.unwanted_variables, "TORCHCOMPAT_RUNNING", "TORCHCOMPAT_PARENT", HIDE_OTHER_GPUS)
     variables = {name: value for name, value in os.environ.items() if name not in unwanted}
     inherited = [
         os.path.abspath(entry) for entry in variables.get("PYTHONPATH", "").split(os.pathsep) if entry

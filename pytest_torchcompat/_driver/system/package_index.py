@@ -1,34 +1,153 @@
-"""Finds the package index that this machine is configured for, by uv's settings or by pip's."""
+"""The indexes that the project and this machine are configured for, by uv's settings or by pip's."""
 
 from __future__ import annotations
 
 import configparser
+import functools
 import os
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import platformdirs
 
 from pytest_torchcompat._shared.credentials import learn_index
+from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.settings import read_toml
 
+# The settings already say where torch and the public packages come from.
+PUBLIC_INDEX = re.compile(r"//(?:[\w.-]+\.)?(?:pytorch\.org|pypi\.org|pypi\.python\.org)(?:/|$)")
+# uv's settings on where packages are and how to reach them.
+_OF_PLACES = ("index", "index-url", "extra-index-url", "find-links")
+_OF_ACCESS = (
+    *("index-strategy", "keyring-provider", "allow-insecure-host", "native-tls", "system-certs"),
+    *("http-proxy", "https-proxy", "no-proxy"),
+)
 
-def configured_index() -> str:
-    """The index's URL, or nothing for the public default. uv reads no pip setting, so we pass it on."""
-    index = next((url.strip().rstrip("/") for url in _candidates() if url and url.strip()), "")
-    learn_index(index)
-    return index
+
+class NamedIndex(NamedTuple):
+    url: str
+    name: str = ""
+    is_default: bool = False
+    is_explicit: bool = False  # serves only the packages that are pinned to it
 
 
-def _candidates() -> Iterator[str | None]:
-    for variable in ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"):
-        yield re.sub(r"^[\w-]+=", "", os.environ.get(variable, ""))  # uv allows `name=url`
-    for path in _config_files("UV_CONFIG_FILE", "uv", "uv.toml"):
-        config = read_toml(path)
-        yield from (index.get("url") for index in config.get("index", []) if index.get("default"))
-        yield config.get("pip", {}).get("index-url") or config.get("index-url")
+@dataclass(frozen=True)
+class IndexSettings:
+    project: Path
+
+    @functools.cached_property
+    def of_project(self) -> dict[str, Any]:
+        """uv's settings for indexes, for a uv.toml that may lie anywhere."""
+        for folder in (self.project, *self.project.parents):
+            tools = read_toml(folder / "pyproject.toml").get("tool", {})
+            table = read_toml(folder / "uv.toml") or tools.get("uv", {})
+            try:
+                found = _about_indexes(table, folder)
+            except (AttributeError, KeyError, TypeError):
+                raise UsageError(
+                    f"{folder}: uv's index settings are malformed: each index needs a url"
+                ) from None
+            if found or (folder / ".git").exists():
+                return found
+        return {}
+
+    @property
+    def default(self) -> str:
+        """The package index's URL, or nothing for the public one."""
+        return self.default_of_pip or next((each.url for each in self._of_uv if each.is_default), "")
+
+    @functools.cached_property
+    def default_of_pip(self) -> str:
+        """uv reads no setting of pip's, so we pass this one on, unless uv has its own."""
+        is_overruled = any(each.is_default for each in self._of_uv)
+        return "" if is_overruled else next(iter(_of_pip("index-url")), "")
+
+    @functools.cached_property
+    def further_of_uv(self) -> list[str]:
+        return [each.url for each in self._of_uv if not (each.is_default or each.is_explicit)]
+
+    @functools.cached_property
+    def further_of_pip(self) -> list[str]:
+        """None beside uv's own: pip pools its indexes, which would let a public name hide a private one."""
+        urls = [] if self.further_of_uv else _of_pip("extra-index-url")
+        return [url for url in urls if "pytorch.org/" not in url]
+
+    @property
+    def uses_keyring(self) -> bool:
+        tables = [table for each in (self.of_project, *_uv_files()) for table in (each.get("pip", {}), each)]
+        choices = [os.environ.get("UV_KEYRING_PROVIDER"), *(each.get("keyring-provider") for each in tables)]
+        return next(filter(None, choices), "") == "subprocess"
+
+    def name_of(self, url: str) -> str:
+        return next((each.name for each in self._of_uv if each.url == url and each.name), "")
+
+    @functools.cached_property
+    def _of_uv(self) -> list[NamedIndex]:
+        """In uv's order of precedence."""
+        tables = (self.of_project, *_uv_files())
+        found = [*_in_variables(), *(index for table in tables for index in _in_table(table))]
+        return [each._replace(url=_learnt(each.url)) for each in found]
+
+
+def _about_indexes(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    found = {key: table[key] for key in _OF_ACCESS if key in table}
+    for key in (key for key in _OF_PLACES if key in table):
+        is_list = isinstance(table[key], list)
+        entries: list[Any] = [
+            {**each, "url": _anchored(each["url"], folder)} if key == "index" else _anchored(each, folder)
+            for each in (table[key] if is_list else [table[key]])
+        ]
+        private = [
+            each for each in entries if not PUBLIC_INDEX.search(each["url"] if key == "index" else each)
+        ]
+        if private:
+            found[key] = private if is_list else private[0]
+    for_pip = _about_indexes(table["pip"], folder) if "pip" in table else {}
+    return {**found, "pip": for_pip} if for_pip else found
+
+
+def _anchored(location: str, folder: Path) -> str:
+    return _learnt(location) if "://" in location else (folder / location).resolve().as_uri()
+
+
+def _learnt(url: str) -> str:
+    url = url.strip().rstrip("/")
+    learn_index(url)
+    return url
+
+
+def _in_variables() -> Iterator[NamedIndex]:
+    for variable in ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL"):
+        for name, url in re.findall(r"(?:([\w.-]+)=)?(\S+)", os.environ.get(variable, "")):
+            yield NamedIndex(url, name, is_default=variable in ("UV_DEFAULT_INDEX", "UV_INDEX_URL"))
+
+
+def _in_table(table: dict[str, Any]) -> Iterator[NamedIndex]:
+    for each in (each for each in table.get("index", []) if "url" in each):
+        is_explicit = bool(each.get("explicit"))
+        yield NamedIndex(each["url"], each.get("name", ""), bool(each.get("default")), is_explicit)
+    for part in (table.get("pip", {}), table):
+        yield from (NamedIndex(url, is_default=True) for url in filter(None, [part.get("index-url")]))
+        yield from map(NamedIndex, part.get("extra-index-url", []))
+
+
+def _uv_files() -> list[dict[str, Any]]:
+    return list(map(read_toml, _config_files("UV_CONFIG_FILE", "uv", "uv.toml")))
+
+
+def _of_pip(option: str) -> list[str]:
+    value = next(filter(None, _pip_values(option)), "")
+    return list(map(_learnt, value.split()))
+
+
+def _pip_values(option: str) -> Iterator[str | None]:
+    yield os.environ.get("PIP_" + option.upper().replace("-", "_"))
+    if os.environ.get("PIP_CONFIG_FILE") == os.devnull:  # pip's way to read no file
+        return
     for path in _config_files("PIP_CONFIG_FILE", "pip", "pip.ini" if sys.platform == "win32" else "pip.conf"):
         parser = configparser.RawConfigParser(strict=False)
         try:
@@ -36,7 +155,7 @@ def _candidates() -> Iterator[str | None]:
         except (configparser.Error, UnicodeDecodeError):
             continue  # pip itself refuses such a file, so it configures nothing
         for section in ("install", "global"):
-            for key in ("index-url", "index_url"):
+            for key in (option, option.replace("-", "_")):
                 yield parser.get(section, key, fallback=None)
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from pytest_torchcompat._driver.system.package_index import configured_index
+from pytest_torchcompat._driver.system.package_index import IndexSettings
 from pytest_torchcompat._driver.system.processes import capture
-from pytest_torchcompat._driver.system.scratch import out_of_disk
+from pytest_torchcompat._driver.system.scratch import out_of_disk, scratch_folder
 from pytest_torchcompat._shared.credentials import holds_token
 from pytest_torchcompat._shared.errors import TorchcompatError
 from pytest_torchcompat._shared.text import clip, one_line, printable
@@ -25,10 +25,9 @@ _OVERRULING = (
     "UV_COMPILE_BYTECODE",
     "UV_CONSTRAINT",
     "UV_EXCLUDE",
-    "UV_INDEX_URL",
-    "UV_LINK_MODE",
     "UV_MANAGED_PYTHON",
     "UV_NO_CACHE",
+    "UV_NO_SOURCES",
     "UV_NO_MANAGED_PYTHON",
     "UV_OVERRIDE",
     "UV_PYTHON",
@@ -37,6 +36,7 @@ _OVERRULING = (
     "PYTHONPATH",
     "VIRTUAL_ENV",
 )
+OLDEST_DOWNLOAD = 8  # the oldest minor version of Python that uv can fetch
 _UV = find_uv_bin()  # now, as it reads sysconfig, whose first use is not safe from several threads
 _RECORDS = ("simple-*/**/*", "flat-index-*/**/*", "wheels-*/**/*.*", "sdists-*/**/*.http")
 _NETWORK = re.compile(r"Failed to fetch|Failed to download `|error sending request|Request failed after")
@@ -55,12 +55,13 @@ class Unreachable(UvFailed):
 
 @dataclass(frozen=True)
 class Uv:
-    folder: Path  # holds uv's cache, and is where it runs, away from the project's own uv settings
+    folder: Path  # holds uv's cache
+    indexes: IndexSettings
 
     def run(
         self, *arguments: str | Path, cwd: Path | None = None, defaults: Mapping[str, str] | None = None
     ) -> str:
-        """`defaults` are variables that the caller's own take precedence over."""
+        """`cwd` is a scratch folder. `defaults` are variables that the caller's own take precedence over."""
         done = self._call(*arguments, cwd=cwd, defaults=defaults)
         if done.returncode == 0:
             return done.stdout
@@ -78,6 +79,11 @@ class Uv:
                 output,
             )
         raise UvFailed("uv failed", output)
+
+    def stored_token(self, url: str, user: str) -> str:
+        """What `uv auth login` has stored for that address."""
+        found = self._call("auth", "token", *["--username", user] * bool(user), url)
+        return found.stdout.strip() if found.returncode == 0 else ""
 
     def forget_tokens(self, site_packages: Path) -> None:
         """uv records the address of each download. It leaves out a password, but not a token in the path."""
@@ -97,17 +103,25 @@ class Uv:
         """Try to download a Python. Gives the reason to show if that is of no use."""
         if os.environ.get("UV_PYTHON_DOWNLOADS") == "never":
             return "UV_PYTHON_DOWNLOADS=never forbids a download"
+        if minor < OLDEST_DOWNLOAD:
+            return f"uv offers none before 3.{OLDEST_DOWNLOAD}"
         done = self._call("python", "install", "--no-bin", f"3.{minor}")
         return f"uv could not download one ({one_line(done.stderr, 160)})"
 
     def _call(
         self, *arguments: str | Path, cwd: Path | None = None, defaults: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[str]:
+        import tomlkit  # slow to import, and a ready environment needs no uv
+
         environment = {name: value for name, value in os.environ.items() if name not in _OVERRULING}
         environment = {**(defaults or {}), **environment, "UV_NO_WRAP": "1"}
-        environment["UV_CACHE_DIR"] = str(self.folder / "uv")
-        if configured_index() and not environment.get("UV_DEFAULT_INDEX"):
-            environment["UV_DEFAULT_INDEX"] = configured_index()
+        # The count of a file's links is what tells whether any environment still uses it.
+        environment.update(UV_CACHE_DIR=str(self.folder / "uv"), UV_LINK_MODE="hardlink")
+        if self.indexes.default_of_pip:
+            environment["UV_DEFAULT_INDEX"] = self.indexes.default_of_pip
         self.folder.mkdir(parents=True, exist_ok=True)
         command = [_UV, "--color=never", "--no-progress", *map(str, arguments)]
-        return capture(command, env=environment, cwd=cwd or self.folder)
+        with contextlib.nullcontext(cwd) if cwd else scratch_folder() as folder:
+            # uv gets the project's settings for indexes, and none of those that would choose packages.
+            (folder / "uv.toml").write_text(tomlkit.dumps(self.indexes.of_project), encoding="utf-8")
+            return capture(command, env=environment, cwd=folder)

@@ -9,11 +9,16 @@ from typing import Iterable, Iterator, NamedTuple
 
 from pytest_torchcompat._shared.knowledge.case import CaseFile, expected
 from pytest_torchcompat._shared.knowledge.catalogue import load_catalogue
-from pytest_torchcompat._shared.knowledge.names.missing import NEWER, Missing, find_missing, history
+from pytest_torchcompat._shared.knowledge.names.missing import (
+    MOST_HITS,
+    NEWER,
+    Missing,
+    find_missing,
+    history,
+)
 from pytest_torchcompat._shared.knowledge.normalize import alternatives, normalize, normalize_pattern
 from pytest_torchcompat._shared.release import Release
 
-_MOST_HITS = 20
 _GRAM = 8
 _WORTH_SAMPLING = 20_000
 
@@ -42,6 +47,11 @@ class Match(NamedTuple):
     clues: int
     score: tuple[int, ...]
     detail: str = ""
+    replacement: str = ""  # for a removed name
+
+    @property
+    def fix(self) -> str:
+        return f"{self.replacement} {self.file.case.fix}".strip()
 
 
 class Matcher:
@@ -59,7 +69,7 @@ class Matcher:
             if is_sampled and samples and samples.isdisjoint(literal[at : at + _GRAM] for at in range(_GRAM)):
                 continue
             if literal in text:
-                for found in itertools.islice(re.finditer(wording.pattern, text), _MOST_HITS):
+                for found in itertools.islice(re.finditer(wording.pattern, text), MOST_HITS):
                     yield Hit(wording, *found.span())
         for missing, start, end in find_missing(text):
             yield Hit(Wording(self.files[NEWER], "raises", (), "", repr(missing), "", missing), start, end)
@@ -81,12 +91,13 @@ def weigh(wording: Wording, error: str, context: str, release: Release | None) -
     """How well a wording fits the normalized text around it; None if that rules the case out."""
     if wording.missing:  # behind any case that knows more about the name
         found = history(wording.missing, context, release)
-        return found and Match(corpus_matcher().files[found.case], 1, 0, (1, -1), found.sentence)
+        files = corpus_matcher().files
+        return found and Match(files[found.case], 1, 0, (1, -1), found.sentence, found.replacement)
     case = wording.file.case
     clues = sum(bool(re.search(normalize_pattern(clue)[0], context)) for clue in case.clues)
     if case.needs_clue and not clues:
         return None
-    fit = _fit(wording, release) if release else 1
+    fit = fit_of(wording, release) if release else 1
     has_class = any(error.endswith(name) for name in wording.classes)
     # A case that has been seen to give the message goes before one that is only said to lead to it,
     # and, without clues, the case that claims nothing special is the likelier one.
@@ -110,7 +121,7 @@ def _wordings(file: CaseFile) -> Iterator[Wording]:
                 yield Wording(file, kind, classes, pattern, *normalize_pattern(part))
 
 
-def _fit(wording: Wording, release: Release) -> int:
+def fit_of(wording: Wording, release: Release) -> int:
     case = wording.file.case
     if wording.file.crosses_releases:
         return 1

@@ -8,11 +8,11 @@ from __future__ import annotations
 import functools
 import re
 
-_QUOTES = dict.fromkeys(map(ord, '"\u2018\u2019\u201c\u201d'), "'")
-_DROPPED = " \t\n\r\f\v\xa0\u200b\ufeff`*\\"
-_TABLE = {**dict.fromkeys(map(ord, _DROPPED)), **_QUOTES}
+QUOTES = dict.fromkeys(map(ord, '"\u2018\u2019\u201c\u201d'), "'")
+DROPPED = " \t\n\r\f\v\xa0\u200b\ufeff`*\\"
+_TABLE = {**dict.fromkeys(map(ord, DROPPED)), **QUOTES}
 _TOKEN = re.compile(r"(\\.|\[(?:\\.|[^\]])+\]|\(\?<?[:=!]|\(\?[a-z]+\)|.)((?:[*+?]|\{\d*,?\d*\})\??)?", re.S)
-_MEANINGLESS = frozenset({r"\s", r"\b", r"\n", "^", "$", *_DROPPED, *("\\" + each for each in _DROPPED)})
+_MEANINGLESS = frozenset({r"\s", r"\b", r"\n", "^", "$", *DROPPED, *("\\" + each for each in DROPPED)})
 # With no spaces left to stop it, an open repetition would run through the whole text.
 _BOUNDS = {"*": "{0,240}?", "+": "{1,240}?", "*?": "{0,240}?", "+?": "{1,240}?"}
 
@@ -25,7 +25,7 @@ def normalize(text: str) -> str:
 def normalize_pattern(pattern: str) -> tuple[str, str]:
     """The pattern for normalized text, and the longest literal that every match holds."""
     parts, literals, depth, has_choice = [], [""], 0, False
-    for atom, repeat in _TOKEN.findall(pattern.translate(_QUOTES).replace("__", "")):
+    for atom, repeat in _TOKEN.findall(pattern.translate(QUOTES).replace("__", "")):
         if atom in _MEANINGLESS:
             continue
         parts.append(atom + _BOUNDS.get(repeat, repeat))

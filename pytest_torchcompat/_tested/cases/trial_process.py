@@ -17,9 +17,10 @@ import warnings
 from pathlib import Path
 from typing import IO
 
-from pytest_torchcompat._shared.device import SIMULATED
+from pytest_torchcompat._shared.device import HIDE_OTHER_GPUS, SIMULATED
 from pytest_torchcompat._tested.cases.trial import TrialRequest, perform
 from pytest_torchcompat._tested.intercept import simulation
+from pytest_torchcompat._tested.intercept.other_gpus import hide_other_gpus
 
 OUTPUT = "output.txt"
 
@@ -29,6 +30,8 @@ def main() -> None:
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # some cases are meant to crash
+    if HIDE_OTHER_GPUS in os.environ:
+        hide_other_gpus()
     if sys.argv[1:] not in ([], [SIMULATED]):
         _run(TrialRequest(**json.loads(sys.argv[1])))
     else:

@@ -72,6 +72,8 @@ def start(sources: list[str], is_plain: bool, project: str, prefix: str, shared:
         sys.meta_path.insert(0, elsewhere)
         if hasattr(sys, "addaudithook"):
             sys.addaudithook(elsewhere.refuse_change)
+    if "TORCHCOMPAT_ON_CPU" in os.environ:
+        import_module("pytest_torchcompat._tested.intercept.other_gpus").hide_other_gpus()
     if "TORCHCOMPAT_RUNNING" in os.environ:
         import_module("pytest_torchcompat._tested.script_host.script_process").join()
     elif "TORCHCOMPAT_PARENT" in os.environ:

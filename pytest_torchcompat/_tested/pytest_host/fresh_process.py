@@ -2,48 +2,76 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import os
-import socket
+import pickle
+import runpy
 import subprocess
 import sys
-from multiprocessing.connection import Connection
-from typing import Any, Callable, NoReturn
+from typing import IO, Any, Callable, NamedTuple, NoReturn
 
 import pytest
 
+from pytest_torchcompat._shared.child import child_command
 from pytest_torchcompat._tested.pytest_host.state import FRESH_PROCESS
 
-_descriptor = os.environ.get(FRESH_PROCESS, "")
+_MARK = b"torchcompat:"  # Python's start-up may print too
+
+
+class _Channel(NamedTuple):
+    """Over the fresh process's standard streams, which are all that a child inherits on every system."""
+
+    incoming: IO[bytes]
+    outgoing: IO[bytes]
+
+    def send(self, *message: object) -> None:
+        self.outgoing.write(b"\n" + _MARK + base64.b64encode(pickle.dumps(message)) + b"\n")
+        self.outgoing.flush()
+
+    def receive(self) -> Any:
+        for line in self.incoming:
+            if line.startswith(_MARK):
+                return pickle.loads(base64.b64decode(line[len(_MARK) :]))
+        raise EOFError
+
+
+_to_first_process: list[_Channel] = []
 
 
 def is_fresh_process() -> bool:
-    return bool(_descriptor)
+    return bool(_to_first_process)
+
+
+def main() -> None:
+    """Keeps the streams from pytest and the tests, and then is `python -m pytest`."""
+    _to_first_process.append(_Channel(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")))
+    for stream in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    sys.path[:] = [entry or os.getcwd() for entry in sys.path]
+    runpy.run_module("pytest", run_name="__main__", alter_sys=True)
 
 
 class FreshProcess:
     def __init__(self, config: pytest.Config) -> None:
-        ours, theirs = socket.socketpair()
         alone = ["--numprocesses=0"] if config.pluginmanager.hasplugin("xdist") else []
-        arguments = [*config.invocation_params.args, *alone]
-        with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-m", "pytest", *map(str, arguments)],
-                cwd=config.invocation_params.dir,
-                env={**os.environ, FRESH_PROCESS: str(theirs.fileno())},
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-            )
-        self.channel = Connection(ours.detach())
+        self.process = subprocess.Popen(
+            child_command(sys.executable, __name__, *map(str, config.invocation_params.args), *alone),
+            cwd=config.invocation_params.dir,
+            env={**os.environ, FRESH_PROCESS: "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        assert self.process.stdin and self.process.stdout
+        self.channel = _Channel(self.process.stdout, self.process.stdin)
         self.is_usable = True
 
     def run(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
         hook, config = item.ihook, item.config
         hook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
         try:
-            self.channel.send((str(item.nodeid), nextitem and str(nextitem.nodeid)))
-            records, self.is_usable = self.channel.recv()
+            self.channel.send(str(item.nodeid), nextitem and str(nextitem.nodeid))
+            records, self.is_usable = self.channel.receive()
             reports = [
                 config.hook.pytest_report_from_serializable(config=config, data=each) for each in records
             ]
@@ -56,9 +84,8 @@ class FreshProcess:
         hook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
 
     def close(self) -> None:
-        self.channel.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self.process.wait(30)
+            self.process.communicate(timeout=30)  # closes its input, which ends it
         self.process.kill()
 
 
@@ -75,13 +102,13 @@ def serve(session: pytest.Session, is_usable: Callable[[], bool]) -> NoReturn:
     """Never returns: the files that pytest writes at its end are the first process's to write."""
     del os.environ[FRESH_PROCESS]  # or a pytest that a test starts would take itself for a fresh process
     try:
-        channel, reports = Connection(int(_descriptor)), _Reports(session.config)
+        channel, reports = _to_first_process[0], _Reports(session.config)
         session.config.pluginmanager.register(reports)
         items = {str(item.nodeid): item for item in session.items}
         while is_usable():
-            test, following = channel.recv()
+            test, following = channel.receive()
             session.config.hook.pytest_runtest_protocol(item=items[test], nextitem=items.get(following))
-            channel.send((reports.records, is_usable()))
+            channel.send(reports.records, is_usable())
             reports.records = []
     finally:
         with contextlib.suppress(Exception):

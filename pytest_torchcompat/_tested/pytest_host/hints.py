@@ -35,7 +35,7 @@ def show_hints(terminal: Any, config: pytest.Config, reports: list[Any]) -> None
     for match, tests in found.values():
         file = match.file
         terminal.line(one_line(tests[0]) + (f" and {len(tests) - 1} more" if len(tests) > 1 else ""))
-        terminal.line(f"  looks like {file.id}: {match.detail or file.title}\n  fix: {file.case.fix}")
+        terminal.line(f"  looks like {file.id}: {match.detail or file.title}\n  fix: {match.fix}")
 
 
 def _message(report: Any) -> str:

@@ -6,8 +6,22 @@ import faulthandler
 import json
 import os
 import signal
+import sys
 
 from pytest_torchcompat._shared.wire.events import Event, event_to_json
+
+
+def _open_to_append(path: str) -> int:
+    """Several workers write at once, and none may overwrite another's line."""
+    if sys.platform == "win32":
+        import _winapi
+        import msvcrt
+
+        # There O_APPEND seeks and then writes. A handle that may only append does both in one step.
+        append_only, shared_with_all = 0x4, 0x7
+        handle = _winapi.CreateFile(path, append_only, shared_with_all, 0, _winapi.OPEN_EXISTING, 0, 0)
+        return msvcrt.open_osfhandle(handle, os.O_WRONLY | os.O_NOINHERIT)
+    return os.open(path, os.O_WRONLY | os.O_APPEND)
 
 
 class Journal:
@@ -16,7 +30,7 @@ class Journal:
     def __init__(self, path: str, can_hang: bool = True) -> None:
         self.pid = os.getpid()
         # A remote worker cannot see the file; the controller records for it.
-        self.descriptor = os.open(path, os.O_WRONLY | os.O_APPEND) if os.path.exists(path) else None
+        self.descriptor = _open_to_append(path) if os.path.exists(path) else None
         # Tests patch these, and some of their events are written while the patch holds.
         self._write, self._getpid, self._dumps = os.write, os.getpid, json.dumps
         if self.descriptor is not None and can_hang and hasattr(faulthandler, "register"):

@@ -4,6 +4,7 @@ import pytest
 
 from pytest_torchcompat._driver.atlas.log_search import search_log
 from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
+from pytest_torchcompat._shared.knowledge.names.replacement import replacement_of
 from pytest_torchcompat._shared.release import Release
 
 KEYWORD = "got an unexpected keyword argument"
@@ -52,26 +53,26 @@ def test_the_series_that_have_it_are_named(log):
     assert detail.endswith({**NEWER, **REMOVED}[log])
 
 
-@pytest.mark.parametrize(
-    "log",
-    [
-        "module 'torch' has no attribute 'zeros'",
-        "module 'torchvision.models' has no attribute 'resnet51'",
-        "No module named 'torchaudio'",
-        "No module named 'torch.fx'; 'torch' is not a package",
-        "module 'torch.utils' has no attribute 'tensorboard'",  # it was not imported
-        "module 'torch._C' has no attribute '_cuda_resetPeakMemoryStats'",  # a CPU build
-        "partially initialized module 'torch' has no attribute 'fx' (most likely due to a circular import)",
-        "cannot import name 'Mish' from 'timm.layers'",
-        "tensorflow/python/framework/ops.py: 'Tensor' object has no attribute 'tile'",
-        f"grid_sample() {KEYWORD} 'align_corner'",
-        f"forward() {KEYWORD} 'average_attn_weights'",
-        f"    data = yaml.load(file, mmap=True)\nTypeError: load() {KEYWORD} 'mmap'",
-        f"    net = Net(3, dtype=kind)\nTypeError: __init__() {KEYWORD} 'dtype'",
-        f"    torch.ones(1)\nTypeError: Linear.__init__() {KEYWORD} 'device'",  # too new a Python for a torch without it
-        "sum() received an invalid combination of arguments - got (out=NoneType, axis=NoneType, ), but",
-    ],
-)
+UNEXPLAINED = [
+    "module 'torch' has no attribute 'zeros'",
+    "module 'torchvision.models' has no attribute 'resnet51'",
+    "No module named 'torchaudio'",
+    "No module named 'torch.fx'; 'torch' is not a package",
+    "module 'torch.utils' has no attribute 'tensorboard'",  # it was not imported
+    "module 'torch._C' has no attribute '_cuda_resetPeakMemoryStats'",  # a CPU build
+    "partially initialized module 'torch' has no attribute 'fx' (most likely due to a circular import)",
+    "cannot import name 'Mish' from 'timm.layers'",
+    "tensorflow/python/framework/ops.py: 'Tensor' object has no attribute 'tile'",
+    f"grid_sample() {KEYWORD} 'align_corner'",
+    f"forward() {KEYWORD} 'average_attn_weights'",
+    f"    data = yaml.load(file, mmap=True)\nTypeError: load() {KEYWORD} 'mmap'",
+    f"    net = Net(3, dtype=kind)\nTypeError: __init__() {KEYWORD} 'dtype'",
+    f"    torch.ones(1)\nTypeError: Linear.__init__() {KEYWORD} 'device'",  # too new a Python for a torch without it
+    "sum() received an invalid combination of arguments - got (out=NoneType, axis=NoneType, ), but",
+]
+
+
+@pytest.mark.parametrize("log", UNEXPLAINED)
 def test_a_name_that_releases_do_not_differ_in_is_not_explained(log):
     assert explain(f"Error: {log}") == []
 
@@ -84,3 +85,40 @@ def test_a_release_that_has_the_name_rules_it_out_and_one_before_it_decides_the_
 
 def test_a_case_that_knows_the_name_goes_alone():
     assert explain("AttributeError: module 'torch' has no attribute 'gesv'") == [("removed-gesv", "")]
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("torch.Set", "import it from typing"),
+        ("torch.serialization.FILE_LIKE", "at torch.serialization.FileLike,"),
+        ("torch.onnx.symbolic.matmul", "at torch.onnx.symbolic_opset9.matmul,"),
+        ("torch.rfft", "at torch.fft.rfft,"),
+        ("torch.distributed.pipeline/", "similar name torch.distributed.pipelining."),
+        ("torchvision.transforms.functional_pil/", "now in torchvision.transforms._functional_pil."),
+        ("torch:ReduceLROnPlateau().verbose", "without that keyword"),
+    ],
+)
+def test_a_removed_name_gets_its_replacement(name, said):
+    assert said in replacement_of(name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "torch.jit.script",
+        "torchvision.models.resnet.model_urls",
+        "torch.distributed.pipeline.sync.skip.portal.Context",
+        "torch.onnx.symbolic_opset9._cast_Byte",
+    ],
+)
+def test_a_namesake_is_no_replacement(name):
+    assert replacement_of(name) == ""
+
+
+def test_the_replacement_leads_the_fix():
+    log = "ImportError: cannot import name 'apply_sharding' from 'torch.utils.data.sharding'"
+    (match,) = search_log([log], corpus_matcher()).matches
+    assert match.fix.startswith(
+        "Later releases have the name at torch.utils.data.graph_settings.apply_sharding"
+    )

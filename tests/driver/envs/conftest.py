@@ -56,11 +56,11 @@ def build(project, packages, shared_cache, monkeypatch):
     monkeypatch.setenv("UV_INDEX", packages.url)
     python = f"3.{sys.version_info.minor}"
 
-    def build(files=(), torch="2.6.0", like=None, **options):
+    def build(files=(), torch="2.6.0", versions=None, **options):
         options = {"torch_index": packages.url, "python": python, "cache": str(shared_cache), **options}
         settings = Settings(project.write(dict(files)).folder, **options)
         provider = Provider(settings, print)
-        interpreter = provider.provide(Release.parse(torch), CPU, ProjectRecipe(settings), like=like)
+        interpreter = provider.provide(Release.parse(torch), CPU, ProjectRecipe(settings), None, versions)
         interpreter.close()
         return interpreter
 

@@ -72,7 +72,7 @@ def test_a_built_environment_is_reused_even_offline_until_it_is_damaged(project,
 def test_an_install_that_was_killed_is_not_reused(project, index):
     index.add_torch("2.6.0")
     downloading, killed = threading.Event(), threading.Event()
-    index.before_download = lambda: (downloading.set(), killed.wait(60))
+    index.on_download = lambda path: (downloading.set(), killed.wait(60))
     process = project.start(*COMMAND, "env", "create", "2.6")
     assert downloading.wait(120)
     children = psutil.Process(process.pid).children(recursive=True)
@@ -112,7 +112,7 @@ def test_remove_and_prune_free_the_disk_but_spare_a_running_cell_and_the_users_u
     before = disk_use(project.cache)
     assert project.torchcompat("env", "remove", "2.6").code == 3
     assert project.torchcompat("env", "remove", "2.5").code == 0
-    assert disk_use(project.cache) < 0.6 * before
+    assert disk_use(project.cache) < 0.7 * before  # the wheels that both have stay
     assert "kept torch 2.6.0" in project.torchcompat("env", "prune").out
     (tmp_path / "on").unlink()
     assert project.finish(running).code == 0

@@ -10,7 +10,7 @@ from pytest_torchcompat._driver.envs.provider import Provider
 from pytest_torchcompat._driver.envs.pythons import by_preference, installed_python
 from pytest_torchcompat._driver.envs.recipe import Recipe
 from pytest_torchcompat._driver.envs.targets import Target
-from pytest_torchcompat._driver.system.package_index import configured_index
+from pytest_torchcompat._driver.system.package_index import IndexSettings
 from pytest_torchcompat._shared.device import CPU
 from pytest_torchcompat._shared.errors import TorchcompatError
 from pytest_torchcompat._shared.release import Release
@@ -88,9 +88,9 @@ def test_pips_index_is_the_configured_one_unless_uv_has_its_own(monkeypatch, tmp
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "pip.conf").write_text("[global]\nindex-url = http://127.0.0.1/pip/\n")
     monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
-    assert configured_index() == "http://127.0.0.1/pip"
+    assert IndexSettings(tmp_path).default == "http://127.0.0.1/pip"
     monkeypatch.setenv("UV_DEFAULT_INDEX", "mirror=http://127.0.0.1/uv")
-    assert configured_index() == "http://127.0.0.1/uv"
+    assert IndexSettings(tmp_path).default == "http://127.0.0.1/uv"
 
 
 def test_the_newest_python_of_a_release_is_its_last_choice():

@@ -187,7 +187,7 @@ def test_a_requirements_file_is_read_as_people_save_it(project, encoding):
     )
     gathered = gather(project)
     assert [(need.text, need.role) for need in gathered.needs] == [("a", "install"), ("b<2", "constrain")]
-    assert gathered.options == ["--index=http://127.0.0.1/x"]
+    assert [each.text for each in gathered.options] == ["--index=http://127.0.0.1/x"]
 
 
 @pytest.mark.parametrize(

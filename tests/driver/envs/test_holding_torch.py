@@ -69,7 +69,7 @@ def test_versions_follow_the_lock_file_and_then_the_other_side(build):
     old = build(
         {"requirements.txt": "stand-in-plain\nstand-in-sympy", "uv.lock": lock.format(1)}, torch="2.2.0"
     )
-    new = build({"uv.lock": lock.format(2)}, like=old)
+    new = build({"uv.lock": lock.format(2)}, versions=installed_versions(old.path))
     names = ("torch", "stand-in-plain", "numpy", "stand-in-sympy")
     assert (versions(old, *names), versions(new, *names)) == (
         ["2.2.0", "1", "1.26.0", "3"],

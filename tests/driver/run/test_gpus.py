@@ -7,15 +7,16 @@ import pytest
 
 from pytest_torchcompat._driver.envs.cuda_builds import for_driver
 from pytest_torchcompat._driver.envs.wheels import Wheel
-from pytest_torchcompat._shared.gpus import Driver, share_of
+from pytest_torchcompat._shared.gpus import Driver, driver, share_of
 
 from support import stand_in_torch
 
 NVIDIA_SMI = """#!/bin/sh
 case "$1" in
   *uuid) printf 'GPU-a\\nGPU-b\\n';;
+  *index) printf '0\\n1\\n';;
   *driver_version) echo 550.54;;
-  *compute_cap) echo 9.0;;
+  *compute_cap) printf '6.1\\n9.0\\n';;
   *) echo '| NVIDIA-SMI 550.54   CUDA Version: 12.4 |';;
 esac
 """
@@ -112,25 +113,28 @@ def test_cells_get_builds_that_the_driver_runs_and_gpus_of_their_own(gpu_project
         TORCHCOMPAT_TORCH_INDEX=index.url,
     )
     assert [cell["build"] for cell in done.json["cells"]] == ["2.5.1+cu124", "2.6.0+cu126"]
-    assert set((tmp_path / "record").read_text().split()) == {"GPU-a", "GPU-b"}
+    assert set((tmp_path / "record").read_text().split()) == {"0", "1"}  # torch 1.13 reads no UUID
 
 
 @pytest.mark.parametrize(
-    ("cuda", "capability", "chosen"),
+    ("cuda", "capabilities", "chosen"),
     [
-        ((13, 1), 9.0, ["cu130"]),
-        ((13, 1), 6.1, ["cu126"]),
-        ((12, 2), 8.0, ["cu118"]),
-        ((12, 6), 12.0, ["cu128"]),
-        ((10, 2), 7.0, []),
+        ((13, 1), [9.0], ["cu130"]),
+        ((13, 1), [6.1], ["cu126"]),
+        ((13, 1), [9.0, 6.1], ["cu126"]),
+        ((13, 1), [12.0, 6.1], ["cu130"]),
+        ((13, 1), [], ["cu130"]),
+        ((12, 2), [8.0], ["cu118"]),
+        ((12, 6), [12.0], ["cu128"]),
+        ((10, 2), [7.0], []),
     ],
 )
-def test_the_build_suits_the_driver_and_the_gpu(cuda, capability, chosen):
+def test_the_build_suits_the_driver_and_the_gpu(cuda, capabilities, chosen):
     wheels = [
         Wheel(f"torch-2.8.0+{tag}-py3-none-any.whl", "")
         for tag in ("cpu", "cu118", "cu126", "cu128", "cu130")
     ]
-    assert [wheel.version.local for wheel in for_driver(wheels, Driver("", cuda, capability))] == chosen
+    assert [wheel.version.local for wheel in for_driver(wheels, Driver("", cuda, capabilities))] == chosen
 
 
 def test_gpus_are_shared_only_where_there_are_too_few():
@@ -146,3 +150,53 @@ def test_a_test_that_needs_both_gpus_is_not_skipped_for_its_cells_share(gpu_proj
     options = ["--torch", sys.executable, "--torch", twin, "--device", "cuda", "--jobs", "2"]
     done = gpu_project.write({"test_it.py": suite}).run(*options, CUDA_VISIBLE_DEVICES="0,1")
     assert done.outcomes == {"test_two": "failed"}
+
+
+@pytest.mark.parametrize(
+    ("variables", "capabilities"),
+    [
+        ({}, [9.0, 6.1]),
+        ({"CUDA_VISIBLE_DEVICES": "0"}, [9.0]),
+        ({"CUDA_VISIBLE_DEVICES": "0", "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}, [6.1]),
+        ({"CUDA_VISIBLE_DEVICES": "GPU-b"}, [9.0]),
+    ],
+)
+def test_only_the_visible_gpus_choose_the_build(gpu_project, monkeypatch, variables, capabilities):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    for name, value in {**variables, "PATH": gpu_project.variables["PATH"]}.items():
+        monkeypatch.setenv(name, value)
+    assert driver.__wrapped__().capabilities == capabilities
+
+
+def test_a_wheel_with_no_tag_has_the_build_of_its_folder():
+    name = "torch-2.5.1-py3-none-any.whl"
+    wheels = [
+        Wheel(name, f"https://host/whl/{folder}/{name}#sha256=0") for folder in ("cpu", "cu124", "cu130")
+    ]
+    assert [wheel.variant for wheel in for_driver(wheels, Driver("", (12, 6), [9.0]))] == ["cu124"]
+
+
+@pytest.mark.parametrize(("device", "sees"), [("cpu", False), ("mps", True)])
+def test_a_cell_on_the_cpu_hides_mps_from_its_children_too(project, tmp_path, device, sees):
+    mac = """
+        class mps:
+            is_available = staticmethod(lambda: True)
+        class backends:
+            mps = mps
+        class ones:
+            def __init__(self, *arguments, **keywords): pass
+            def add(self, other): return self
+            def item(self): return 2
+    """
+    suite = f"""
+        import subprocess, sys, torch
+        def test_it():
+            asked = "import torch; print(torch.backends.mps.is_available())"
+            assert subprocess.check_output([sys.executable, "-c", asked], text=True).strip() == "{sees}"
+            assert torch.backends.mps.is_available() is {sees}
+    """
+    tools = stand_in_torch(tmp_path / "stand-in", "2.6.0", mac)
+    done = project.write({"test_it.py": suite}).run(
+        "--torch", sys.executable, "--device", device, PYTHONPATH=str(tools)
+    )
+    assert (done.code, done.outcomes) == (0, {"test_it": "passed"})

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from packaging.specifiers import SpecifierSet
 
-from pytest_torchcompat._driver.envs.recipe import BuildRequest
+from pytest_torchcompat._driver.envs.build_request import BuildRequest
 from pytest_torchcompat._shared.release import Release
 
 COMPANIONS = ("torchvision", "torchaudio")
+TORCH_FAMILY = ("torch", *COMPANIONS)
 # From these on, a companion uses torch's stable ABI: it runs on later releases, which may have no
 # series of their own.
 _STABLE_FROM = {"torchvision": (0, 29), "torchaudio": (2, 11)}
@@ -40,9 +41,7 @@ def candidates(name: str, build: BuildRequest) -> list[str]:
         for wheel in build.neighbours(name)
         if versions.contains(wheel.version, prereleases=True) and build.python.minor in wheel.pythons
     ]
-    wheels.sort(
-        key=lambda wheel: (wheel.version.local == build.wheel.version.local, wheel.version), reverse=True
-    )
+    wheels.sort(key=lambda wheel: (wheel.variant == build.wheel.variant, wheel.version), reverse=True)
     return [f"{name} @ {wheel.url}" for wheel in wheels] or [on_package_index(name, build.release)]
 
 

@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 from pytest_torchcompat._driver.envs.project.discovery import Discovery
 from pytest_torchcompat._driver.envs.project.needs import Declared, IndexOption, Local, Need, applies
 from pytest_torchcompat._driver.envs.project.package import Metadata, Package
-from pytest_torchcompat._driver.envs.project.sources import redirected, resolver_entries
+from pytest_torchcompat._driver.envs.project.sources import pinned_indexes, redirected, resolver_entries
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.settings import Settings
 
@@ -24,7 +24,8 @@ class Gathering:
     ) -> None:
         self.project, self.describe, self.python = project, describe, python
         self.needs: list[Need] = []
-        self.options: list[str] = []
+        self.options: list[IndexOption] = []
+        self.pinned = pinned_indexes(project, python)
         self.packages: dict[Path, Metadata] = {}
         self._expanded: set[tuple[Path, str, bool]] = set()
         self._add(Local(project.folder, "the project"), project, False)
@@ -38,7 +39,7 @@ class Gathering:
 
     def _add(self, entry: Declared, owner: Package, is_guess: bool) -> None:
         if isinstance(entry, IndexOption):
-            self.options.append(entry.text)
+            self.options.append(entry)
             return
         if self.python and not applies(entry.marker, self.python):
             return

@@ -4,42 +4,47 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
+from pytest_torchcompat._driver.envs.build_request import BuildRequest
 from pytest_torchcompat._driver.envs.project import companions, pins
-from pytest_torchcompat._driver.envs.project.companions import COMPANIONS
+from pytest_torchcompat._driver.envs.project.companions import COMPANIONS, TORCH_FAMILY
+from pytest_torchcompat._driver.envs.project.further_indexes import POOLING, FurtherIndexes
+from pytest_torchcompat._driver.envs.project.gathering import Gathering
 from pytest_torchcompat._driver.envs.project.needs import WITH, Need
 from pytest_torchcompat._driver.envs.project.outcome import Installed, notes_on
 from pytest_torchcompat._driver.envs.project.request import ResolverRequest, failed_build
-from pytest_torchcompat._driver.envs.recipe import BuildRequest, UnfitPython
+from pytest_torchcompat._driver.envs.recipe import UnfitPython
+from pytest_torchcompat._driver.envs.resolver import Resolver
 from pytest_torchcompat._driver.system.uv import Unreachable, UvFailed
 from pytest_torchcompat._shared.errors import TorchcompatError
 
-_TORCH_FAMILY = ("torch", *COMPANIONS)
 _NO_COMPANION = re.compile(rf"({'|'.join(COMPANIONS)})\S* ha(?:s|ve) no (?:usable )?wheels")
 
 
 class Installer:
-    """Files are named relative to `scratch`, as uv splits some paths at spaces."""
-
     def __init__(self, build: BuildRequest, scratch: Path, preferred: Mapping[str, list[str]]) -> None:
-        self.build, self.scratch = build, scratch
-        self.preferred = {name: versions for name, versions in preferred.items() if name not in _TORCH_FAMILY}
+        self.build, self.resolver = build, Resolver(build, scratch)
+        self.resolver.preferred = {name: each for name, each in preferred.items() if name not in TORCH_FAMILY}
         self.held = {"torch": build.torch}
         self.unisolated: list[str] = []
+        self.further = FurtherIndexes(build)
         self.options: list[str] = []
         self.provided: list[str] = []
 
-    def install(self, needs: list[Need], options: list[str], local: Iterable[str]) -> list[str]:
+    def install(self, needs: list[Need], found: Gathering, is_final: bool = False) -> list[str]:
         """Make the environment hold the needs and nothing else. Gives notes for the report."""
-        self.options = list(dict.fromkeys(options))
-        self.provided = ["pytest-torchcompat", *local]  # the runner brings the plugin
+        self.options, self.resolver.pinned = self.further.options(found.options), found.pinned
+        self.provided = ["pytest-torchcompat", *found.local_names]  # the runner brings the plugin
         request = ResolverRequest([need for need in needs if need.name not in self.provided], self.build)
         first_failures: dict[str, str] = {}
         while True:
             try:
-                self._sync(self._resolve(request, floors=None))
+                resolved = self._resolve(request, floors=None)
+                if is_final:
+                    self.build.on_resolved(dict(re.findall(r"(?m)^([\w.-]+)==([^\s+]+)", resolved)))
+                self.resolver.install(resolved)
                 break
             except Unreachable as error:
                 if not request.drop_unreachable(error.output):
@@ -63,7 +68,7 @@ class Installer:
     def _respect_other_packages(self, request: ResolverRequest) -> None:
         """Where a package excludes this torch, look for a version of it that does not."""
         installed = Installed(self.build)
-        broken = [pin for pin in installed.broken_pins() if pin.name in _TORCH_FAMILY]
+        broken = [pin for pin in installed.broken_pins() if pin.name in TORCH_FAMILY]
         if not broken:
             return
         # Against a cap, only a later version helps: an early one merely predates the cap.
@@ -73,11 +78,11 @@ class Installer:
             if pins.is_too_new(installed.versions[pin.name], pin.versions)
         ]
         try:
-            self._sync(self._resolve(request, floors))
+            self.resolver.install(self._resolve(request, floors))
         except Unreachable:
             raise
         except UvFailed:
-            self._sync(self._resolve(request, floors=None))
+            self.resolver.install(self._resolve(request, floors=None))
 
     def _resolve(self, request: ResolverRequest, floors: list[str] | None) -> str:
         """Without floors, what any package asks of torch and its companions is overridden."""
@@ -88,11 +93,12 @@ class Installer:
                 *request.lines("override"),
                 *(f"{name} ; python_version < '0'" for name in self.provided),
             ]
-            resolved = self._compile(
+            self._use(self.options)
+            resolved = self.resolver.resolve(
                 [self.build.torch, *request.lines("install")],
-                [*request.lines("constrain"), *(floors or []), *([] if floors is None else held)],
-                [*overrides, *(held if floors is None else [])],
                 *(f"--only-binary={name}" for name in sorted(request.wheels_only)),
+                constraints=[*request.lines("constrain"), *(floors or []), *([] if floors is None else held)],
+                overrides=[*overrides, *(held if floors is None else [])],
             )
             new = [name for name in COMPANIONS if name not in self.held and _line(name, resolved)]
             if not new:
@@ -100,10 +106,13 @@ class Installer:
             self.held.update({name: self._companion(name) for name in new})
 
     def _companion(self, name: str) -> str:
+        # Pooled with others, an index of builds for another device could supply it.
+        is_on_package_index = self.build.index.url == self.build.uv.indexes.default
+        self._use([] if POOLING in self.options and is_on_package_index else self.options)
         for candidate in companions.candidates(name, self.build):
             try:
                 return _line(
-                    name, self._compile([self.build.torch, candidate], [], [], f"--only-binary={name}")
+                    name, self.resolver.resolve([self.build.torch, candidate], f"--only-binary={name}")
                 )
             except Unreachable:
                 raise
@@ -117,21 +126,14 @@ class Installer:
             f"on Python {self.build.python.version}"
         )
 
-    def _compile(self, wanted: list[str], constraints: list[str], overrides: list[str], *options: str) -> str:
-        # uv keeps the versions in its output file wherever it can.
-        preferred = [
-            f"{name}=={version}" for name, versions in self.preferred.items() for version in versions
+    def _use(self, options: list[str]) -> None:
+        self.resolver.options = [
+            *options,
+            *(f"--no-build-isolation-package={name}" for name in self.unisolated),
         ]
-        output = self._file("resolved.txt", preferred)
-        self._uv(
-            *("compile", self._file("wanted.in", wanted), "--output-file", output, *options),
-            *("--constraints", self._file("constraints.txt", constraints)),
-            *("--overrides", self._file("overrides.txt", overrides), "--no-header", "--no-annotate"),
-        )
-        return (self.scratch / output).read_text(encoding="utf-8")
-
-    def _sync(self, resolved: str) -> None:
-        self._uv("install", "--exact", "--no-deps", "--requirements", self._file("resolved.txt", [resolved]))
+        # `==2.6.0` would also take another index's 2.6.0+cpu.
+        exact = [held.replace("==", "===") for held in self.held.values() if " @ " not in held]
+        self.resolver.exact = exact if POOLING in options else []
 
     def _build_beside_torch(self, failure: str) -> bool:
         """Many extensions import torch in setup.py, and do not declare it."""
@@ -140,20 +142,8 @@ class Installer:
             return False
         self.unisolated.append(name[1])
         tools = ResolverRequest([Need(tool, "the build") for tool in ("wheel", "packaging")], self.build)
-        self._sync(self._resolve(tools, floors=None))
+        self.resolver.install(self._resolve(tools, floors=None))
         return True
-
-    def _uv(self, command: str, *arguments: str) -> None:
-        self.build.uv.run(
-            *("pip", command, *arguments, "--python", str(self.build.interpreter), *self.options),
-            *("--build-constraints", self._file("build-constraints.txt", [self.build.torch])),
-            *(f"--no-build-isolation-package={name}" for name in self.unisolated),
-            cwd=self.scratch,
-        )
-
-    def _file(self, name: str, lines: list[str]) -> str:
-        (self.scratch / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-        return name
 
 
 def _way_on(in_the_way: list[Need]) -> str:

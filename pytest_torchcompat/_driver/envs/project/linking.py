@@ -8,10 +8,10 @@ import shutil
 import zipfile
 from pathlib import Path, PurePosixPath
 
+from pytest_torchcompat._driver.envs.build_request import BuildRequest
 from pytest_torchcompat._driver.envs.generated import Generated
 from pytest_torchcompat._driver.envs.project.origins import ROOT, Origins
 from pytest_torchcompat._driver.envs.project.tree import Tree, source_folders
-from pytest_torchcompat._driver.envs.recipe import BuildRequest
 from pytest_torchcompat._shared.child import PROBES
 
 _HOOK = "_torchcompat_startup"

@@ -14,6 +14,7 @@ from packaging.markers import Marker
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from pytest_torchcompat._driver.system.package_index import PUBLIC_INDEX
 from pytest_torchcompat._shared.credentials import hidden, learn_index, learn_urls
 from pytest_torchcompat._shared.errors import UsageError
 
@@ -21,8 +22,6 @@ Role = Literal["install", "constrain", "override"]
 WITH = "--with"  # the origin of what the user adds
 _URL = re.compile(r"[a-z][a-z0-9+]*://", re.IGNORECASE)
 _PATH = re.compile(r"(?P<path>[^\[;]+?)\s*(?:\[(?P<extras>[^\]]*)\])?\s*(?:;\s*(?P<marker>.+))?")
-# The settings already say where torch and the public packages come from.
-_PUBLIC_INDEX = re.compile(r"//(?:[\w.-]+\.)?(?:pytorch\.org|pypi\.org|pypi\.python\.org)(?:/|$)")
 
 
 @dataclass(frozen=True)
@@ -66,6 +65,11 @@ class IndexOption:
     """An option for uv that names a further source of packages."""
 
     text: str
+    is_pooled: bool = False  # as pip's extra indexes are
+
+    @property
+    def goes_first(self) -> bool:
+        return self.text.startswith("--index=") and not self.is_pooled
 
 
 Declared = Need | Local | IndexOption
@@ -96,9 +100,11 @@ def parse_entries(texts: object, origin: str, base: Path, role: Role = "install"
     return [parse_entry(text, origin, base, role) for text in texts]
 
 
-def index_options(option: str, location: str) -> list[Declared]:
+def index_options(option: str, location: str, name: str = "", is_pooled: bool = False) -> list[Declared]:
+    """uv finds an index's password by its name."""
     learn_index(location)
-    return [] if _PUBLIC_INDEX.search(location) else [IndexOption(f"{option}={location}")]
+    named = f"{name}={location}" if re.fullmatch(r"[\w.-]+", name, re.ASCII) else location
+    return [] if PUBLIC_INDEX.search(location) else [IndexOption(f"{option}={named}", is_pooled)]
 
 
 def applies(marker: Marker | None, python: str, extra: str = "") -> bool:

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import importlib.metadata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
+from pytest_torchcompat._driver.envs.build_request import BuildRequest, Versions
 from pytest_torchcompat._driver.envs.project import pins
-from pytest_torchcompat._driver.envs.project.companions import COMPANIONS
+from pytest_torchcompat._driver.envs.project.companions import TORCH_FAMILY
 from pytest_torchcompat._driver.envs.project.needs import Need, applies
 from pytest_torchcompat._driver.envs.project.request import TORCH_BRINGS_IT, ResolverRequest
-from pytest_torchcompat._driver.envs.recipe import BuildRequest
 
 
 @dataclass(frozen=True)
@@ -34,18 +34,41 @@ class Installed:
         self.versions = {name: data["Version"] for name, data in self._metadata.items()}
 
     def broken_pins(self) -> Iterator[Pin]:
-        for owner, data in sorted(self._metadata.items()):
-            for text in data.get_all("Requires-Dist", []):
+        for pin in self._pins(self._metadata):
+            if pin.name in self.versions and not pins.admits(pin.versions, self.versions[pin.name]):
+                yield pin
+
+    def needless_differences(self, asked: Versions) -> set[str]:
+        """The packages that lack their preferred version, and might have had it.
+
+        One cannot have it if it was asked for in vain, or if torch excludes it, directly or through others.
+        """
+        preferred = self.build.preferred
+        differing = {
+            name
+            for name, version in self.versions.items()
+            if name in preferred and version.partition("+")[0] != preferred[name]
+        }
+        forced = {name for name in differing if asked.get(name) == preferred[name]} | set(TORCH_FAMILY)
+        forced |= self.versions.keys() - preferred.keys()
+        while forced and differing - forced:
+            differing -= forced
+            forced = {
+                pin.name
+                for pin in self._pins(forced & self._metadata.keys())
+                if pin.name in differing and not pins.admits(pin.versions, preferred[pin.name])
+            }
+        return differing - forced
+
+    def _pins(self, owners: Iterable[str]) -> Iterator[Pin]:
+        for owner in sorted(owners):
+            for text in self._metadata[owner].get_all("Requires-Dist", []):
                 try:
                     requirement = Requirement(text)
                 except InvalidRequirement:
                     continue  # uv repairs the lax specifiers of old packages
-                name = canonicalize_name(requirement.name)
-                is_broken = name in self.versions and not pins.admits(
-                    requirement.specifier, self.versions[name]
-                )
-                if is_broken and applies(requirement.marker, self.build.python.version):
-                    yield Pin(owner, name, requirement.specifier)
+                if applies(requirement.marker, self.build.python.version):
+                    yield Pin(owner, canonicalize_name(requirement.name), requirement.specifier)
 
 
 def notes_on(declared: list[Need], request: ResolverRequest, installed: Installed) -> list[str]:
@@ -64,7 +87,7 @@ def notes_on(declared: list[Need], request: ResolverRequest, installed: Installe
         more = f" and {len(libraries) - 1} more of torch's libraries" if len(libraries) > 1 else ""
         notes.append(f"overrode {libraries[0]}{more}: {TORCH_BRINGS_IT}")
     for pin in installed.broken_pins():
-        if pin.name in ("torch", *COMPANIONS, *request.forced):
+        if pin.name in (*TORCH_FAMILY, *request.forced):
             owner = f"required by {pin.owner} {installed.versions[pin.owner]}"
             notes.append(
                 f"overrode {pin.name}{pin.versions} ({owner}) with {pin.name} {installed.versions[pin.name]}"

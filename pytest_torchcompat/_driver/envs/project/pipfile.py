@@ -16,10 +16,10 @@ _KEYS = {"ref": "rev", "file": "url"}
 
 def read_pipfile(path: Path, section: str = "packages") -> list[Declared]:
     content = read_toml(path)
-    urls = [source["url"] for source in content.get("source", []) if "url" in source]
+    urls = {each["url"]: each.get("name", "") for each in content.get("source", []) if "url" in each}
     packages = {name: _as_poetrys(value) for name, value in table(content, section).items()}
     return [
-        *(option for url in urls for option in index_options("--index", expanded(url))),
+        *(option for url, name in urls.items() for option in index_options("--index", expanded(url), name)),
         *poetry.entries(packages, path.name, path.parent),
     ]
 

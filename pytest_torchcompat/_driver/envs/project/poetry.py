@@ -19,8 +19,8 @@ def specifier(constraint: str) -> str:
 
 def python_specifiers(constraint: str) -> list[str]:
     """One specifier for each choice of a union. A bare `3.9` means the series."""
-    choices = (choice.strip() for choice in re.split(r"\|+", constraint))
-    return [_standard(re.sub(r"^=*(\d+\.\d+)$", r"\1.*", choice)) for choice in choices]
+    parts = (choice.strip() for choice in re.split(r"\|+", constraint))
+    return [_standard(re.sub(r"^=*(\d+\.\d+)$", r"\1.*", choice)) for choice in parts]
 
 
 def entries(
@@ -30,7 +30,7 @@ def entries(
     return [
         parse_entry(requirement_text(name, choice, folder), origin, folder)
         for name, value in dependencies.items()
-        for choice in _choices(value)
+        for choice in choices(value)
         if name.lower() != "python" and (optional or not choice.get("optional"))
     ]
 
@@ -53,7 +53,7 @@ def requirement_text(name: str, choice: dict[str, Any], folder: Path) -> str:
     return f"{name}{extras}{wanted}" + (f" ; {markers}" if markers else "")
 
 
-def _choices(value: object) -> list[dict[str, Any]]:
+def choices(value: object) -> list[dict[str, Any]]:
     values = value if isinstance(value, list) else [value]
     return [item if isinstance(item, dict) else {"version": item} for item in values]
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from pytest_torchcompat import __version__
+from pytest_torchcompat._driver.envs.build_request import BuildRequest, Versions
 from pytest_torchcompat._driver.envs.cache import Cache
 from pytest_torchcompat._driver.envs.interpreter import Interpreter, installed_versions
 from pytest_torchcompat._driver.envs.project import conda, pins, pipfile
@@ -19,11 +20,14 @@ from pytest_torchcompat._driver.envs.project.gathering import Gathering
 from pytest_torchcompat._driver.envs.project.installer import Installer
 from pytest_torchcompat._driver.envs.project.linking import Linker
 from pytest_torchcompat._driver.envs.project.needs import Need, applies
+from pytest_torchcompat._driver.envs.project.outcome import Installed
 from pytest_torchcompat._driver.envs.project.package import Metadata, Package
 from pytest_torchcompat._driver.envs.project.sources import locked_versions
 from pytest_torchcompat._driver.envs.project.tree import Tree
-from pytest_torchcompat._driver.envs.recipe import BuildRequest, Recipe
+from pytest_torchcompat._driver.envs.recipe import Recipe
+from pytest_torchcompat._driver.system.package_index import IndexSettings
 from pytest_torchcompat._driver.system.scratch import scratch_folder
+from pytest_torchcompat._shared.credentials import without_user
 from pytest_torchcompat._shared.errors import TorchcompatError, UsageError
 from pytest_torchcompat._shared.files import read_text
 from pytest_torchcompat._shared.release import Release
@@ -62,8 +66,11 @@ class ProjectRecipe(Recipe):
     def key(self, release: Release) -> object:
         return [super().key(release), self._fingerprint]
 
-    def preferences(self, like: Interpreter) -> dict[str, str]:
+    def preferences(self, like: Interpreter) -> Versions:
         return installed_versions(like.path)
+
+    def follows(self, build: BuildRequest, asked: Versions) -> bool:
+        return not Installed(build).needless_differences(asked)
 
     def foreign_folders(self) -> list[Path]:
         """Some CI systems keep only a cache that lies in the project, and NumPy's wheel has tests."""
@@ -85,11 +92,11 @@ class ProjectRecipe(Recipe):
                     for need in self._declared.needs
                     if applies(need.marker, python)
                 ]
-                installer.install([*needs, *known], self._declared.options, self._declared.local_names)
+                installer.install([*needs, *known], self._declared)
 
             builder = WheelBuilder(build, scratch, self._tree, install_for_build)
             found = Gathering(self.settings, self.package, builder.describe, python)
-            notes = installer.install([*found.needs, _XDIST], found.options, found.local_names)
+            notes = installer.install([*found.needs, _XDIST], found, is_final=True)
             linker = Linker(build)
             for folder in found.packages:
                 if folder in builder.wheels:
@@ -111,11 +118,12 @@ class ProjectRecipe(Recipe):
 
     @functools.cached_property
     def _fingerprint(self) -> object:
-        settings = self.settings
+        settings, indexes = self.settings, IndexSettings(self.package.folder)
         return [
             [__version__, _LAYOUT],
             [settings.extras, settings.groups, settings.requirements, settings.dependencies],
-            [list(map(repr, self._declared.needs)), self._declared.options],
+            [list(map(repr, [*self._declared.needs, *self._declared.options])), self._declared.pinned],
+            [indexes.of_project, list(map(without_user, [*indexes.further_of_uv, *indexes.further_of_pip]))],
             [
                 [str(folder), self._tree(folder).fingerprint(Package(folder).is_buildable)]
                 for folder in self._declared.packages

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from pytest_torchcompat._driver.envs.build_request import BuildRequest
 from pytest_torchcompat._driver.envs.project import pins
 from pytest_torchcompat._driver.envs.project.companions import COMPANIONS
 from pytest_torchcompat._driver.envs.project.needs import WITH, Need, Role
-from pytest_torchcompat._driver.envs.recipe import OLDEST_PYTEST, BuildRequest, working_versions
+from pytest_torchcompat._driver.envs.recipe import OLDEST_PYTEST, working_versions
 from pytest_torchcompat._shared.text import words
 
 # These take minutes to compile, if they compile at all. Any other package gets one attempt.

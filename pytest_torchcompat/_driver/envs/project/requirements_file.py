@@ -75,7 +75,7 @@ def _entries(
             included: Role = "constrain" if flag in ("-c", "--constraint") else role
             yield from _read(path.parent / value, project, included, parents)
         elif flag in ("-i", "--index-url", "--extra-index-url"):
-            yield from index_options("--index", value)
+            yield from index_options("--index", value, is_pooled=flag == "--extra-index-url")
         elif flag in ("-f", "--find-links"):
             yield from index_options("--find-links", value if "://" in value else str(path.parent / value))
         elif flag in ("", "-e", "--editable") and value:

@@ -5,20 +5,26 @@ from __future__ import annotations
 import contextlib
 import json
 from collections.abc import Iterator
+from typing import Any
 
+from packaging.markers import Marker
 from packaging.utils import canonicalize_name
 
 from pytest_torchcompat._driver.envs.project import poetry
+from pytest_torchcompat._driver.envs.project.companions import TORCH_FAMILY
 from pytest_torchcompat._driver.envs.project.needs import (
     Declared,
     Local,
     Need,
+    applies,
     index_options,
     parse_entries,
     parse_entry,
     table,
 )
 from pytest_torchcompat._driver.envs.project.package import Package
+from pytest_torchcompat._driver.system.package_index import PUBLIC_INDEX, IndexSettings
+from pytest_torchcompat._shared.credentials import learn_index
 from pytest_torchcompat._shared.files import read_text
 from pytest_torchcompat._shared.settings import read_toml
 
@@ -42,18 +48,49 @@ def locked_versions(package: Package) -> dict[str, list[str]]:
 
 
 def resolver_entries(package: Package) -> list[Declared]:
-    """The indexes, constraints and overrides in the tables of uv, Poetry and PDM."""
+    """The indexes of Poetry and PDM, and uv's constraints and overrides. uv gets its own indexes whole."""
     uv = package.tool("uv")
-    indexes = [
-        *uv.get("index", []),
-        *package.tool("poetry").get("source", []),
-        *package.tool("pdm").get("source", []),
-    ]
+    searched = [index for index in _other_indexes(package) if index.get("priority") != "explicit"]
     return [
-        *(option for index in indexes if "url" in index for option in index_options("--index", index["url"])),
+        *(each for index in searched for each in index_options("--index", index["url"], index["name"])),
         *parse_entries(uv.get("constraint-dependencies", []), "[tool.uv]", package.folder, "constrain"),
         *parse_entries(uv.get("override-dependencies", []), "[tool.uv]", package.folder, "override"),
     ]
+
+
+def pinned_indexes(package: Package, python: str) -> dict[str, dict[str, object]]:
+    """The packages that must come from one named index, each with uv's table for that index."""
+    owners = [next(_workspace(package), package), package]  # a workspace's root speaks for its members
+    indexes: dict[Any, dict[str, object]] = {}
+    for index in _other_indexes(package):
+        learn_index(index["url"])
+        indexes[index["name"]] = {"name": index["name"], "url": index["url"]}
+    for owner in owners:
+        indexes |= {
+            each.get("name", ""): each for each in IndexSettings(owner.folder).of_project.get("index", [])
+        }
+    groups = [package.tool("poetry"), *package.tool("poetry", "group").values()]
+    tables = [
+        *(table(group, "dependencies") for group in groups),
+        *(each.tool("uv", "sources") for each in owners),
+    ]
+    pinned = {}
+    for name, value in (item for each in tables for item in each.items()):
+        for choice in poetry.choices(value):
+            marker = Marker(choice["marker"]) if "marker" in choice else None
+            source = choice.get("index") or choice.get("source")
+            if source in indexes and (not python or applies(marker, python)):
+                pinned[str(canonicalize_name(name))] = indexes[source]
+    return {
+        name: index
+        for name, index in pinned.items()
+        if name not in TORCH_FAMILY and not PUBLIC_INDEX.search(str(index["url"]))
+    }
+
+
+def _other_indexes(package: Package) -> list[dict[str, Any]]:
+    listed = [*package.tool("poetry").get("source", []), *package.tool("pdm").get("source", [])]
+    return [{"name": "", **index} for index in listed if "url" in index]
 
 
 def redirected(need: Need, package: Package) -> Need | Local:

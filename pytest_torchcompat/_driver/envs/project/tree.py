@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from pytest_torchcompat._driver.envs.generated import input_digest
 from pytest_torchcompat._driver.envs.project.sources import LOCK_FILES
 from pytest_torchcompat._driver.system.processes import capture
 
@@ -63,7 +64,7 @@ class Tree:
         summary = hashlib.sha256()
         for name in sorted({*_DECLARATIONS, *inputs}):
             with contextlib.suppress(OSError):
-                summary.update(os.fsencode(name) + hashlib.sha256((self.folder / name).read_bytes()).digest())
+                summary.update(os.fsencode(name + input_digest(self.folder / name)))
         return summary.hexdigest()
 
     def named_by_the_build(self) -> list[Path]:

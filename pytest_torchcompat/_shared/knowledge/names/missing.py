@@ -8,19 +8,20 @@ import re
 from typing import Iterator, NamedTuple
 
 from pytest_torchcompat._shared.knowledge.names import CALL, MODULE, PACKAGES
+from pytest_torchcompat._shared.knowledge.names.replacement import replacement_of
 from pytest_torchcompat._shared.knowledge.names.table import SeriesSpan, corpus_names
 from pytest_torchcompat._shared.release import Release
 
 NEWER, REMOVED = "name-newer-than-torch", "name-removed-from-torch"
 
-_MOST_HITS = 20
-_MODULE = r"(?P<owner>torch(?:vision|audio)?(?:\.[\w.]+)?)"
+MOST_HITS = 20
+TORCH_MODULE = r"(?P<owner>torch(?:vision|audio)?(?:\.[\w.]+)?)"
 # For normalized text. Each starts with a literal, which keeps the search of a long log quick.
-_WORDINGS = [
-    ("attribute", rf"module(?<!initializedmodule)'{_MODULE}'hasnoattribute'(?P<name>\w+)'"),
-    ("attribute", rf"Can'tgetattribute'(?P<name>\w+)'on<module'{_MODULE}'"),
-    ("import", rf"cannotimportname'(?P<name>\w+)'(?:from'{_MODULE}'|(?!from(?:'|partially)))"),
-    ("module", rf"Nomodulenamed'{_MODULE}\.(?P<name>\w+)'(?!;)"),
+WORDINGS = [
+    ("attribute", rf"module(?<!initializedmodule)'{TORCH_MODULE}'hasnoattribute'(?P<name>\w+)'"),
+    ("attribute", rf"Can'tgetattribute'(?P<name>\w+)'on<module'{TORCH_MODULE}'"),
+    ("import", rf"cannotimportname'(?P<name>\w+)'(?:from'{TORCH_MODULE}'|(?!from(?:'|partially)))"),
+    ("module", rf"Nomodulenamed'{TORCH_MODULE}\.(?P<name>\w+)'(?!;)"),
     ("member", r"'(?P<owner>\w+)'(?:object)?hasnoattribute'(?P<name>\w+)'"),
     ("operator", r"'_OpNamespace'(?:'aten')?objecthasnoattribute'(?P<name>\w+)'"),
     ("keyword", r"\(\)gotanunexpectedkeywordargument'(?P<name>\w+)'"),
@@ -35,9 +36,10 @@ _PHRASES = (
     "()rec",
 )
 _CALLEE = re.compile(r"(?:(\w+)\.)?(\w+)$")
-_SPEAKS_OF_TORCH = re.compile(r"torch|\b(?:F|nn|T|transforms)\.|Tensor")
+OTHER_FRAMEWORKS = re.compile("tensorflow|keras|paddle|mindspore|tinygrad")
+SPEAKS_OF_TORCH = re.compile(r"torch|\b(?:F|nn|T|transforms)\.|Tensor")
 # Python names the class in such a message from 3.10 on, and no earlier torch runs on that.
-_FIRST_WITH_CLASS_NAME = Release(1, 11)
+FIRST_WITH_CLASS_NAME = Release(1, 11)
 
 
 class Missing(NamedTuple):
@@ -49,6 +51,7 @@ class Missing(NamedTuple):
 class History(NamedTuple):
     case: str
     sentence: str
+    replacement: str = ""
 
 
 class _Candidate(NamedTuple):
@@ -62,8 +65,8 @@ def find_missing(text: str) -> Iterator[tuple[Missing, int, int]]:
     """What a normalized text says is missing, and where."""
     if not any(phrase in text for phrase in _PHRASES):
         return
-    for kind, pattern in _WORDINGS:
-        for found in itertools.islice(re.finditer(pattern, text), _MOST_HITS):
+    for kind, pattern in WORDINGS:
+        for found in itertools.islice(re.finditer(pattern, text), MOST_HITS):
             owner = found.groupdict().get("owner") or ""
             if kind in ("keyword", "overload"):
                 callee = re.search(r"[\w.]*$", text[max(0, found.start() - 80) : found.start()])
@@ -100,7 +103,9 @@ def _explain(
     module = _span_of(candidate.name + MODULE)
     if module and (module.first < span.first or module.last > span.last):
         sentence += f", but `import {candidate.name}` finds it {_in_words(module, candidate.name)}"
-    return History(REMOVED if is_removed else NEWER, sentence)
+    if is_removed:
+        return History(REMOVED, sentence, replacement_of(candidate.name))
+    return History(NEWER, sentence)
 
 
 def _covers(spans: list[SeriesSpan], series: Release) -> bool:
@@ -119,7 +124,7 @@ def _candidates(missing: Missing, context: str) -> Iterator[_Candidate]:
     """The names that the error may mean, likeliest first."""
     kind, owner, name = missing
     if kind == "import" and not owner:  # before Python 3.7 only the statement names the module
-        statements = re.findall(rf"from{_MODULE}import[\w,(]*{name}", context)
+        statements = re.findall(rf"from{TORCH_MODULE}import[\w,(]*{name}", context)
         owner = statements[-1] if statements else ""
     if kind in ("attribute", "import", "module"):
         path = f"{owner}.{name}"
@@ -142,7 +147,7 @@ def _candidates(missing: Missing, context: str) -> Iterator[_Candidate]:
 
 
 def _members(cls: str, name: str, context: str) -> Iterator[_Candidate]:
-    if cls == "Tensor" and re.search("tensorflow|keras|paddle|mindspore|tinygrad", context):
+    if cls == "Tensor" and OTHER_FRAMEWORKS.search(context):
         return
     # Any model inherits from Module, whose own names are the long ones.
     for owner in [cls, *["Module"] * (name.count("_") > 1 or "nn/modules/module.py" in context)]:
@@ -165,11 +170,11 @@ def _keywords(callee: str, keyword: str, context: str) -> Iterator[_Candidate]:
         names = [function, *(f"{owner}.{function}" for owner in ("Module", "Optimizer", "Tensor"))]
     for name in names:
         # Other libraries have a `load` or a `Resize` too.
-        if _SPEAKS_OF_TORCH.search(context) or "_" in name + keyword or re.search("[a-z0-9][A-Z0-9]", name):
+        if SPEAKS_OF_TORCH.search(context) or "_" in name + keyword or re.search("[a-z0-9][A-Z0-9]", name):
             for package in ("torch", "aten", *PACKAGES[1:]):
                 signature = f"{package}:{name}{CALL}"
                 shown = f"the keyword {keyword} of {name}()"
-                since = _FIRST_WITH_CLASS_NAME if cls else Release(0, 0)
+                since = FIRST_WITH_CLASS_NAME if cls else Release(0, 0)
                 yield _Candidate(f"{signature}.{keyword}", f"{signature}.{CALL}", shown, since)
 
 

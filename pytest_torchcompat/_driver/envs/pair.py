@@ -1,0 +1,51 @@
+"""Gives two releases environments that differ in as little as they can, and builds them at once."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Generator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from pytest_torchcompat._driver.envs.build_request import Versions
+from pytest_torchcompat._driver.envs.interpreter import Interpreter
+from pytest_torchcompat._driver.envs.provider import Provider
+from pytest_torchcompat._driver.envs.recipe import Recipe
+from pytest_torchcompat._shared.device import Device
+from pytest_torchcompat._shared.release import Release
+
+
+def provide_alike(
+    provider: Provider,
+    sides: list[tuple[Release, Device]],
+    recipe: Recipe,
+    like: Interpreter | None = None,
+) -> Generator[Interpreter, None, None]:
+    """One for each side. Give the older first: it allows fewer versions of all else, so the other follows it.
+
+    With `like`, which is the other side's interpreter, there is only one to give.
+    """
+    python = provider.shared_python(sides, recipe, like)
+    if like or len(sides) == 1:
+        yield provider.provide(*sides[0], recipe, python, recipe.preferences(like) if like else {})
+        return
+    leader, follower = sides
+    head_start: list[Future[Interpreter]] = []
+    with contextlib.ExitStack() as stack, ThreadPoolExecutor(1) as pool:
+
+        def start_follower(versions: Versions) -> None:
+            if leader[0] != follower[0] and not head_start:
+                head_start.append(pool.submit(provider.provide, *follower, recipe, python, versions))
+                stack.callback(_close, head_start[0])
+
+        first = provider.provide(*leader, recipe, python, on_resolved=start_follower)
+        versions = recipe.preferences(first)
+        yield first
+        for started in head_start:
+            started.result()
+        # This finds what was just built, unless the leader had to change its versions after all.
+        yield provider.provide(*follower, recipe, python, versions)
+
+
+def _close(started: Future[Interpreter]) -> None:
+    if not started.exception():
+        started.result().close()

@@ -1,0 +1,30 @@
+"""Tells uv of the indexes that are declared to other tools, and how those tools search them."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+
+from pytest_torchcompat._driver.envs.build_request import BuildRequest
+from pytest_torchcompat._driver.envs.project.needs import IndexOption
+
+POOLING = "--index-strategy=unsafe-best-match"
+
+
+@dataclass(frozen=True)
+class FurtherIndexes:
+    build: BuildRequest
+
+    def options(self, declared: list[IndexOption]) -> list[str]:
+        """pip takes the best version from any index, and uv stops at the first that has the name.
+
+        uv's way keeps a public package from posing as a private one, so it holds if any index relies on it.
+        """
+        is_guarded = self.build.uv.indexes.further_of_uv or any(each.goes_first for each in declared)
+        options = [*declared, *([] if is_guarded else self._of_pip)]
+        is_pooled = not is_guarded and any(each.is_pooled for each in options)
+        return [*dict.fromkeys(each.text for each in options), *[POOLING] * is_pooled]
+
+    @functools.cached_property
+    def _of_pip(self) -> list[IndexOption]:
+        return [IndexOption(f"--index={url}", is_pooled=True) for url in self.build.releases.further_of_pip()]

@@ -1,0 +1,118 @@
+"""Has uv resolve requirements around one wheel of torch, and install the result."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from pytest_torchcompat._driver.envs.build_request import BuildRequest
+from pytest_torchcompat._driver.system.uv import Unreachable, Uv, UvFailed
+
+_OF_TORCH = re.compile(r"(?<![\w-])torch==\S+ depends on ([\w.-]+)")
+_BROUGHT_BY_TORCH = re.compile(r"torch(==| @)|nvidia-|cuda-|[\w-]*triton")
+
+
+class Resolver:
+    """Files are named relative to `scratch`, as uv splits some paths at spaces."""
+
+    def __init__(self, build: BuildRequest, scratch: Path) -> None:
+        self.build, self.scratch = build, scratch
+        self.options: list[str] = []  # for every call
+        self.exact: list[str] = []  # constraints for every call
+        self.pinned: Mapping[str, Mapping[str, object]] = {}  # packages that have an index of their own
+        self.preferred: Mapping[str, list[str]] = {}
+        self._pins: list[str] = []  # the file that says so, for the last resolution
+        self._beside_torch: dict[str, bool] = {}  # whether torch's index has a package
+
+    def resolve(
+        self, wanted: list[str], *options: str, constraints: Sequence[str] = (), overrides: Sequence[str] = ()
+    ) -> str:
+        self._pins = self._pinned_among(wanted)
+        inputs = [
+            *(self._file("wanted.in", wanted), *self._pins, *options),
+            *self._option("--constraints", "constraints.txt", constraints),
+            *self._option("--overrides", "overrides.txt", overrides),
+            *("--no-header", "--no-annotate"),
+        ]
+        # uv keeps the versions in its output file wherever it can.
+        preferred = [f"{name}=={version}" for name, each in self.preferred.items() for version in each]
+        while True:
+            output = self._file("resolved.txt", preferred)
+            try:
+                self._call(self.build.uv, "compile", *inputs, "--output-file", output)
+                return (self.scratch / output).read_text(encoding="utf-8")
+            except Unreachable:
+                raise
+            except UvFailed as error:
+                if not self._look_beside_torch(error.output):
+                    raise
+
+    def install(self, resolved: str) -> None:
+        """Make the environment hold that and nothing else. What needs no build comes from the store."""
+        lines = resolved.splitlines()
+        with self.build.store.in_use():
+            if not self._install_published(lines):
+                self._install_published(list(filter(_BROUGHT_BY_TORCH.match, lines)))
+        self._install(self.build.uv, lines, "--exact")
+
+    def _install_published(self, lines: list[str]) -> bool:
+        try:
+            self._install(self.build.shared_uv, lines, "--no-build")
+        except Unreachable:
+            raise
+        except UvFailed:
+            return False
+        return True
+
+    def _install(self, uv: Uv, lines: list[str], *options: str) -> None:
+        files = [self._file("resolved.txt", lines), *self._pins]
+        self._call(uv, "install", "--no-deps", *options, *(f"--requirements={file}" for file in files))
+
+    def _look_beside_torch(self, failure: str) -> bool:
+        """Builds for XPU and ROCm, and nightly ones, need packages that only their own index has."""
+        for name in set(_OF_TORCH.findall(" ".join(failure.split()))) - self._beside_torch.keys():
+            self._beside_torch[name] = bool(self.build.neighbours(name))
+            if self._beside_torch[name]:
+                return True
+        return False
+
+    def _pinned_among(self, lines: list[str]) -> list[str]:
+        """Only a pyproject.toml can tell uv which index a package comes from."""
+        names = {canonicalize_name(re.split(r"[^\w.-]", line)[0]) for line in lines}
+        pinned = {name: index for name, index in self.pinned.items() if name in names}
+        if not pinned:
+            return []
+        import tomlkit
+
+        table = {
+            "index": list({index["name"]: index for index in pinned.values()}.values()),
+            "sources": {name: {"index": index["name"]} for name, index in pinned.items()},
+        }
+        project = {"name": "the-project", "version": "0", "dependencies": list(pinned)}
+        (self.scratch / "pins").mkdir(exist_ok=True)
+        return [
+            self._file("pins/pyproject.toml", [tomlkit.dumps({"project": project, "tool": {"uv": table}})])
+        ]
+
+    def _call(self, uv: Uv, command: str, *arguments: str) -> None:
+        pages = [
+            f"{self.build.index.url}/{name}/" for name, is_there in self._beside_torch.items() if is_there
+        ]
+        uv.run(
+            *("pip", command, *arguments, "--python", str(self.build.interpreter), *self.options),
+            *(f"--find-links={page}" for page in pages),
+            *self._option("--constraints", "exact.txt", self.exact),
+            *("--build-constraints", self._file("build-constraints.txt", [self.build.torch])),
+            cwd=self.scratch,
+        )
+
+    def _option(self, option: str, name: str, lines: Sequence[str]) -> list[str]:
+        """uv warns of an empty file, which would stand before its error."""
+        return [option, self._file(name, lines)] if lines else []
+
+    def _file(self, name: str, lines: Iterable[str]) -> str:
+        (self.scratch / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+        return name
