@@ -170,3 +170,28 @@ def test_is_refused(program):
 def test_is_a_type_error(program):
     with pytest.raises(TypeError, match=r"cuda:0 device type tensor to numpy|only implemented on CPU"):
         run(program)
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "{i} @ {i}",
+        "torch.dot({i}, {i})",
+        "{i}.diag().mm({i}.diag())",
+        "torch.matmul({i}.diag()[None], {i}.diag()[None].repeat(2, 1, 1))",
+        "{i}.diag().addmm_({i}.diag(), {i}.diag())",
+        "torch.einsum('ij,jk->ik', {i}.diag(), {i}.diag())",
+        "F.avg_pool2d({i}.diag()[None], 2)",
+    ],
+)
+def test_some_integer_kernels_are_the_cpus_alone(program):
+    assert run(program.format(i="ci")).dtype is torch.int64
+    with pytest.raises(RuntimeError, match="not implemented for 'Long'"):
+        run(program.format(i="gi"))
+
+
+@pytest.mark.parametrize(
+    "program", ["torch.einsum('ij->ji', gi.diag())", "torch.einsum('i,j->ij', gi, gi)", "gi * gi"]
+)
+def test_integers_that_need_no_such_kernel_work(program):
+    assert run(program).is_cuda

@@ -29,6 +29,7 @@ from support import REPOSITORY, Finished, Project, clean_environment, write_whee
 EXCUSED_BLOCKS = {
     "architecture.md: targets -> environments": "a diagram",
     "checkpoints.md: Causes": "sample output, which tests/driver/gate asserts",
+    "ci.md: # .gitlab-ci.yml": "tests/driver/gate/test_workflow.py runs it",
     "cuda.md: model.py:7": "sample output, which tests/tested asserts",
     "drift.md: Silent drift": "sample output",
     "no-tests.md: Silent drift": "sample output, which tests/scripts asserts",

@@ -72,6 +72,9 @@ def _describe_gate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--checkpoints", action="store_true", help="also give the target the files that the baseline saves"
     )
+    parser.add_argument(
+        "--last-failed", action="store_true", help="run only what blocked last time; never a pass"
+    )
     parser.add_argument("--from-device", metavar="D", help="the baseline's device, if it is not --device")
     parser.add_argument("--accepted", metavar="FILE", help="default: torchcompat-accepted.toml")
     parser.add_argument("--accept", metavar="REASON", help="add whatever blocks to that file, for review")

@@ -13,6 +13,7 @@ from pytest_torchcompat._driver.compare.judgement import unfinished_judgement
 from pytest_torchcompat._driver.compare.judgement_file import dumps_judgement
 from pytest_torchcompat._driver.gate.accepted import Accepted
 from pytest_torchcompat._driver.gate.first_runs import FirstRun
+from pytest_torchcompat._driver.gate.last_failed import LastFailed
 from pytest_torchcompat._driver.gate.procedure import Gate
 from pytest_torchcompat._driver.report import terminal
 from pytest_torchcompat._driver.report.gate_document import gate_document
@@ -45,6 +46,9 @@ def main(options: argparse.Namespace) -> ExitCode:
     # A project's own `-x` would stop at an old failure, and hide every test after it.
     workload = replace(workload, runs_to_its_end=True)
     accepted = Accepted(settings.project / settings.accepted, workload.names, must_exist=is_named)
+    sides = [[side.cell.targets, str(side.device)] for side in (baseline, target)]
+    last_failed = LastFailed.of(settings, workload, [sides, options.drift, options.checkpoints])
+    partial = last_failed.plan() if options.last_failed else None
     if options.json:
         check_output(options.json, JUDGEMENT, [Path(options.baseline), Path(options.target), accepted.path])
         write_placeholder(options.json, dumps_judgement(unfinished_judgement("the gate did not finish")))
@@ -55,8 +59,10 @@ def main(options: argparse.Namespace) -> ExitCode:
         runner = CellRunner(settings, workload, progress, [baseline.device, target.device])
         wants_drift = options.drift and not settings.scripts  # a script's values are always compared
         wanted = (options.bisect, wants_drift, options.checkpoints)
-        gate = Gate(runner, baseline, target, accepted, *wanted, _repeated(options))
+        gate = Gate(runner, baseline, target, accepted, *wanted, _repeated(options), partial)
         judgement = gate.judge()
+        if not has_stored_side:
+            last_failed.remember(judgement, gate.unstable)
         judgement.notes += workload.notes([baseline.cell, target.cell]) if workload.snapshot else []
     try:
         if options.json:
@@ -82,11 +88,10 @@ def _sides(options: argparse.Namespace, settings: Settings) -> list[FirstRun]:
         FirstRun.parse(options.baseline, "--from", old_device, is_named),
         FirstRun.parse(options.target, "--to", device, is_named),
     ]
-    for option in ("bisect", "drift", "checkpoints"):
+    for option in ("bisect", "drift", "checkpoints", "last_failed"):
         if getattr(options, option) and not all(side.target for side in sides):
-            raise UsageError(
-                f"--{option} runs tests, so it needs releases or interpreters, not results files"
-            )
+            flag = "--" + option.replace("_", "-")
+            raise UsageError(f"{flag} runs tests, so it needs releases or interpreters, not results files")
     if options.drift and device.kind == old_device.kind == SIMULATED and not settings.scripts:
         raise UsageError("--drift compares numbers, and cuda-sim has the CPU's: use --device cpu")
     devices = {side.cell.device for side in sides if side.target or side.cell.tests}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 FEWEST_ROUNDS = 4
@@ -45,6 +45,14 @@ class Evidence:
             return never_on_baseline or self._chance() < _LIKELY
         is_comparable = self.on_target <= self.on_baseline + 1 and not never_on_baseline
         return False if self.rounds >= ROUNDS_TO_ACQUIT and is_comparable else None
+
+    @property
+    def must_acquit(self) -> bool:
+        """Whether it ends in an acquittal even if each further round fails on the target alone."""
+        worst = replace(self)
+        while worst.is_regression is None:
+            worst.rounds, worst.on_target = worst.rounds + 1, worst.on_target + 1
+        return not worst.is_regression and worst.rounds <= max(self.rounds, ROUNDS_TO_ACQUIT)
 
     def __str__(self) -> str:
         return (

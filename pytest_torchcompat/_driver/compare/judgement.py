@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pytest_torchcompat._driver.compare.scan_findings import ScanFinding
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.location import UNKNOWN, Location
+from pytest_torchcompat._shared.wire.plan import ALONE
 
 UNCHANGED = "unchanged"
 REGRESSED = "regressed"
@@ -70,6 +71,7 @@ class Cause(Bisected, Explained):
     message: str = ""
     traceback: str = ""
     reproduce: str = ""
+    scope: str = ALONE  # the neighbours that its tests need in order to fail
     may_hide_more: bool = False
     accepted: str = ""
     saved_at: list[Location] = field(
@@ -199,6 +201,7 @@ class Judgement:
     training: list[Training] = field(default_factory=list)
     lacking: list[str] = field(default_factory=list)  # the modules that the scripts need and have not got
     passed_over: list[str] = field(default_factory=list)  # the lines of notebooks that were not run
+    is_partial: bool = False  # it ran only what blocked last time
 
     @property
     def exit_code(self) -> ExitCode:

@@ -30,6 +30,7 @@ class Suspect:
     rounds: list[Round] = field(default_factory=list)
     lost_rounds: int = 0
     is_confirmed: bool = False
+    suits_forks: bool = True  # until a forked round does not repeat the first runs
     saved_at: Location | None = None  # where the baseline saved the file with which it fails
 
     @classmethod
@@ -48,6 +49,15 @@ class Suspect:
     @property
     def culprit(self) -> Result:
         return self.culprits[0]
+
+    @property
+    def may_be_forked(self) -> bool:
+        """Not where the start or the end of the process may be the very thing that fails."""
+        is_a_failure = self.culprit.outcome in ("failed", "error", "skipped", "xfailed")
+        return self.suits_forks and is_a_failure and self.rounds_needed > 1 and not self.change.is_plain
+
+    def is_repeated_by(self, found: Round | None) -> bool:
+        return bool(found and not found.baseline and signature(self.culprit) in found.target)
 
     @property
     def is_checkpoint(self) -> bool:

@@ -137,8 +137,9 @@ class Provider:
         self, offer: Offer, python: Python, recipe: Recipe, wishes: _Wishes
     ) -> tuple[CachedRelease, BuildRequest]:
         wheel, index = offer.wheel_for(python.minor), without_user(self.uv.indexes.default)
-        cached = self.cache.release(wheel.release, offer.index.key, str(wheel.version))
-        key = digest(python.version, wheel.filename, wheel.variant, index, recipe.key(wheel.release))
+        build = "+".join(filter(None, [wheel.version.public, wheel.variant]))
+        cached = self.cache.release(wheel.release, offer.index.key, build)
+        key = digest(python.version, wheel.filename, index, recipe.key(wheel.release))
         folder = cached.folder / f"env-{key}"
         return cached, BuildRequest(
             folder, python, wheel, offer.index, self.releases, wishes.versions, wishes.on_resolved

@@ -15,6 +15,7 @@ from packaging.version import Version
 
 from pytest_torchcompat._driver.envs.cache import Cache, digest
 from pytest_torchcompat._driver.envs.cuda_builds import for_driver
+from pytest_torchcompat._driver.envs.device_support import why_not
 from pytest_torchcompat._driver.envs.logins import with_login_of
 from pytest_torchcompat._driver.envs.pythons import can_be_had
 from pytest_torchcompat._driver.envs.wheels import NoAnswer, NotListed, Wheel
@@ -102,7 +103,11 @@ class Releases:
             )
         if not offers:
             raise self.no_such_release(str(release), device)
-        return offers
+        suited = [offer for offer in offers if not why_not(offer.wheels[0], device)]
+        if not suited:
+            reason = why_not(offers[0].wheels[0], device)
+            raise TorchcompatError(f"device {device} was asked for and is absent: {reason}")
+        return suited
 
     def neighbours(self, index: Index, project: str) -> list[Wheel]:
         """Another project's wheels on an index of torch's. uv reads the package index itself."""

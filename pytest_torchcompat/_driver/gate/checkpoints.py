@@ -35,6 +35,7 @@ class CheckpointCheck:
     reruns: Reruns
     first: Cell  # the target's first run
     folder: Path
+    plan: Plan  # of the first runs
     coverage: CheckpointCoverage = field(default_factory=CheckpointCoverage)
     problems: list[str] = field(default_factory=list)
     crossed: set[str] = field(default_factory=set)  # files
@@ -48,13 +49,13 @@ class CheckpointCheck:
         """`settled` are the tests that have shown a regression without any file of the baseline's."""
         say = self.reruns.runner.progress.say
         say("recording the files that the baseline saves")
-        recorded = self._run(self._side(self.reruns.baseline, BASELINE), Plan())
+        recorded = self._run(self._side(self.reruns.baseline, BASELINE), self.plan)
         self.coverage.saved = len(_files(recorded, SAVED))
         self._note_problems(recorded)
         if not _files(recorded, KEPT):
             return []
         say(f"running the target with {plural(len(_files(recorded, KEPT)), 'file')} of the baseline's")
-        crossed = self._run(self._target(CROSSED), Plan())
+        crossed = self._run(self._target(CROSSED), self.plan)
         self._note_problems(crossed)
         suspects = [each for each in self._failing(crossed) if each.change.id not in settled]
         loads = {each.change.id: blamed_load(each, crossed) for each in suspects}

@@ -3,23 +3,33 @@
 from __future__ import annotations
 
 import itertools
+import time
 from dataclasses import dataclass
 
-from pytest_torchcompat._driver.compare.evidence import MOST_ROUNDS, Round, evidence_of
+from pytest_torchcompat._driver.compare.evidence import (
+    FEWEST_ROUNDS,
+    MOST_ROUNDS,
+    ROUNDS_TO_ACQUIT,
+    Round,
+    evidence_of,
+)
 from pytest_torchcompat._driver.compare.judgement import ABSENT, FLAKY, NEW
 from pytest_torchcompat._driver.compare.signatures import signature
 from pytest_torchcompat._driver.compare.suspect import Suspect
 from pytest_torchcompat._driver.gate.reruns import Reruns
+from pytest_torchcompat._driver.system.progress import time_left
 from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire.plan import FILE, SUITE
 from pytest_torchcompat._shared.wire.results import SESSION
 
 _MOST_LOST_ROUNDS = 2
+_USUAL_ROUNDS = (FEWEST_ROUNDS, ROUNDS_TO_ACQUIT, MOST_ROUNDS)
 
 
 @dataclass(frozen=True)
 class Confirmation:
     reruns: Reruns
+    forks: Reruns | None
 
     def settle(self, suspects: list[Suspect]) -> None:
         """Each suspect ends up confirmed, flaky, or neither if its reruns cannot tell."""
@@ -27,18 +37,36 @@ class Confirmation:
             # A new test has no baseline to fail comparably on.
             suspect.is_confirmed = suspect.change.change == NEW
         undecided = [suspect for suspect in suspects if not suspect.is_confirmed]
+        began = time.monotonic()
         for variation in itertools.count():
             if not undecided:
                 return
+            usual = next((each for each in _USUAL_ROUNDS if variation < each), variation + 1)
+            progress = f"round {variation + 1} of about {usual}{time_left(began, variation, usual)}"
             self.reruns.runner.progress.say(
-                f"confirming {plural(len(undecided), 'suspect')} on both sides, round {variation + 1}"
+                f"confirming {plural(len(undecided), 'suspect')} on both sides, {progress}"
             )
-            found = self._round(undecided, variation)
+            found = self._forked_round([each for each in undecided if each.may_be_forked], variation)
+            found |= _round(
+                self.reruns, [each for each in undecided if each.change.id not in found], variation
+            )
             self._widen(
                 [suspect for suspect in undecided if _is_unexplained(suspect, found[suspect.change.id])],
                 found,
             )
             undecided = [suspect for suspect in undecided if not weigh(suspect, found[suspect.change.id])]
+
+    def _forked_round(self, suspects: list[Suspect], variation: int) -> dict[str, Round | None]:
+        """Forks serve a suspect only while they repeat its first runs, so any acquittal takes fresh runs.
+
+        The first round has the first runs' seeds. If it differs, the fork may be why, and it does not count.
+        """
+        found = _round(self.forks, suspects, variation) if self.forks else {}
+        for suspect in suspects:
+            suspect.suits_forks = suspect.is_repeated_by(found.get(suspect.change.id))
+            if not (suspect.suits_forks or (variation and found.get(suspect.change.id))):
+                found.pop(suspect.change.id, None)
+        return found
 
     def _widen(self, suspects: list[Suspect], found: dict[str, Round | None]) -> None:
         """Finds those whose failure, or whose pass, takes tests of other files."""
@@ -49,26 +77,27 @@ class Confirmation:
         )
         for suspect in suspects:
             suspect.scope, suspect.was_widened = SUITE, True
-        wide = self._round(suspects, 0)
+        wide = _round(self.reruns, suspects, 0)
         for suspect in suspects:
             test = suspect.change.id
             if wide[test] == found[test]:
                 suspect.scope = FILE
             found[test] = wide[test]
 
-    def _round(self, suspects: list[Suspect], variation: int) -> dict[str, Round | None]:
-        found: dict[str, Round | None] = {}
-        for scope in (FILE, SUITE):
-            group = [suspect for suspect in suspects if suspect.scope == scope]
-            before = self.reruns.of(group, self.reruns.baseline, scope, variation)
-            after = self.reruns.of(group, self.reruns.target, scope, variation)
-            for suspect in group:
-                test = suspect.change.id
-                old, new = suspect.errors_in(before[test]), suspect.errors_in(after[test])
-                # An id that the baseline no longer has was not rerun, so it says nothing.
-                is_lost = before[test].of(test).outcome == ABSENT and test != SESSION
-                found[test] = None if is_lost or old is None or new is None else Round(old, new)
-        return found
+
+def _round(reruns: Reruns, suspects: list[Suspect], variation: int) -> dict[str, Round | None]:
+    found: dict[str, Round | None] = {}
+    for scope in (FILE, SUITE):
+        group = [suspect for suspect in suspects if suspect.scope == scope]
+        before = reruns.of(group, reruns.baseline, scope, variation)
+        after = reruns.of(group, reruns.target, scope, variation)
+        for suspect in group:
+            test = suspect.change.id
+            old, new = suspect.errors_in(before[test]), suspect.errors_in(after[test])
+            # An id that the baseline no longer has was not rerun, so it says nothing.
+            is_lost = before[test].of(test).outcome == ABSENT and test != SESSION
+            found[test] = None if is_lost or old is None or new is None else Round(old, new)
+    return found
 
 
 def _is_unexplained(suspect: Suspect, found: Round | None) -> bool:
@@ -95,7 +124,8 @@ def weigh(suspect: Suspect, found: Round | None) -> bool:
         suspect.is_confirmed = True
         change.note = str(proof) if proof.on_baseline or proof.on_target < proof.rounds else change.note
         return True
-    if any(evidence.is_regression is None for evidence in every):
+    is_open = any(evidence.is_regression is None for evidence in every)
+    if is_open and (suspect.is_steady or not all(evidence.must_acquit for evidence in every)):
         return False
     if not suspect.is_steady:
         change.change, change.blocks, change.note = FLAKY, False, str(overall)

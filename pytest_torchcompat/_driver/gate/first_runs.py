@@ -54,7 +54,9 @@ class FirstRun:
 
 
 @contextlib.contextmanager
-def tested(runs: list[FirstRun], runner: CellRunner, provider: Provider, for_drift: bool) -> Iterator[None]:
+def tested(
+    runs: list[FirstRun], runner: CellRunner, provider: Provider, plan: Plan, for_drift: bool
+) -> Iterator[None]:
     """Fill in their cells, and hold their environments for reruns."""
     live = [run for run in runs if run.target]
     try:
@@ -63,7 +65,9 @@ def tested(runs: list[FirstRun], runner: CellRunner, provider: Provider, for_dri
                 _resolve(run, provider)
             if for_drift and run.release and run.release < OLDEST_TRACED:
                 raise UsageError(f"--drift needs torch {OLDEST_TRACED.series} or later, not {run.release}")
-        started = [] if any(run.cell.problems for run in live) else _build_and_run(live, runner, provider)
+        started = (
+            [] if any(run.cell.problems for run in live) else _build_and_run(live, runner, provider, plan)
+        )
         for run in (run for run in live if not any(run is other for other in started)):
             run.cell.problems = run.cell.problems or ["not run, since the other side could not be"]
         yield
@@ -73,7 +77,9 @@ def tested(runs: list[FirstRun], runner: CellRunner, provider: Provider, for_dri
                 run.interpreter.close()
 
 
-def _build_and_run(live: list[FirstRun], runner: CellRunner, provider: Provider) -> list[FirstRun]:
+def _build_and_run(
+    live: list[FirstRun], runner: CellRunner, provider: Provider, plan: Plan
+) -> list[FirstRun]:
     """Gives those that ran."""
     in_order = sorted(live, key=lambda run: (run.interpreter is None, run.release))
     like = next((run.interpreter for run in in_order if run.interpreter), None)
@@ -90,7 +96,10 @@ def _build_and_run(live: list[FirstRun], runner: CellRunner, provider: Provider)
                 if not run.side:
                     break
                 running.append(
-                    (run, pool.submit(runner.run_whole, run.side, Plan(keeps_outputs=run is live[-1])))
+                    (
+                        run,
+                        pool.submit(runner.run_whole, run.side, replace(plan, keeps_outputs=run is live[-1])),
+                    )
                 )
         except BaseException:
             stop_requested.set()

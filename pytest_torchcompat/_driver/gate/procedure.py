@@ -28,6 +28,9 @@ from pytest_torchcompat._shared.wire.plan import ALONE, Plan
 from pytest_torchcompat._shared.wire.results import FAILURES, Cell, tally
 from pytest_torchcompat._shared.wire.results_file import with_hidden_ids
 
+_TESTING, _JUDGING = "testing both sides", "judging what changed"
+_CHECKPOINTS, _VALUES = "crossing the saved files", "comparing values"
+
 
 @dataclass
 class Gate:
@@ -39,16 +42,21 @@ class Gate:
     wants_drift: bool = False
     wants_checkpoints: bool = False
     options: list[str] = field(default_factory=list)  # to repeat in the commands that reproduce a cause
+    partial: Plan | None = None  # what to run, if not everything
     unstable: set[str] = field(default_factory=set)  # the families whose ids change on every run
     # Each test that keeps the gate from passing, with each failure that would have to be accepted.
     unaccepted: list[tuple[str, Finding]] = field(default_factory=list)
 
     def judge(self) -> Judgement:
         provider = Provider(self.runner.settings, self.runner.progress.say)
-        with tested([self.baseline, self.target], self.runner, provider, self.wants_drift):
+        self._step(_TESTING)
+        with tested(
+            [self.baseline, self.target], self.runner, provider, self.partial or Plan(), self.wants_drift
+        ):
             judgement = Judgement(
                 "inconclusive", summary_of(self.baseline.cell), summary_of(self.target.cell)
             )
+            judgement.is_partial = bool(self.partial)
             regressions = Regressions(
                 judgement,
                 self.baseline,
@@ -59,6 +67,7 @@ class Gate:
                 self.unaccepted,
             )
             bisects_with = provider if self.wants_bisect else None
+            self._step(_JUDGING)
             self._pair_devices()
             self._pair_ids(judgement)
             self._recheck_old_failures()
@@ -69,22 +78,32 @@ class Gate:
             if not self.baseline.cell.doubts:
                 judgement.warnings = new_warnings(self.baseline.cell, self.target.cell, regressions.explainer)
             if self.wants_checkpoints and self._reruns:
+                self._step(_CHECKPOINTS)
                 self._cross_checkpoints(judgement, regressions, bisects_with)
             if self.wants_drift or judgement.noun == "script":
+                self._step(_VALUES)
                 self._compare_values(judgement, bisects_with)
             self._scan(judgement)
         reasons = [each.accepted for each in judgement.causes] + [each.accepted for each in judgement.drift]
         if not all(reasons):
             judgement.verdict = "regressed"
-        elif not judgement.problems:
+        elif not (judgement.problems or self.partial):
             judgement.verdict = "pass"
         # An entry cannot be called stale on the strength of tests that did not run.
         coverage = {"drift": judgement.drift_coverage, "checkpoint": judgement.checkpoint_coverage}
         unchecked = tuple(kind for kind, covered in coverage.items() if covered is None)
         judgement.stale = (
-            [] if judgement.problems else self.accepted.stale(self.target.known_release, unchecked)
+            []
+            if judgement.problems or self.partial
+            else self.accepted.stale(self.target.known_release, unchecked)
         )
         return judgement
+
+    def _step(self, name: str) -> None:
+        compares_values = self.wants_drift or self.runner.workload.noun == "script"
+        steps = [_TESTING, _JUDGING, *[_CHECKPOINTS] * self.wants_checkpoints, *[_VALUES] * compares_values]
+        if name in steps and (self.baseline.target or self.target.target):  # stored results take no time
+            self.runner.progress.begin(f"step {steps.index(name) + 1} of {len(steps)}, {name}")
 
     @functools.cached_property
     def _reruns(self) -> Reruns | None:
@@ -173,7 +192,7 @@ class Gate:
         places = {change.id: at for at, change in enumerate(judgement.tests)}
         try:
             with scratch_folder() as folder:
-                check = CheckpointCheck(self._reruns, self.target.cell, folder)
+                check = CheckpointCheck(self._reruns, self.target.cell, folder, self.partial or Plan())
                 judgement.checkpoint_coverage = check.coverage
                 suspects = check.suspects(
                     {each.id for each in judgement.tests if each.blocks or each.accepted}
@@ -202,7 +221,7 @@ class Gate:
 
     def _scan(self, judgement: Judgement) -> None:
         before, after = self.baseline.cell, self.target.cell
-        if self._reruns and before.torch != after.torch:
+        if self._reruns and before.torch != after.torch and not self.partial:
             try:
                 findings = breaking_lines(self.runner.workload.folder, before.torch, after.torch)
                 judgement.unreached = unreached(findings, after)

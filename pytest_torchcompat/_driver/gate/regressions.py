@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass, replace
 
 from pytest_torchcompat._driver.compare.causes import Group, group_by_cause
@@ -39,11 +40,16 @@ class Regressions:
         return Explainer(self.runner.workload.folder, self.target.known_release)
 
     def settle(self, suspects: list[Suspect], reruns: Reruns | None, bisects_with: Provider | None) -> None:
-        self._confirm(suspects, reruns)
-        groups = group_by_cause([each for each in suspects if each.change.accepted or each.is_confirmed])
-        blocking = [group for group in groups if not group.cause.accepted]
-        if reruns:
-            self._check_commands(blocking, reruns)
+        for each in suspects:
+            each.culprits = self.not_accepted(each.change, each.culprits, each.is_checkpoint) or each.culprits
+            each.change.blocks = not each.change.accepted
+        is_worth_forking = any(each.change.blocks and each.may_be_forked for each in suspects)
+        with reruns.forking() if reruns and is_worth_forking else contextlib.nullcontext() as forks:
+            self._confirm([each for each in suspects if each.change.blocks], reruns, forks)
+            groups = group_by_cause([each for each in suspects if each.change.accepted or each.is_confirmed])
+            blocking = [group for group in groups if not group.cause.accepted]
+            if reruns:
+                self._check_commands(blocking, reruns, forks)
         for group in groups:
             self._explain(group, reruns.unstable if reruns else set())
         if reruns and bisects_with and blocking:
@@ -62,15 +68,11 @@ class Regressions:
         change.accepted = reasons[0] if all(reasons) else ""
         return [failure for failure, reason in zip(failures, reasons, strict=True) if not reason]
 
-    def _confirm(self, suspects: list[Suspect], reruns: Reruns | None) -> None:
+    def _confirm(self, suspects: list[Suspect], reruns: Reruns | None, forks: Reruns | None) -> None:
         judgement = self.judgement
-        for each in suspects:
-            each.culprits = self.not_accepted(each.change, each.culprits, each.is_checkpoint) or each.culprits
-            each.change.blocks = not each.change.accepted
-        suspects = [suspect for suspect in suspects if suspect.change.blocks]
         if reruns:
             try:
-                Confirmation(reruns).settle(suspects)
+                Confirmation(reruns, forks).settle(suspects)
             except Interrupted as error:
                 judgement.problems.append(str(error))
         elif suspects:
@@ -92,13 +94,14 @@ class Regressions:
             heading = f"{plural(len(unsettled), 'suspected regression')} could not be confirmed"
             judgement.problems.append("\n".join([heading, *lines]))
 
-    def _check_commands(self, groups: list[Group], reruns: Reruns) -> None:
+    def _check_commands(self, groups: list[Group], reruns: Reruns, forks: Reruns | None) -> None:
         """So that each cause's command is known to show its failure."""
         try:
             for sample in (group.sample_tests[0] for group in groups[:_MOST_CHECKED_COMMANDS]):
                 if sample.is_steady and sample.scope != SUITE and sample.change.after:
+                    way = forks if forks and sample.may_be_forked and sample.rounds else reruns
                     is_too_slow_to_try = sample.culprit.outcome == "timeout"
-                    sample.scope = ALONE if is_too_slow_to_try else reruns.smallest_scope([sample], False)
+                    sample.scope = ALONE if is_too_slow_to_try else way.smallest_scope([sample], False)
         except Interrupted as error:
             self.judgement.problems = list(dict.fromkeys([*self.judgement.problems, str(error)]))
 
@@ -110,6 +113,7 @@ class Regressions:
         cause.reproduce = reproduce_command(
             sample, self.baseline, self.target, self.runner.workload, unstable, self.options
         )
+        cause.scope = sample.scope
         self.judgement.causes.append(cause)
         self.judgement.checkpoints += [
             BrokenCheckpoint(each.change.id, each.culprit.location, each.saved_at, cause.case)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 from pytest_torchcompat._driver.compare.comparison import Outcomes
 from pytest_torchcompat._driver.compare.suspect import Suspect
@@ -20,6 +22,12 @@ class Reruns:
     target: Side
     first: Cell  # the baseline's first run, whose ids the unstable families take
     unstable: set[str] = field(default_factory=set)
+
+    @contextlib.contextmanager
+    def forking(self) -> Iterator[Reruns | None]:
+        """The same with torch imported once on each side; None where that cannot be done."""
+        with self.runner.warmed(self.baseline) as baseline, self.runner.warmed(self.target) as target:
+            yield replace(self, baseline=baseline, target=target) if baseline.warm and target.warm else None
 
     def of(self, suspects: list[Suspect], side: Side, scope: str, variation: int = 0) -> dict[str, Outcomes]:
         """For each suspect, the run that it was in. Those that need plain pytest have one of their own."""

@@ -111,7 +111,10 @@ def verdict_line(judgement: Judgement) -> str:
         if build and build == judgement.target.build and not _is_across_devices(judgement)
         else []
     )
-    return "; ".join([_verdict(judgement), *same, *([scope_of(judgement)] if judgement.tests else [])])
+    partial = ["partial: ran only what blocked last time"] * judgement.is_partial
+    return "; ".join(
+        [_verdict(judgement), *partial, *same, *([scope_of(judgement)] if judgement.tests else [])]
+    )
 
 
 def upgrade_of(judgement: Judgement) -> str:
@@ -129,6 +132,8 @@ def _is_across_devices(judgement: Judgement) -> bool:
 
 def _verdict(judgement: Judgement) -> str:
     upgrade = upgrade_of(judgement)
+    if judgement.verdict == "inconclusive" and judgement.is_partial and not judgement.problems:
+        return f"NO VERDICT: none of these blocks {upgrade} any more, so run the whole gate"
     if judgement.verdict == "inconclusive":
         return f"NO VERDICT: {upgrade} could not be judged"
     if judgement.verdict == "pass":

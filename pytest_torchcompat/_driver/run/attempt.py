@@ -13,9 +13,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
+from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._driver.run.trees.snapshot import PrivateTree
-from pytest_torchcompat._driver.system.processes import POLL_SECONDS, child, stop_requested
+from pytest_torchcompat._driver.system.processes import POLL_SECONDS, Process, child, stop_requested
 from pytest_torchcompat._shared.credentials import hidden
 from pytest_torchcompat._shared.wire import events
 from pytest_torchcompat._shared.wire.result_builder import ResultBuilder
@@ -44,17 +46,18 @@ class Attempt:
     hung: bool = False
     overdue: list[str] = field(default_factory=list)
 
-    def run(self, command: list[str], environment: dict[str, str]) -> None:
-        folder = self.tree.working_folder
+    def run(self, side: Side, arguments: list[str], variables: dict[str, str]) -> None:
+        """`arguments` are Python's."""
         self.journal.touch()
         with (
             self.log.open("wb") as log,
             self.journal.open("rb") as journal,
-            child(command, cwd=folder, env=environment, stdout=log, stderr=subprocess.STDOUT) as process,
+            self._start(side, arguments, variables, log) as process,
         ):
             unread, last_event = b"", time.monotonic()
+            pause = POLL_SECONDS / 5 if side.warm else POLL_SECONDS  # a fork is over in moments
             while True:
-                time.sleep(POLL_SECONDS)  # waiting on the process with a timeout spins, at a test's cost
+                time.sleep(pause)  # waiting on the process with a timeout spins, at a test's cost
                 has_ended = process.poll() is not None
                 *lines, unread = (unread + journal.read()).split(b"\n")
                 now = time.monotonic()
@@ -69,7 +72,17 @@ class Attempt:
                 if self.hung:
                     _ask_for_stacks(process)
                     break
-        self.status = process.returncode
+        self.status = process.wait()
+
+    def _start(
+        self, side: Side, arguments: list[str], variables: dict[str, str], log: IO[bytes]
+    ) -> contextlib.AbstractContextManager[Process]:
+        if side.warm:
+            return side.warm.fork(arguments[2:], variables, self.tree, self.log)  # less `-m pytest`
+        command = [*self.tree.launcher, side.interpreter.path, *arguments]
+        return child(
+            command, cwd=self.tree.working_folder, env=variables, stdout=log, stderr=subprocess.STDOUT
+        )
 
     @property
     def open_collectors(self) -> list[str]:
@@ -121,7 +134,7 @@ class Attempt:
                 self.finished = event
 
 
-def _ask_for_stacks(process: subprocess.Popen[bytes]) -> None:
+def _ask_for_stacks(process: Process) -> None:
     if sys.platform != "win32":
         with contextlib.suppress(OSError):
             os.killpg(process.pid, signal.SIGUSR2)

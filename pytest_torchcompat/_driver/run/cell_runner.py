@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import re
+import sys
 import threading
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from pytest_torchcompat._driver.compare.devices import with_other_ids
 from pytest_torchcompat._driver.compare.unstable_ids import align, renamed_families
+from pytest_torchcompat._driver.run.attempt import GRACE_SECONDS
 from pytest_torchcompat._driver.run.gpu_pool import GpuPool
-from pytest_torchcompat._driver.run.launch import Side
+from pytest_torchcompat._driver.run.launch import Side, variables_for
 from pytest_torchcompat._driver.run.supervisor import Supervisor
+from pytest_torchcompat._driver.run.warm_start import warm_interpreter
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._driver.system.cores import usable_cores
 from pytest_torchcompat._driver.system.progress import Progress
@@ -91,11 +94,29 @@ class CellRunner:
         with (
             self._occupying(self.jobs if is_alone else 1),
             gpus as variables,
-            self.progress.counting(str(side), announce) as on_progress,
+            self.progress.counting(str(side), announce, self.settings.steps) as on_progress,
         ):
             timeout = self.settings.timeout * (_TIME_FOR_TRACING if is_recorded else 1)
             cell = Supervisor(self.workload, side, timeout, self.threads, plan, on_progress, variables).run()
         return with_other_ids(cell, side.own_ids)
+
+    @contextlib.contextmanager
+    def warmed(self, side: Side) -> Iterator[Side]:
+        """The side with its runs forked from one import of torch, where that can be done.
+
+        A GPU's driver and the libraries of macOS do not survive a fork, and only our seeds tell forks apart.
+        """
+        is_possible = (
+            sys.platform == "linux" and side.device.computes_on_cpu and self.settings.seed is not None
+        )
+        if not is_possible or self.workload.program != "pytest":
+            yield side
+            return
+        variables = variables_for(self.workload, side, Plan(), [], self.threads)
+        with warm_interpreter(
+            side.interpreter.path, variables, self.settings.timeout + GRACE_SECONDS
+        ) as warm:
+            yield replace(side, warm=warm)
 
     def rerun(self, side: Side, plan: Plan, first: Cell, unstable: Collection[str]) -> Cell:
         """Some items again, beside no other run. Those of the unstable families get the first run's ids."""

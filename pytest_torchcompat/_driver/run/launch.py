@@ -12,6 +12,7 @@ from typing import Any
 import pytest_torchcompat
 from pytest_torchcompat._driver.envs.interpreter import Interpreter
 from pytest_torchcompat._driver.run.trees.snapshot import PrivateTree
+from pytest_torchcompat._driver.run.warm_start import WarmInterpreter
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._shared.child import PROBES
 from pytest_torchcompat._shared.device import HIDDEN_GPUS, HIDE_OTHER_GPUS, Device
@@ -29,6 +30,7 @@ class Side:
     plan_changes: Mapping[str, Any] = field(default_factory=dict)  # for every run on this side
     # For a test that is known by its id on the other side's device: the id that it has here.
     own_ids: Mapping[str, str] = field(default_factory=dict)
+    warm: WarmInterpreter | None = None  # of which each run is a fork
 
     def asking(self, **changes: Any) -> Side:
         return replace(self, plan_changes={**self.plan_changes, **changes})
@@ -38,14 +40,14 @@ class Side:
 
 
 def variables_for(
-    workload: Workload, side: Side, plan: Plan, plugin: Path, threads: int | None
+    workload: Workload, side: Side, plan: Plan, first_on_path: list[Path], threads: int | None
 ) -> dict[str, str]:
     unwanted = (*workload.unwanted_variables, "TORCHCOMPAT_RUNNING", "TORCHCOMPAT_PARENT", HIDE_OTHER_GPUS)
     variables = {name: value for name, value in os.environ.items() if name not in unwanted}
     inherited = [
         os.path.abspath(entry) for entry in variables.get("PYTHONPATH", "").split(os.pathsep) if entry
     ]
-    variables["PYTHONPATH"] = os.pathsep.join([str(plugin), *inherited])
+    variables["PYTHONPATH"] = os.pathsep.join([*map(str, first_on_path), *inherited])
     variables["PATH"] = os.pathsep.join([os.path.dirname(side.interpreter.path), *os.get_exec_path()])
     variables["PYTHONDONTWRITEBYTECODE"] = "1"
     # A resumed process must collect the same ids, also where they come from a set.

@@ -74,7 +74,7 @@ class Supervisor:
         began = temporary.stat().st_mtime  # by the clock that stamps files
         plugin = expose_plugin(scratch / "plugin")
         customize_start(plugin, self.workload, tree, self.plan)
-        variables = variables_for(self.workload, self.side, self.plan, plugin, self.threads)
+        variables = variables_for(self.workload, self.side, self.plan, [plugin], self.threads)
         variables = {name: tree.for_run(value) for name, value in variables.items()}
         variables.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary)), **self.variables)
         try:
@@ -87,7 +87,6 @@ class Supervisor:
         self, tree: PrivateTree, builder: ResultBuilder, scratch: Path, variables: dict[str, str]
     ) -> None:
         arguments = self.workload.command(self.side.device, scratch / "plan.json")
-        command = [*tree.launcher, self.side.interpreter.path, *map(tree.for_run, arguments)]
 
         def on_progress() -> None:
             self.on_progress(len(builder.results), len(builder.collected), attempt.steps)
@@ -104,7 +103,7 @@ class Supervisor:
                 done=list(map(tree.for_run, done)),
                 only=list(map(tree.for_run, self.plan.only)),
             ).write(scratch / "plan.json")
-            attempt.run(command, variables)
+            attempt.run(self.side, list(map(tree.for_run, arguments)), variables)
             if stop_requested.is_set():
                 raise Interrupted
             if builder.wrong_torch:

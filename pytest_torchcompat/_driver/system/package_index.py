@@ -72,8 +72,12 @@ class IndexSettings:
 
     @functools.cached_property
     def further_of_pip(self) -> list[str]:
-        """None beside uv's own: pip pools its indexes, which would let a public name hide a private one."""
-        urls = [] if self.further_of_uv else _of_pip("extra-index-url")
+        """pip pools its indexes, which beside uv's own would let a public name hide a private one.
+
+        So whoever has set up uv gets them only by asking, with the variable.
+        """
+        is_unasked = self._of_uv and not os.environ.get("PIP_EXTRA_INDEX_URL")
+        urls = [] if self.further_of_uv or is_unasked else _of_pip("extra-index-url")
         return [url for url in urls if "pytorch.org/" not in url]
 
     @property

@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import psutil
 
@@ -21,6 +21,14 @@ _SECONDS_TO_PAUSE = 5
 # Signals belong to the whole process, and so does the flag that they set.
 stop_requested = threading.Event()
 _running: set[int] = set()
+
+
+class Process(Protocol):
+    pid: int
+
+    def poll(self) -> int | None: ...
+
+    def wait(self) -> int: ...
 
 
 @contextlib.contextmanager
@@ -51,10 +59,17 @@ def child(command: Sequence[str], **arguments: Any) -> Iterator[subprocess.Popen
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **arguments)
     except OSError as error:
         raise TorchcompatError(f"cannot start {command[0]}: {error.strerror}") from None
-    with process, watching(process.pid):
+    with process, in_charge_of(process):
+        yield process
+
+
+@contextlib.contextmanager
+def in_charge_of(process: Process) -> Iterator[None]:
+    """The process leads a group, which ends with this block at the latest."""
+    with watching(process.pid):
         try:
             _running.add(process.pid)
-            yield process
+            yield
         finally:
             _running.discard(process.pid)
             kill_family(process.pid, is_running=process.poll() is None)

@@ -14,11 +14,25 @@ from pytest_torchcompat._shared.files import discard
 from pytest_torchcompat._shared.text import printable
 
 _SECONDS_BETWEEN_LINES = 10
+_SHORTEST_WAIT = 5
+
+
+def time_left(began: float, done: float, total: float) -> str:
+    """At the pace so far. Nothing while there is no pace, or no wait to speak of."""
+    seconds = (time.monotonic() - began) * (total - done) / done if done else 0
+    if seconds < _SHORTEST_WAIT:
+        return ""
+    return (
+        f", about {round(seconds / 60)} min left"
+        if seconds > 90
+        else f", about {5 * round(seconds / 5)} s left"
+    )
 
 
 class Progress:
     def __init__(self) -> None:
         self._console = PlainConsole(stderr=True, soft_wrap=True)
+        self._step = ""
         self._bars = Bars(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
@@ -40,16 +54,25 @@ class Progress:
         except OSError:  # a full disk or a closed pipe: the verdict needs no progress
             discard(self._console.file)
 
+    def begin(self, step: str) -> None:
+        self._step = f"{step}: "
+        self.say(step)
+
     @contextlib.contextmanager
-    def counting(self, label: str, announce: bool = True) -> Iterator[Callable[[int, int, int], None]]:
+    def counting(
+        self, label: str, announce: bool = True, most_steps: int | None = None
+    ) -> Iterator[Callable[[int, int, int], None]]:
+        """`most_steps` is the number of optimizer steps at which a script ends."""
         task = self._bars.add_task(label, total=None)
-        last_line = time.monotonic()
+        last_line = began = time.monotonic()
         if announce and not self._console.is_terminal:
             self.say(f"{label}: running")
 
         def update(done: int, total: int, steps: int) -> None:
-            nonlocal last_line
+            nonlocal last_line, began
+            began = began if total else time.monotonic()  # start-up says nothing about the pace
             step = f", optimizer step {steps}" if steps else ""
+            step += time_left(began, done + (steps / most_steps if most_steps else 0), total)
             self._bars.update(task, completed=done, total=total or None, description=label + step)
             if (
                 not self._console.is_terminal
@@ -57,7 +80,7 @@ class Progress:
                 and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES
             ):
                 last_line = time.monotonic()
-                self.say(f"{label}: {done}/{total}{step}")
+                self.say(f"{self._step}{label}: {done}/{total}{step}")
 
         try:
             yield update

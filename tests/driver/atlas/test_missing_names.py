@@ -117,8 +117,6 @@ def test_a_namesake_is_no_replacement(name):
 
 
 def test_the_replacement_leads_the_fix():
-    log = "ImportError: cannot import name 'apply_sharding' from 'torch.utils.data.sharding'"
+    log = "ImportError: cannot import name 'CONV_STREAM' from 'torch.utils.hipify.cuda_to_hip_mappings'"
     (match,) = search_log([log], corpus_matcher()).matches
-    assert match.fix.startswith(
-        "Later releases have the name at torch.utils.data.graph_settings.apply_sharding"
-    )
+    assert match.fix.startswith("Later releases have the name at torch.utils.hipify.constants.CONV_STREAM")

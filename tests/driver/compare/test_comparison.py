@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -118,3 +120,21 @@ def test_a_checkpoints_error_gets_the_case_about_two_releases(is_checkpoint, cas
         cause, "AttributeError", message, UNKNOWN, "torch/optim/adam.py", is_checkpoint
     )
     assert cause.case == case
+
+
+@pytest.mark.parametrize("rounds", range(1, 10))
+def test_an_early_acquittal_is_one_that_no_further_rounds_could_change(rounds):
+    def endings(evidence):
+        if evidence.is_regression is not None:
+            return {evidence.is_regression}
+        outcomes = itertools.product((0, 1), repeat=2)
+        later = (
+            Evidence(4, evidence.rounds + 1, evidence.on_baseline + old, evidence.on_target + new)
+            for old, new in outcomes
+        )
+        return {ending for each in later for ending in endings(each)}
+
+    every = [Evidence(4, rounds, *counts) for counts in itertools.product(range(rounds + 1), repeat=2)]
+    early = [evidence for evidence in every if evidence.must_acquit]
+    assert all(endings(evidence) == {False} for evidence in early)
+    assert bool(early) == (rounds >= 5)

@@ -7,12 +7,13 @@ import types
 import pytest
 from packaging import tags
 
-from pytest_torchcompat._driver.envs import pythons, wheels
+from pytest_torchcompat._driver.envs import device_support, pythons, wheels
 from pytest_torchcompat._driver.envs.project import companions
 from pytest_torchcompat._driver.envs.provider import Provider
 from pytest_torchcompat._driver.envs.targets import Target
-from pytest_torchcompat._shared.device import CPU
+from pytest_torchcompat._shared.device import CPU, Device
 from pytest_torchcompat._shared.errors import TorchcompatError
+from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.settings import Settings
 
 from support import REPOSITORY, write_wheel
@@ -62,6 +63,31 @@ def test_a_named_series_is_never_left_out(releases_on):
     (release,) = Target.parse("2.5").resolve(releases, CPU)
     with pytest.raises(TorchcompatError, match=r"torch 2\.5\.1 has no wheel for this platform"):
         releases.offers(release, CPU)
+
+
+@pytest.mark.parametrize(
+    ("platform", "device", "reason"),
+    [
+        ("Linux", "mps", "only on macOS"),
+        ("Linux", "xpu", "needs a build for XPU"),
+        ("Windows", "cuda", "needs a build for CUDA"),
+        ("Apple silicon", "cuda", "macOS has no such device"),
+    ],
+)
+def test_a_device_that_no_wheel_can_have_is_refused_before_any_download(
+    releases_on, platform, device, reason
+):
+    with pytest.raises(TorchcompatError, match=f"device {device} was asked for and is absent: .*{reason}"):
+        releases_on(platform).offers(Release(2, 5, 1), Device.parse(device))
+
+
+def test_each_platform_has_its_own_device_and_an_amd_gpu_needs_rocm(releases_on, monkeypatch, tmp_path):
+    for platform, device in {"Apple silicon": "mps", "Windows": "cuda-sim", "Linux": "cuda"}.items():
+        assert releases_on(platform).offers(Release(2, 5, 1), Device.parse(device))
+    monkeypatch.setattr(device_support, "_AMD_DRIVER", str(tmp_path))
+    monkeypatch.setattr(device_support, "driver", lambda: None)
+    builds = [wheels.Wheel(f"torch-2.5.1{tag}-cp312-cp312-linux_x86_64.whl", "") for tag in ("", "+rocm6.2")]
+    assert ["ROCm" in device_support.why_not(each, Device("cuda")) for each in builds] == [True, False]
 
 
 def test_all_leaves_out_what_needs_a_python_that_cannot_be_had(releases_on, monkeypatch):

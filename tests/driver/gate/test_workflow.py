@@ -19,14 +19,13 @@ WORKFLOW = yaml.safe_load((REPOSITORY / ".github/workflows/gate.yml").read_text(
 INPUTS = WORKFLOW[True]["workflow_call"]["inputs"]  # YAML reads the key `on` as true
 HOSTILE = "<b>|x</b>\n::error::forged %0A"
 SUITE = f"""
-import os, pathlib, torch
+import os, pathlib, random, torch
 
 def test_flaky():
-    count = pathlib.Path(os.environ["RECORDS"], torch.__version__)
-    with count.open("a") as file:
-        file.write(".")
-    is_baseline = torch.__version__ < "2.6"
-    assert count.stat().st_size % 2 == is_baseline
+    first_run = pathlib.Path(os.environ["RECORDS"], torch.__version__)
+    is_lucky = random.random() < 0.5 if first_run.exists() else torch.__version__ < "2.6"
+    first_run.touch()
+    assert is_lucky
 
 def test_real():
     assert torch.__version__ < "2.7", {HOSTILE!r}
@@ -125,7 +124,7 @@ def test_a_matrix_acquits_a_flaky_test_and_blocks_a_real_regression(github, proj
     assert "PASS: torch 2.5.1 to 2.6.0 breaks no test; compared 1 test; not compared: 1 test flaky" in summary
     assert "REGRESSED: torch 2.5.1 to 2.7.0 breaks 1 test" in summary
     (annotation,) = [line for line in github.logs[-1].out.splitlines() if line.strip().startswith("::")]
-    assert annotation.startswith("::error file=my tests/test_it.py,line=11,title=torch 2.7.0 breaks 1 test::")
+    assert annotation.startswith("::error file=my tests/test_it.py,line=10,title=torch 2.7.0 breaks 1 test::")
     assert "%0A  ::error::forged %250A" in annotation
 
     files = sorted(path for folder in github.artifacts.values() for path in Path(folder).iterdir())
@@ -149,8 +148,8 @@ def test_a_lost_job_is_no_pass_and_another_calls_files_do_not_stand_in_for_it(gi
 def test_scripts_and_secret_variables_reach_the_gate(github, project, sides):
     checking = "import os, sys, torch\nassert os.environ['OUR_TOKEN'] == 'a b=c'\nassert torch.__version__ < sys.argv[1]"
     project.write({"a.py": "", "b.py": checking})
-    codes, code, _ = github.call({**sides, "scripts": "a.py\n\nb.py '2.7'\n"}, secret="OUR_TOKEN=a b=c\n")
-    assert (codes, code) == ([0, 1], 1)
+    inputs = {**sides, "to": sides["to"].split()[-1], "scripts": "a.py\n\nb.py '2.7'\n"}
+    assert github.call(inputs, secret="OUR_TOKEN=a b=c\n")[:2] == ([1], 1)
     assert "::error file=b.py,line=3,title=torch 2.7.0 breaks 1 script::" in github.logs[-1].out
 
 

@@ -24,7 +24,7 @@ def can_mount(project: Path, scratch: Path) -> bool:
     if any(project in Path(disk.mountpoint).parents for disk in psutil.disk_partitions(all=True)):
         return False
     (scratch / "tree").mkdir(parents=True)
-    return capture(_launcher(project, scratch), timeout=60).returncode == 0
+    return capture(_tree_in(scratch, project).launcher, timeout=60).returncode == 0
 
 
 class MountedSnapshot(Snapshot):
@@ -48,7 +48,7 @@ class MountedSnapshot(Snapshot):
             for folder in (folder for folder in folders if folder not in self.incomplete):
                 # It then stands alone, and only such a folder can be renamed.
                 os.setxattr(tree / folder, "user.overlay.opaque", b"y")
-        yield PrivateTree(self.project, tree, _launcher(self.project, scratch))
+        yield _tree_in(scratch, self.project)
 
     def _hide_later_files(self, tree: Path) -> None:
         for folder in self.incomplete & self.listing.folders.keys():
@@ -59,9 +59,9 @@ class MountedSnapshot(Snapshot):
                         os.mknod(tree / folder / name, stat.S_IFCHR, 0)  # an overlay's sign for "deleted"
 
 
-def _launcher(project: Path, scratch: Path) -> list[str]:
+def _tree_in(scratch: Path, project: Path) -> PrivateTree:
     (scratch / "project").symlink_to(project)
-    return [sys.executable, "-I", "-S", mounting.__file__, str(scratch), str(project)]
+    return PrivateTree(project, scratch / "tree", [mounting.__file__, str(scratch), str(project)])
 
 
 def _parents(paths: Iterable[str]) -> set[str]:

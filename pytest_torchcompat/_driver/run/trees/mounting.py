@@ -19,7 +19,7 @@ def _check(status: int) -> None:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
-def _mount(folder: str, project: str) -> None:
+def mount(folder: str, project: str) -> None:
     libc, user, group = ctypes.CDLL(None, use_errno=True), os.geteuid(), os.getegid()
     if libc.unshare(_NEW_MOUNTS):  # only root may
         _check(libc.unshare(_NEW_USERS | _NEW_MOUNTS))
@@ -47,7 +47,7 @@ def main() -> None:
     with open("/proc/self/environ", "rb") as file:
         variables = dict(entry.split(b"=", 1) for entry in file.read().split(b"\0") if b"=" in entry)
     try:
-        _mount(folder, project)
+        mount(folder, project)
         if command:
             os.execve(command[0], command, variables)
     except OSError as error:

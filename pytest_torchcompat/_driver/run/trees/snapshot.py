@@ -7,6 +7,7 @@ import contextlib
 import os
 import re
 import shutil
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,10 +21,15 @@ class PrivateTree:
 
     project: Path
     folder: Path  # holds all that the run writes to the project
-    launcher: list[str] = field(default_factory=list)  # goes before the run's command
+    mounting: list[str] = field(default_factory=list)  # the program that puts it in place, with arguments
     # What stands before each of the user's paths, where the tree cannot be at the project's own.
     prefix: str = ""
     shared: list[str] = field(default_factory=list)  # folders of the project that are used where they are
+
+    @property
+    def launcher(self) -> list[str]:
+        """Goes before the run's command."""
+        return [sys.executable, "-I", "-S", *self.mounting] if self.mounting else []
 
     @property
     def working_folder(self) -> Path:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import difflib
 import functools
+import re
 import typing
 from typing import NamedTuple
 
@@ -46,7 +47,10 @@ def _at(owner: str, similar: str) -> str:
 
 
 def _moved(owner: str, member: str) -> str:
-    """Many modules have a name by chance, so a private one must have gained it as the old one lost it."""
+    """Many modules have a name by chance, so a private one must have gained it as the old one lost it.
+
+    A plain word, such as `Context`, counts only near its old home.
+    """
     names, found = corpus_names(), []
     lost = names.span(f"{owner}.{member}")
     for home, spelling in _present().spellings.get(_plain(member), []):
@@ -54,7 +58,8 @@ def _moved(owner: str, member: str) -> str:
         is_new_there = lost and gained and abs(_place(gained.first) - _place(lost.last)) <= 1
         is_near = home.split(".")[: min(2, owner.count(".") + 1)] == owner.split(".")[:2]
         is_same_public_name = spelling == member and "._" not in home and is_near
-        is_likely = (home == owner or not _is_common(member)) and (is_new_there or is_same_public_name)
+        is_telling = not _is_common(member) and (is_near or not re.fullmatch(r"_?[A-Za-z][a-z]*", member))
+        is_likely = (home == owner or is_telling) and (is_new_there or is_same_public_name)
         if is_likely or (spelling == member and home == _new_home_of_module(owner)):
             found.append((home, spelling))
     best = min(

@@ -15,6 +15,7 @@ from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.wire.results_file import SCHEMA, read_document
 
 FILE_NAME = "names.json"
+CUDA_GAPS = "cuda_gaps.json"  # in the same form: the dtypes that each operator lacks on CUDA
 
 
 class SeriesSpan(NamedTuple):

@@ -7,7 +7,14 @@ from typing import Any, Callable
 import torch
 
 from pytest_torchcompat._shared.text import words
-from pytest_torchcompat._tested.intercept.simulation import kernels, placement, precision, randomness, rules
+from pytest_torchcompat._tested.intercept.simulation import (
+    dtype_gaps,
+    kernels,
+    placement,
+    precision,
+    randomness,
+    rules,
+)
 from pytest_torchcompat._tested.intercept.simulation.placement import (
     CPU,
     NOWHERE,
@@ -39,6 +46,7 @@ class Operator:
 
     def __init__(self, call: str) -> None:
         self.call = call
+        self.lacking_dtypes = dtype_gaps.lacking_dtypes(call)
         self.draws = bool(DRAWS.search(call))
         self.is_in_place = call.startswith("__i") or (call.endswith("_") and not call.endswith("__"))
 
@@ -62,6 +70,8 @@ class Operator:
             randomness.check_generator(keywords["generator"], device)
         if device == CPU:
             result = _function(*arguments, **keywords)
+        elif self.lacking_dtypes and tensors and tensors[0].dtype in self.lacking_dtypes:
+            result = dtype_gaps.refuse_or_run(self.call, _function, arguments, keywords)
         else:
             result = self._compute(_function, arguments, keywords, device)
         if isinstance(result, (Tensor, tuple, list)):

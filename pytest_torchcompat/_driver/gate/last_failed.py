@@ -1,0 +1,67 @@
+"""Remembers what blocked a gate, for `--last-failed`. The record is in the cache, not in the project."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_torchcompat._driver.compare.judgement import Judgement
+from pytest_torchcompat._driver.envs.cache import Cache, digest
+from pytest_torchcompat._driver.run.workload import Workload
+from pytest_torchcompat._shared.credentials import hidden_id
+from pytest_torchcompat._shared.errors import TorchcompatError, UsageError
+from pytest_torchcompat._shared.files import write_text
+from pytest_torchcompat._shared.settings import Settings
+from pytest_torchcompat._shared.wire.plan import ALONE, FILE, SUITE, Plan
+from pytest_torchcompat._shared.wire.results import SESSION
+
+
+@dataclass(frozen=True)
+class LastFailed:
+    path: Path
+    workload: Workload
+
+    @classmethod
+    def of(cls, settings: Settings, workload: Workload, asked: object) -> LastFailed:
+        """There is one record for each project, choice of tests or scripts, and whatever else was `asked`."""
+        key = digest(str(settings.project), asked, workload.arguments, settings.scripts)
+        return cls(Cache(settings).folder / "blocked" / f"{key}.json", workload)
+
+    def plan(self) -> Plan:
+        try:
+            record = json.loads(self.path.read_text(encoding="utf-8"))
+            only, scope = list(record["tests"]), str(record["scope"])
+        except (OSError, ValueError, KeyError, TypeError):
+            only, scope = [], ALONE
+        if not only:
+            raise UsageError(
+                "--last-failed has nothing to run: nothing has blocked a gate here between these sides, "
+                "with these checks and arguments. Run the gate without it"
+            )
+        return Plan(only=[] if SESSION in only else only, scope=scope)
+
+    def remember(self, judgement: Judgement, unstable: set[str]) -> None:
+        """A gate with no verdict proves nothing fixed, so the record stays."""
+        if judgement.verdict == "inconclusive":
+            return
+        blocking = [each.tests for each in judgement.causes if not each.accepted]
+        blocking += [each.tests for each in judgement.drift if not each.accepted]
+        scopes = {cause.scope for cause in judgement.causes if not cause.accepted}
+        family = self.workload.names.family
+        # An id that will differ next time, or that holds a secret, is kept without its parameters.
+        tests = [
+            family(test) if family(test) in unstable or hidden_id(test) != test else test
+            for each in blocking
+            for test in each
+        ]
+        record = {
+            "tests": [test if hidden_id(test) == test else SESSION for test in dict.fromkeys(tests)],
+            "scope": next((scope for scope in (SUITE, FILE) if scope in scopes), ALONE),
+        }
+        with contextlib.suppress(TorchcompatError, OSError):  # the verdict needs no record
+            if tests:
+                write_text(self.path, json.dumps(record))
+            else:
+                self.path.unlink(missing_ok=True)

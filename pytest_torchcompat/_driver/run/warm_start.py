@@ -1,0 +1,118 @@
+"""Starts pytest as a fork of an interpreter that has imported torch already.
+
+Such a run differs from a fresh one wherever a project acts before it imports torch. So it may only repeat
+what a fresh run has shown: it is never the ground for a pass.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import select
+import signal
+import socket
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_torchcompat._driver.run.trees.snapshot import PrivateTree
+from pytest_torchcompat._driver.system.processes import POLL_SECONDS, check_stop, child, in_charge_of
+from pytest_torchcompat._driver.system.scratch import scratch_folder
+from pytest_torchcompat._shared.child import probe_command
+from pytest_torchcompat._shared.errors import TorchcompatError
+
+
+@dataclass
+class Fork:
+    """As much of a Popen as the supervisor uses."""
+
+    pid: int
+    interpreter: WarmInterpreter
+    returncode: int | None = None
+
+    def poll(self, seconds: float = 0) -> int | None:
+        try:
+            if self.returncode is None and (line := self.interpreter.answer(seconds)):
+                self.returncode = int(line)
+        except (TorchcompatError, OSError):  # with its parent gone, it is ended and counts as killed
+            self.returncode = -signal.SIGKILL
+        return self.returncode
+
+    def wait(self) -> int:
+        while (status := self.poll(POLL_SECONDS)) is None:
+            pass
+        return status
+
+
+class WarmInterpreter:
+    def __init__(
+        self, connection: socket.socket, variables: dict[str, str], scratch: Path, timeout: float
+    ) -> None:
+        self._connection, self._variables, self._timeout = connection, variables, timeout
+        self._learnt = scratch / "modules.json"  # the parts of torch that the last fork had to import
+        self._unread, self._is_ready = b"", False
+
+    @contextlib.contextmanager
+    def fork(
+        self, arguments: list[str], variables: dict[str, str], tree: PrivateTree, log: Path
+    ) -> Iterator[Fork]:
+        """`arguments` are pytest's."""
+        self._is_ready = self._is_ready or bool(self._await_answer())
+        request = {
+            "arguments": arguments,
+            # Only what differs, since a wrapper around the interpreter may have set some of its own.
+            "variables": {
+                name: text for name, text in variables.items() if self._variables.get(name) != text
+            },
+            "folder": str(tree.working_folder),
+            "mounting": tree.mounting,
+            "log": str(log),
+            "learnt": str(self._learnt),
+            "modules": self._modules(),
+        }
+        self._connection.sendall(json.dumps(request).encode() + b"\n")
+        process = Fork(int(self._await_answer()), self)
+        with in_charge_of(process):
+            yield process
+
+    def answer(self, seconds: float) -> bytes:
+        """Its next line, or nothing if none comes in that time."""
+        if b"\n" not in self._unread and select.select([self._connection], [], [], seconds)[0]:
+            received = self._connection.recv(4096)
+            if not received:
+                raise TorchcompatError("the interpreter that had imported torch has ended")
+            self._unread += received
+        line, is_whole, rest = self._unread.partition(b"\n")
+        self._unread = rest if is_whole else line
+        return line if is_whole else b""
+
+    def _await_answer(self) -> bytes:
+        for _ in range(int(self._timeout / POLL_SECONDS)):
+            check_stop()
+            if line := self.answer(POLL_SECONDS):
+                return line
+        self._connection.shutdown(socket.SHUT_RDWR)  # or a late answer would be taken for the next
+        raise TorchcompatError("the interpreter that was to import torch does not answer")
+
+    def _modules(self) -> list[str]:
+        try:
+            return list(json.loads(self._learnt.read_text(encoding="utf-8")))
+        except (OSError, ValueError):
+            return []
+
+
+@contextlib.contextmanager
+def warm_interpreter(python: str, variables: dict[str, str], timeout: float) -> Iterator[WarmInterpreter]:
+    """Returns at once: the import goes on in the background."""
+    ours, theirs = socket.socketpair()
+    command = [*probe_command(python, "warm_interpreter"), str(theirs.fileno())]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with (
+        ours,
+        theirs,
+        scratch_folder() as scratch,
+        child(command, env=variables, cwd=scratch, pass_fds=[theirs.fileno()], **quiet),
+    ):
+        theirs.close()
+        yield WarmInterpreter(ours, variables, scratch, timeout)

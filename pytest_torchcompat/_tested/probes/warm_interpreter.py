@@ -1,0 +1,97 @@
+"""Imports torch once, and then forks a `python -m pytest` for each request of the supervisor.
+
+It runs as `python -c` with the number of a socket, before anything of torchcompat is on the path. It runs
+no operation itself, so it has none of torch's threads, which would not survive a fork.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import gc
+import importlib
+import json
+import os
+import runpy
+import socket
+import sys
+import threading
+import warnings
+from typing import IO, Any
+
+
+def load(names: list[str]) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for name in names:
+            with contextlib.suppress(Exception):
+                importlib.import_module(name)
+    gc.freeze()
+
+
+def serve(channel: IO[str]) -> dict[str, Any]:
+    """Returns only in a fork, with its request."""
+    load(["pytest", "torch"])
+    load([f"_pytest.{name}" for name in sys.modules["_pytest.config"].default_plugins])
+    print("ready", file=channel, flush=True)
+    for line in channel:
+        request: dict[str, Any] = json.loads(line)
+        load(request["modules"])
+        child = os.fork()
+        if child == 0:
+            os.setsid()
+            print(os.getpid(), file=channel, flush=True)  # only now can its whole group be ended
+            return request
+        status = os.waitpid(child, 0)[1]
+        print(
+            -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status),
+            file=channel,
+            flush=True,
+        )
+    os._exit(0)
+
+
+def become(request: dict[str, Any]) -> None:
+    """Take on all that a fresh process would have started with."""
+    log = os.open(request["log"], os.O_WRONLY | os.O_APPEND)
+    for stream in (1, 2):
+        os.dup2(log, stream)
+    os.environ.update(request["variables"])
+    if "tempfile" in sys.modules:
+        vars(sys.modules["tempfile"])["tempdir"] = None
+    os.chdir(request["folder"])
+    if request["mounting"]:
+        program, *arguments = request["mounting"]
+        runpy.run_path(program)["mount"](*arguments)
+    sys.path[:1] = os.environ["PYTHONPATH"].split(os.pathsep)
+    sys.path[:] = dict.fromkeys(sys.path)
+    sys.path_importer_cache.clear()
+    sys.modules.pop("sitecustomize", None)
+    importlib.import_module("sitecustomize")
+    sys.path.insert(0, os.getcwd())
+    sys.argv[:] = ["pytest", *request["arguments"]]
+
+
+def run_pytest(request: dict[str, Any]) -> None:
+    """It ends without taking torch apart, which would take as long as the tests."""
+    before = set(sys.modules)
+    status: Any = 0
+    try:
+        runpy.run_module("pytest", run_name="__main__", alter_sys=True)
+    except SystemExit as ending:
+        status = ending.code
+    with open(request["learnt"], "w", encoding="utf-8") as file:
+        json.dump(
+            [name for name in list(sys.modules) if name.startswith("torch.") and name not in before], file
+        )
+    vars(threading)["_shutdown"]()
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    os._exit(status)
+
+
+if __name__ == "__main__":
+    with socket.socket(fileno=int(sys.argv[1])) as connection, connection.makefile("rw") as lines:
+        asked = serve(lines)
+    become(asked)
+    run_pytest(asked)

@@ -1,0 +1,26 @@
+import time
+
+import pytest
+
+from pytest_torchcompat._driver.system import progress
+
+
+@pytest.mark.parametrize(
+    ("done", "total", "said"),
+    [(0, 10, ""), (2, 10, ", about 40 s left"), (1, 61, ", about 10 min left"), (9, 10, "")],
+)
+def test_the_time_left_follows_the_pace_so_far(monkeypatch, done, total, said):
+    monkeypatch.setattr(time, "monotonic", lambda: 110)
+    assert progress.time_left(100, done, total) == said
+
+
+def test_a_line_in_a_log_names_the_step_and_the_time_left(monkeypatch, capsys):
+    now, shown = [0], progress.Progress()
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    shown.begin("step 1 of 2")
+    with shown.counting("torch 2.6.0 cpu", most_steps=20) as update:
+        now[0] = 30  # start-up
+        update(0, 0, 0)
+        now[0] = 50
+        update(0, 1, 5)
+    assert "step 1 of 2: torch 2.6.0 cpu: 0/1, optimizer step 5, about 60 s left" in capsys.readouterr().err
