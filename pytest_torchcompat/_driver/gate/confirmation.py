@@ -19,7 +19,7 @@ from pytest_torchcompat._driver.compare.suspect import Suspect
 from pytest_torchcompat._driver.gate.reruns import Reruns
 from pytest_torchcompat._driver.system.progress import time_left
 from pytest_torchcompat._shared.text import plural
-from pytest_torchcompat._shared.wire.plan import FILE, SUITE
+from pytest_torchcompat._shared.wire.plan import ALONE, FILE, SUITE
 from pytest_torchcompat._shared.wire.results import SESSION
 
 _MOST_LOST_ROUNDS = 2
@@ -60,8 +60,9 @@ class Confirmation:
         """Forks serve a suspect only while they repeat its first runs, so any acquittal takes fresh runs.
 
         The first round has the first runs' seeds. If it differs, the fork may be why, and it does not count.
+        The neighbours are left out too: a test that needs them gets them with its fresh process.
         """
-        found = _round(self.forks, suspects, variation) if self.forks else {}
+        found = _round(self.forks, suspects, variation, ALONE) if self.forks else {}
         for suspect in suspects:
             suspect.suits_forks = suspect.is_repeated_by(found.get(suspect.change.id))
             if not (suspect.suits_forks or (variation and found.get(suspect.change.id))):
@@ -85,10 +86,12 @@ class Confirmation:
             found[test] = wide[test]
 
 
-def _round(reruns: Reruns, suspects: list[Suspect], variation: int) -> dict[str, Round | None]:
+def _round(
+    reruns: Reruns, suspects: list[Suspect], variation: int, in_scope: str = ""
+) -> dict[str, Round | None]:
     found: dict[str, Round | None] = {}
-    for scope in (FILE, SUITE):
-        group = [suspect for suspect in suspects if suspect.scope == scope]
+    for scope in (ALONE, FILE, SUITE):
+        group = [suspect for suspect in suspects if (in_scope or suspect.scope) == scope]
         before = reruns.of(group, reruns.baseline, scope, variation)
         after = reruns.of(group, reruns.target, scope, variation)
         for suspect in group:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pytest_torchcompat._driver.compare.comparison import Outcomes, compare, doubts
 from pytest_torchcompat._driver.compare.devices import pair_devices
@@ -167,7 +167,8 @@ class Gate:
         judgement.problems = doubts(before, after)
         judgement.differences = differences(before, after)
         judgement.notes += [f"torch {cell.torch}: {note}" for cell in (before, after) for note in cell.notes]
-        return [Suspect.of(change, old, new) for change in judgement.tests if change.blocks]
+        suspects = [Suspect.of(change, old, new) for change in judgement.tests if change.blocks]
+        return [replace(each, scope=self.partial.scope) for each in suspects] if self.partial else suspects
 
     def _question_old_failures(self, judgement: Judgement, regressions: Regressions) -> None:
         before, after = self.baseline.cell, self.target.cell

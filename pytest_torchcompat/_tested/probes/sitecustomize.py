@@ -36,7 +36,7 @@ class Elsewhere:
         return folder.startswith(self.project) and not folder.startswith(self.shared)
 
     def moved(self, path: str) -> str:
-        return self.prefix + path if self.is_users(path) else path
+        return self.prefix + os.path.splitdrive(path)[1] if self.is_users(path) else path
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> machinery.ModuleSpec | None:
         later = [

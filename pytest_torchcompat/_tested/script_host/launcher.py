@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -90,7 +91,7 @@ def _passed_over(command: ScriptCommand) -> tuple[str, ...]:
 
 def _end_by(number: int) -> None:
     """End as the script did. The supervisor then charges it with the crash, and starts the rest."""
-    if number != signal.SIGKILL:
+    with contextlib.suppress(OSError):  # SIGKILL has no handler
         signal.signal(number, signal.SIG_DFL)
     os.kill(os.getpid(), number)
 

@@ -9,13 +9,14 @@ import contextlib
 import os
 import shutil
 import stat
+import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_torchcompat._driver.envs.cache import gigabytes
 from pytest_torchcompat._driver.run.trees.listing import list_project
-from pytest_torchcompat._driver.run.trees.snapshot import PrivateTree, Snapshot
+from pytest_torchcompat._driver.run.trees.snapshot import PrivateTree, Snapshot, moved
 from pytest_torchcompat._driver.run.trees.write_guard import guarding
 from pytest_torchcompat._driver.system.processes import children_paused
 from pytest_torchcompat._shared.errors import TorchcompatError
@@ -56,17 +57,17 @@ class LinkedSnapshot(Snapshot):
     @contextlib.contextmanager
     def private_tree(self, scratch: Path) -> Iterator[PrivateTree]:
         prefix = str(scratch.resolve() / "tree")
-        tree = Path(prefix + str(self.project))
+        tree = Path(moved(self.project, prefix))
         with self.lock, self.filling(tree, list(self.listing.folders)):
             self.trees.append(tree)
             for name in self.left:
                 _link(f"{self.project}/{name}", f"{tree}/{name}")
             for name in self.listing.unlisted:
-                (tree / name).symlink_to(self.project / name)
+                _refer(self.project / name, tree / name)
             for name in (name for name in self.copied if stat.S_ISLNK(self.listing.files[name].mode)):
                 if (tree / name).readlink().is_relative_to(self.project):
                     (tree / name).unlink()
-                    (tree / name).symlink_to(prefix + str((self.copies / name).readlink()))
+                    (tree / name).symlink_to(moved((self.copies / name).readlink(), prefix))
         _link_neighbours(self.project, prefix)
         try:
             yield PrivateTree(self.project, tree, prefix=prefix, shared=self.shared)
@@ -102,10 +103,20 @@ def _link(source: str, target: str) -> None:
         os.symlink(source, target)
 
 
+def _refer(source: Path, link: Path) -> None:
+    """On Windows a symbolic link takes a privilege, and these do not."""
+    if sys.platform == "win32":
+        import _winapi
+
+        (_winapi.CreateJunction if source.is_dir() else os.link)(str(source), str(link))
+    else:
+        link.symlink_to(source)
+
+
 def _link_neighbours(project: Path, prefix: str) -> None:
     """So that `../data`, and pytest's settings in a folder above, are still found."""
     for parent in project.parents:
         with contextlib.suppress(OSError):
             for name in os.listdir(parent):
-                with contextlib.suppress(FileExistsError):
-                    os.symlink(parent / name, Path(prefix + str(parent), name))
+                with contextlib.suppress(OSError):
+                    _refer(parent / name, Path(moved(parent, prefix), name))

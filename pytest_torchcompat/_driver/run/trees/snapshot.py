@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import json
 import os
 import re
 import shutil
@@ -13,6 +14,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pytest_torchcompat._driver.run.trees.listing import Listing, Stamp
+
+
+def moved(path: str | Path, prefix: str) -> str:
+    """On Windows the prefix takes the place of the drive."""
+    return prefix + os.path.splitdrive(path)[1] if prefix else str(path)
 
 
 @dataclass
@@ -33,7 +39,7 @@ class PrivateTree:
 
     @property
     def working_folder(self) -> Path:
-        return Path(self.prefix + str(self.project))
+        return Path(moved(self.project, self.prefix))
 
     def for_run(self, text: str) -> str:
         """The text with each path into the project leading into this tree."""
@@ -41,13 +47,15 @@ class PrivateTree:
             return text
         return re.sub(
             rf"(?<![\w./-]){re.escape(str(self.project))}(?![\w.-])",
-            lambda match: self.prefix + match[0],
+            lambda match: moved(match[0], self.prefix),
             text,
         )
 
     def for_user(self, data: bytes) -> bytes:
         """The reverse, for a log or for JSON."""
-        return data.replace(os.fsencode(self.prefix), b"") if self.prefix else data
+        for spelling in (self.prefix, json.dumps(self.prefix)[1:-1]) if self.prefix else ():
+            data = data.replace(os.fsencode(spelling), os.fsencode(self.project.drive))
+        return data
 
     def add(self, files: dict[str, str]) -> None:
         """Put each file's copy at that path of the project, unless the project has its own."""
