@@ -13,6 +13,8 @@ CASE = Case(
         "https://github.com/pytorch/pytorch/issues/101932",
         "https://github.com/meta-llama/llama3/issues/80",
         "https://github.com/chijames/KERPLE/issues/5",
+        "https://github.com/pytorch/pytorch/issues/123553",
+        "https://github.com/alibaba/Tora/issues/34",
     ],
     fix="Upgrade torch, or run that operator in float32 and convert its result back.",
     right=[1, 1, 4, 4],
@@ -22,7 +24,10 @@ CASE = Case(
         ">=1.12": works(),
     },
     fix_works_on=">=1.2",
-    reported=["\"(triu_tril_cuda_template|max_all_cuda)\" not implemented for 'BFloat16'"],
+    reported=[
+        "\"(triu_tril_cuda_template|max_all_cuda)\" not implemented for 'BFloat16'",
+        "\"(erfinv|replication_pad1d)_cuda\" not implemented for 'BFloat16'",
+    ],
     devices=["cpu"],
 )
 

@@ -14,6 +14,7 @@ CASE = Case(
         "https://github.com/pytorch/pytorch/issues/148420",
         "https://github.com/easydiffusion/easydiffusion/issues/1746",
         "https://github.com/oobabooga/textgen/issues/5216",
+        "https://github.com/karpathy/nanoGPT/pull/277",
     ],
     fix="Convert before moving, as in tensor.float().to(device). Load float8 and bfloat16 checkpoints as "
     "float16 or float32, and keep steps that need float64 on the CPU.",
@@ -27,7 +28,10 @@ CASE = Case(
         "Cannot convert a MPS Tensor to float64 dtype",
         r"Trying to convert \w+ to the MPS backend but it does not have support for that dtype",
         "BFloat16 is not supported on MPS",
+        "Current CUDA Device does not support bfloat16",
     ],
+    other_causes="An NVIDIA GPU from before Ampere has no bfloat16 either. Give autocast float16 unless "
+    "torch.cuda.is_bf16_supported().",
     devices=["cpu"],
 )
 

@@ -13,6 +13,8 @@ CASE = Case(
         "https://github.com/pytorch/pytorch/issues/70664",
         "https://github.com/Project-MONAI/research-contributions/issues/253",
         "https://github.com/innnky/so-vits-svc/issues/11",
+        "https://github.com/pytorch/pytorch/issues/117844",
+        "https://github.com/Chaos96/fourierft/issues/17",
     ],
     fix="Transform in float32, as in torch.fft.rfft(x.float()), and convert the real result back afterwards.",
     right=[4],
@@ -22,7 +24,8 @@ CASE = Case(
     },
     fix_works_on=">=1.8",
     reported=[
-        "cuFFT only supports dimensions whose sizes are powers of two when computing in half precision"
+        "cuFFT only supports dimensions whose sizes are powers of two when computing in half precision",
+        "Unsupported dtype BFloat16",
     ],
     devices=["cpu"],
 )

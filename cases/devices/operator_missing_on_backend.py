@@ -14,6 +14,10 @@ CASE = Case(
         "https://github.com/invoke-ai/InvokeAI/pull/232",
         "https://github.com/wenquanlu/HandRefiner/issues/25",
         "https://github.com/microsoft/DirectML/issues/414",
+        "https://github.com/Comfy-Org/ComfyUI/issues/2044",
+        "https://github.com/pytorch/pytorch/issues/134416",
+        "https://github.com/pytorch/pytorch/issues/97109",
+        "https://github.com/pytorch/pytorch/issues/143864",
     ],
     fix="Run that step on a dense CPU tensor, with .cpu() or .to_dense(), or try a newer torch. For dense "
     "tensors on MPS, set PYTORCH_ENABLE_MPS_FALLBACK=1 before importing torch.",
@@ -29,7 +33,13 @@ CASE = Case(
     reported=[
         r"The operator '[\w:.]+' is not current(ly)? implemented for the MPS device",
         r"Could not run 'aten::[\w.]+' with arguments from the 'Sparse(MPS|CUDA|PrivateUse1)' backend",
+        "Conv3D is not supported on MPS",
+        "Output channels > 65536 not supported at the MPS device",
+        "MPS does not support cumsum op with int64 input",
+        "Adaptive pool MPS: (in|out)put sizes must be divisible by (in|out)put sizes",
     ],
+    other_causes="MPS has the operator, but not for this size or dtype. The fallback variable does not help "
+    "there, so move that step to the CPU.",
     devices=["cpu"],
 )
 
