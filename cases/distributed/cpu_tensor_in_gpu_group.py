@@ -1,0 +1,49 @@
+"""A CPU tensor in a process group that serves only GPUs
+
+A group keeps one backend for each type of device, and "nccl" fills in only the GPU's. A metric, or a weight
+that was offloaded, then has no backend. The case serves the GPU with gloo in place of NCCL.
+"""
+
+import os
+import socket
+
+import torch
+import torch.distributed as dist
+
+from pytest_torchcompat.corpus import Case, raises, unavailable
+
+CASE = Case(
+    sources=[
+        "https://github.com/zai-org/CogVLM/issues/328",
+        "https://github.com/THUDM/SwissArmyTransformer/issues/173",
+        "https://github.com/areal-project/AReaL/issues/644",
+    ],
+    fix="Move the tensor to this rank's GPU first, or give the CPU a backend too, with "
+    '"cpu:gloo,cuda:nccl".',
+    right=[1.0, 1.0],
+    expect={
+        "<2.0": unavailable("Invalid backend"),
+        ">=2.0": raises("RuntimeError", "No backend type associated with device type cpu"),
+    },
+    fix_works_on=">=2.0",
+    devices=["cpu"],
+)
+
+
+def join_group_of_one(backend, folder):
+    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]  # the loopback interface
+    dist.init_process_group(backend, init_method=f"file://{folder}/store", rank=0, world_size=1)
+
+
+def idiom(folder):
+    join_group_of_one("cuda:gloo", folder)
+    total = torch.ones(2)
+    dist.all_reduce(total)  # <- here
+    return total
+
+
+def fix(folder):
+    join_group_of_one("cpu:gloo,cuda:gloo", folder)
+    total = torch.ones(2)
+    dist.all_reduce(total)
+    return total

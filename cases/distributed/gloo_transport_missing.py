@@ -1,0 +1,46 @@
+"""A gloo process group on a build that lacks gloo's transport
+
+gloo talks through a transport that is chosen when torch is compiled. People meet a build without one on
+Windows, with torch 2.8.0 and the nightlies before it. The case asks a Linux build for UV, the transport of
+Windows and macOS.
+"""
+
+import os
+import socket
+
+import torch.distributed as dist
+
+from pytest_torchcompat.corpus import Case, raises, works
+
+CASE = Case(
+    sources=[
+        "https://github.com/RVC-Boss/GPT-SoVITS/issues/2626",
+        "https://github.com/IAHispano/Applio/issues/1019",
+        "https://github.com/pytorch/pytorch/pull/58996",
+    ],
+    fix="Leave GLOO_DEVICE_TRANSPORT unset. If it fails even so, install another release of torch, or create "
+    "no process group when there is only one process.",
+    right=1,
+    expect={
+        "<1.9": works(),  # these do not read the variable once torch is imported
+        ">=1.9": raises("RuntimeError", r"makeDeviceFor(Interface|Hostname)\(\): unsupported gloo device"),
+    },
+    fix_works_on=">=1.0.1",
+    devices=["cpu"],
+)
+
+
+def size_of_new_group(folder):
+    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]  # the loopback interface
+    dist.init_process_group("gloo", init_method=f"file://{folder}/store", rank=0, world_size=1)
+    return dist.get_world_size()
+
+
+def idiom(folder):
+    os.environ["GLOO_DEVICE_TRANSPORT"] = "UV"
+    return size_of_new_group(folder)  # <- here
+
+
+def fix(folder):
+    os.environ.pop("GLOO_DEVICE_TRANSPORT", None)
+    return size_of_new_group(folder)

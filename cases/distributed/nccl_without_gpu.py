@@ -1,0 +1,57 @@
+"""init_process_group("nccl") where NCCL cannot run
+
+NCCL exists only in the Linux builds for GPUs, and needs a GPU that torch can see. The Windows, macOS and
+CPU builds say that it is not built in, and a Linux CUDA build says that it found no GPUs.
+"""
+
+import os
+import socket
+
+import torch
+import torch.distributed as dist
+
+from pytest_torchcompat.corpus import Case, raises, unavailable
+
+CASE = Case(
+    sources=[
+        "https://github.com/bshall/hubert/issues/1",
+        "https://github.com/OFA-Sys/Chinese-CLIP/issues/279",
+        "https://github.com/meta-llama/llama/issues/436",
+    ],
+    fix='Choose "nccl" if dist.is_nccl_available() and torch.cuda.is_available(), and "gloo" otherwise. '
+    "On Linux with a GPU, find out why torch.cuda.is_available() is False.",
+    right=1,
+    expect={
+        "<1.7": unavailable("NVIDIA driver|CUDA|NCCL"),  # these look for a GPU only at its first use
+        ">=1.7": raises(
+            "RuntimeError|ValueError",
+            "ProcessGroupNCCL is only supported with GPUs, no GPUs found"
+            "|nccl2 requires at least one CUDA device|Distributed package doesn't have NCCL built in",
+        ),
+    },
+    devices=["cpu"],
+)
+
+
+def join_group_of_one(backend, folder):
+    os.environ["GLOO_SOCKET_IFNAME"] = os.environ["NCCL_SOCKET_IFNAME"] = socket.if_nameindex()[0][
+        1
+    ]  # loopback
+    dist.init_process_group(backend, init_method=f"file://{folder}/store", rank=0, world_size=1)
+
+
+def hide_gpus():
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+
+def idiom(folder):
+    hide_gpus()
+    join_group_of_one("nccl", folder)  # <- here
+    dist.all_reduce(torch.ones(1, device="cuda"))
+    return dist.get_world_size()
+
+
+def fix(folder):
+    hide_gpus()
+    join_group_of_one("nccl" if dist.is_nccl_available() and torch.cuda.is_available() else "gloo", folder)
+    return dist.get_world_size()
