@@ -1,0 +1,84 @@
+"""Libraries of two builds of torch in one process
+
+torch's libraries find each other by name. A file left by an earlier install, or a LibTorch on the library
+path, has the same name and other contents. The case puts an empty libc10.so in a copy of torch.
+"""
+
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
+from multiprocessing import get_context
+from pathlib import Path
+
+from pytest_torchcompat.corpus import Case, extension, raises
+
+CASE = Case(
+    sources=[
+        "https://github.com/pytorch/pytorch/issues/10234",
+        "https://github.com/pytorch/pytorch/issues/13893",
+        "https://github.com/pytorch/pytorch/issues/62650",
+        "https://github.com/zeyad-mansour/lunar/issues/58",
+        "https://github.com/rusty1s/pytorch_sparse/issues/283",
+    ],
+    fix="Take any LibTorch off LD_LIBRARY_PATH or PATH. Uninstall torch with both pip and conda, "
+    "delete what is left of its folder, and install it once.",
+    right=2.0,
+    expect={
+        "*": raises(
+            "ImportError|OSError",
+            r"torch/lib/lib(torch(_\w+)?|c10\w*|shm|caffe2\w*)\.so[.\d]*: "
+            r"undefined symbol: _Z\w{0,8}(3c10|2at|6caffe2|TH)",
+        )
+    },
+    reported=[
+        r"libtorch/lib/libtorch_python\.so: undefined symbol: _?Py",
+        r"WinError 127\].{0,300}torch[/]?lib[/]?(torch|c10|caffe2|shm|fbgemm)\w*\.dll",
+    ],
+    clues=[r"torch/lib/lib(torch(_\w+)?|c10\w*|shm|caffe2\w*)\.so[.\d]*: undefined symbol"],
+    other_causes="The other copy is of a library that torch depends on, such as CUDA's or OpenMP's. Or "
+    "Python is a pre-release that lacks a function.",
+    needs_compiler=True,
+    devices=["cpu"],
+)
+
+
+def in_new_process(function, *arguments):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def use_torch():
+    import torch
+
+    return torch.ones(2).sum().item()
+
+
+def install_copy(folder):
+    """Put a copy of the installed torch, made of links, first on the path."""
+    home = Path(find_spec("torch").origin).parent
+    (folder / "torch" / "lib").mkdir(parents=True)
+    for entry in (*home.parent.iterdir(), *home.iterdir(), *(home / "lib").iterdir()):
+        link = folder / entry.relative_to(home.parent)
+        if not link.exists():
+            link.symlink_to(entry)
+    sys.path.insert(0, str(folder))
+    return folder / "torch"
+
+
+def build(library, source="", *flags):
+    options = ["-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{library.name}", "-o", str(library)]
+    subprocess.run([*extension.compiler(), *options, "-xc", "-", *flags], input=source.encode(), check=True)
+    return str(library)
+
+
+def idiom(folder):
+    library = install_copy(folder) / "lib" / "libc10.so"
+    library.unlink()
+    build(library)
+    return in_new_process(use_torch)  # <- here
+
+
+def fix():
+    """The same lines, in a process that has torch as it was installed."""
+    return use_torch()

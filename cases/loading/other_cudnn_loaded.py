@@ -1,0 +1,73 @@
+"""Another cuDNN than the one that torch brings
+
+A cuDNN on the library path, or one that another framework has loaded, can take the place of torch's. torch
+refuses an older one, and parts of two versions do not load together. The case uses a stand-in that only
+states a version.
+"""
+
+import ctypes
+import subprocess
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+from pytest_torchcompat.corpus import Case, extension, raises, unavailable
+
+CASE = Case(
+    sources=[
+        "https://github.com/facebookresearch/audiocraft/issues/186",
+        "https://github.com/gladiaio/gladia/issues/928",
+        "https://github.com/wenet-e2e/wetts/issues/177",
+        "https://github.com/ultralytics/ultralytics/issues/10203",
+        "https://github.com/bmaltais/kohya_ss/issues/486",
+        "https://github.com/haofanwang/inswapper/issues/13",
+    ],
+    fix="Take the other cuDNN off LD_LIBRARY_PATH, or off PATH on Windows, and import torch "
+    "before other frameworks. If nvidia-cudnn-* was changed, reinstall torch.",
+    right=True,
+    expect={
+        "<1.13": unavailable("nvidia"),
+        ">=1.13": raises("RuntimeError", "cuDNN version incompatibility: PyTorch was compiled"),
+    },
+    reported=[
+        r"libcudnn_\w+\.so\.\d: (undefined symbol:|symbol) \w{1,400},? version libcudnn_",
+        r"WinError 127\].{0,300}torch[/]?lib[/]?cudnn\w*\.dll",
+        r"procedure could not be found\. Error loading .{0,240}torch[/]?lib[/]?cudnn\w*\.dll",
+    ],
+    needs_modules=["nvidia"],
+    needs_compiler=True,
+    devices=["cpu"],
+)
+
+
+SOURCE = """
+unsigned long cudnnGetVersion(void) { return 7000; }
+int cudnnGetProperty(int part, int* value) { *value = part ? 0 : 7; return 0; }
+"""
+
+
+def in_new_process(function, *arguments):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def build(library, source="", *flags):
+    options = ["-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{library.name}", "-o", str(library)]
+    subprocess.run([*extension.compiler(), *options, "-xc", "-", *flags], input=source.encode(), check=True)
+    return str(library)
+
+
+def has_cudnn(*preloaded):
+    for library in preloaded:
+        ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
+    import torch
+
+    return torch.backends.cudnn.version() > 0
+
+
+def idiom(folder):
+    older = build(folder / "libcudnn.so.7", SOURCE)
+    return in_new_process(has_cudnn, older)  # <- here
+
+
+def fix():
+    return has_cudnn()

@@ -1,0 +1,76 @@
+"""A library that torch links against is missing
+
+Importing torch loads its own libraries and all that they depend on. Windows names the library that it was
+loading, not the one that it missed. That is most often the Visual C++ runtime, or for fbgemm.dll in torch
+2.4.0, libomp140.x86_64.dll. The case uses a copy of torch that lacks libshm.so.
+"""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
+from multiprocessing import get_context
+from pathlib import Path
+
+from pytest_torchcompat.corpus import Case, raises
+
+CASE = Case(
+    sources=[
+        "https://github.com/pytorch/pytorch/issues/131662",
+        "https://github.com/pytorch/pytorch/issues/133076",
+        "https://github.com/lllyasviel/IC-Light/issues/41",
+        "https://github.com/pytorch/pytorch/issues/28363",
+        "https://github.com/pytorch/pytorch/issues/123833",
+        "https://github.com/torchsmoke/Python3-Wheels/issues/5",
+        "https://github.com/pytorch/pytorch/pull/43828",
+    ],
+    fix="On Windows, install the current Visual C++ Redistributable, and replace torch 2.4.0 with "
+    "2.4.1 or later. Elsewhere, install the library that the message names. If it is one of "
+    "torch's own, reinstall torch.",
+    right=2.0,
+    expect={"*": raises("ImportError", r"libshm\.so: cannot open shared object file")},
+    reported=[
+        r"WinError 126\].{0,300}torch[/]?lib[/]?(?!site)[\w.-]+\.dll",
+        r"module could not be found\. Error loading .{0,240}torch[/]?lib[/]?(?!site)[\w.-]+\.dll",
+        r"from torch\._C import.{0,100}DLL load failed( while importing _C)?: "
+        r"(The specified module|找不到指定的模块)",
+        r"Microsoft Visual C\+\+ Redistributable is not installed, which may lead to the DLL load failure",
+        r"Library not loaded: \S{0,80}libomp\.dylib Referenced from: "
+        r".{0,240}(libtorch\w*|libshm|libcaffe2)\.dylib",
+        r"_load_global_deps.{0,700}lib(mpi|openblas|gomp|omp)\w*\.so[.\d]*: cannot open shared object file",
+    ],
+    needs_compiler=True,
+    devices=["cpu"],
+)
+
+
+def in_new_process(function, *arguments):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def use_torch():
+    import torch
+
+    return torch.ones(2).sum().item()
+
+
+def install_copy(folder):
+    """Put a copy of the installed torch, made of links, first on the path."""
+    home = Path(find_spec("torch").origin).parent
+    (folder / "torch" / "lib").mkdir(parents=True)
+    for entry in (*home.parent.iterdir(), *home.iterdir(), *(home / "lib").iterdir()):
+        link = folder / entry.relative_to(home.parent)
+        if not link.exists():
+            link.symlink_to(entry)
+    sys.path.insert(0, str(folder))
+    return folder / "torch"
+
+
+def idiom(folder):
+    (install_copy(folder) / "lib" / "libshm.so").unlink()
+    return in_new_process(use_torch)  # <- here
+
+
+def fix():
+    """The same lines, in a process that has torch as it was installed."""
+    return use_torch()

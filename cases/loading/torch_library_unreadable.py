@@ -1,0 +1,71 @@
+"""A library of torch that is damaged, or for another processor
+
+An install that was cut short, or a folder copied from another machine, leaves files that the system cannot
+load. On a Mac, the usual cause is an Intel build of Python or torch beside an ARM build of the other. The
+case zeroes a library in a copy of torch.
+"""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
+from multiprocessing import get_context
+from pathlib import Path
+
+from pytest_torchcompat.corpus import Case, raises
+
+CASE = Case(
+    sources=[
+        "https://github.com/pytorch/pytorch/issues/46592",
+        "https://github.com/patrickloeber/pytorch-chatbot/issues/10",
+        "https://github.com/2noise/ChatTTS/issues/886",
+        "https://github.com/alexandrosstergiou/SoftPool/issues/54",
+        "https://github.com/niuchuangnn/SPICE/issues/4",
+        "https://github.com/carson-katri/dream-textures/issues/346",
+    ],
+    fix="Check that Python is a 64-bit build for this processor, and reinstall with that Python: "
+    "python -m pip install --force-reinstall --no-cache-dir torch.",
+    right=2.0,
+    expect={"*": raises("ImportError", r"torch/lib/(?!python)\S{0,70}\.so[.\d]*: invalid ELF header")},
+    reported=[
+        r"WinError 193\].{0,300}torch[/]?lib[/]?(?!site)[\w.-]+\.dll",
+        r"torch[/]?init\.py.{0,40}ctypes\.CDLL\(dll\).{0,400}WinError 193\]",
+        r"libtorch\w*\.dylib'? \(mach-o file, but is an incompatible architecture",
+    ],
+    needs_compiler=True,
+    devices=["cpu"],
+)
+
+
+def in_new_process(function, *arguments):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def use_torch():
+    import torch
+
+    return torch.ones(2).sum().item()
+
+
+def install_copy(folder):
+    """Put a copy of the installed torch, made of links, first on the path."""
+    home = Path(find_spec("torch").origin).parent
+    (folder / "torch" / "lib").mkdir(parents=True)
+    for entry in (*home.parent.iterdir(), *home.iterdir(), *(home / "lib").iterdir()):
+        link = folder / entry.relative_to(home.parent)
+        if not link.exists():
+            link.symlink_to(entry)
+    sys.path.insert(0, str(folder))
+    return folder / "torch"
+
+
+def idiom(folder):
+    library = install_copy(folder) / "lib" / "libshm.so"
+    library.unlink()
+    library.write_bytes(bytes(4096))
+    return in_new_process(use_torch)  # <- here
+
+
+def fix():
+    """The same lines, in a process that has torch as it was installed."""
+    return use_torch()

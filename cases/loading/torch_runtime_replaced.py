@@ -1,0 +1,75 @@
+"""torch beside another MKL or OpenMP than it was built for
+
+conda's builds of torch take MKL and OpenMP from other packages, with no upper limit. MKL 2024.1 dropped a
+function that they call, and on Windows a second OpenMP package replaces Intel's DLL. The case loads an
+empty library in place of torch's OpenMP.
+"""
+
+import ctypes
+import os
+import subprocess
+from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
+from multiprocessing import get_context
+from pathlib import Path
+
+from pytest_torchcompat.corpus import Case, extension, raises
+
+CASE = Case(
+    sources=[
+        "https://github.com/pytorch/pytorch/issues/123097",
+        "https://github.com/agentmorris/MegaDetector/issues/127",
+        "https://github.com/robotology/robotology-superbuild/pull/1702",
+        "https://github.com/pytorch/pytorch/issues/33223",
+        "https://github.com/pytorch/xla/issues/2988",
+        "https://github.com/pytorch/pytorch/issues/57209",
+    ],
+    fix="Install torch with pip, whose wheels bring their own. In conda, install the MKL that "
+    'torch was built for ("mkl<2024.1" for iJIT_NotifyEvent), and on Windows reinstall '
+    "intel-openmp and remove other copies of libiomp5md.dll.",
+    right=2.0,
+    expect={"*": raises("ImportError", r"lib(torch|caffe2)\w*\.so[.\d]*: undefined symbol: (omp|GOMP)_")},
+    reported=[
+        r"undefined symbol:? iJIT_(NotifyEvent|IsProfilingActive)",
+        r"WinError 182\].{0,300}torch[/]?lib[/]?(?!site)[\w.-]+\.dll",
+        r"from torch\._C import.{0,100}DLL load failed( while importing _C)?: .{0,50}%1(?! is not| 不是)",
+        r"(_load_global_deps|from torch\._C import).{0,700}"
+        r"lib(mkl_\w+|iomp5)\.so[.\d]*: cannot open shared object",
+        r"torch/\S{0,60}: Library not loaded: @rpath/libmkl_",
+    ],
+    needs_compiler=True,
+    devices=["cpu"],
+)
+
+
+def in_new_process(function, *arguments):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def use_torch():
+    import torch
+
+    return torch.ones(2).sum().item()
+
+
+def build(library, source="", *flags):
+    options = ["-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{library.name}", "-o", str(library)]
+    subprocess.run([*extension.compiler(), *options, "-xc", "-", *flags], input=source.encode(), check=True)
+    return str(library)
+
+
+def use_torch_after(library):
+    ctypes.CDLL(library)
+    return use_torch()
+
+
+def idiom(folder):
+    os.environ["LD_BIND_NOW"] = "1"  # or old releases end the process at the first call
+    bundled = next(Path(find_spec("torch").origin).parent.glob("lib/libgomp*"))
+    return in_new_process(use_torch_after, build(folder / bundled.name))  # <- here
+
+
+def fix():
+    """The same lines, in a process that has torch as it was installed."""
+    return use_torch()
