@@ -14,6 +14,8 @@ CASE = Case(
         "https://github.com/pytorch/audio/issues/3335",
         "https://github.com/Lightning-AI/torchmetrics/issues/2188",
         "https://github.com/pytorch/audio/issues/2525",
+        "https://github.com/suno-ai/bark/issues/239",
+        "https://github.com/FranckyB/Voice-Clone-Studio/issues/79",
     ],
     fix="Install torch and torchaudio in one command and from one index, so that they are a matching pair.",
     right=[255],
@@ -24,7 +26,11 @@ CASE = Case(
             "OSError", r"torchaudio\S{0,12}\.so: undefined symbol|Could not load this library: \S*torchaudio"
         ),
     },
-    reported=["PyTorch and TorchAudio were compiled with different CUDA"],
+    reported=[
+        "PyTorch and TorchAudio were compiled with different CUDA",
+        r"Could not find module \S*libtorchaudio\.pyd",
+        r"torchaudio[/]?_extension.{0,900}WinError 127\]",
+    ],
     clues=["torchaudio"],
     other_causes="The releases match, but the wheels are for different devices or CUDA versions.",
     devices=["cpu"],

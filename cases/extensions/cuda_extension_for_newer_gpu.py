@@ -13,6 +13,7 @@ CASE = Case(
         "https://github.com/CharlesShang/DCNv2/issues/143",
         "https://github.com/OpenBMB/BMTrain/issues/83",
         "https://github.com/zhanghang1989/PyTorch-Encoding/issues/383",
+        "https://github.com/NVIDIA/apex/issues/941",
     ],
     fix="Upgrade torch and the CUDA toolkit, or build for an older architecture with PTX, which the driver "
     'compiles for the card: TORCH_CUDA_ARCH_LIST="7.5+PTX".',
@@ -27,6 +28,7 @@ CASE = Case(
         r"Unknown CUDA arch \((9|1\d)\.\S+\) or GPU not supported",
         r"Unsupported gpu architecture 'compute_8\d'.{0,900}(cpp_extension|compiling objects for extension)",
         r"TORCH_EXTENSION_NAME.{0,400}Unsupported gpu architecture 'compute_8\d'",
+        r"TORCH_EXTENSION_NAME.{0,400}Unsupported gpu architecture 'compute_(75|9\d|1\d\d)a?'",
     ],
     other_causes="TORCH_CUDA_ARCH_LIST has a typo, or separators other than spaces and semicolons.",
     needs_modules=["setuptools"],

@@ -11,12 +11,16 @@ CASE = Case(
     sources=[
         "https://github.com/NVIDIA/flownet2-pytorch/issues/218",
         "https://github.com/CSAILVision/gandissect/issues/19",
+        "https://github.com/Dao-AILab/flash-attention/issues/948",
     ],
     fix="Install the CUDA toolkit of torch.version.cuda and set CUDA_HOME to its folder, or use a prebuilt "
     "wheel. In setup.py, fall back to CppExtension when cpp_extension.CUDA_HOME is None.",
     right="correlation",
     expect={"*": raises("OSError", "CUDA_HOME environment variable is not set")},
     other_causes="torch is a CPU build, which ignores CUDA_HOME even when it is set.",
+    reported=[
+        r"was requested, but nvcc was not found",
+    ],
     needs_modules=["setuptools"],
     devices=["cpu"],
 )

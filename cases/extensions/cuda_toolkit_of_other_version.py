@@ -16,6 +16,8 @@ CASE = Case(
         "https://github.com/pytorch/pytorch/issues/73047",
         "https://github.com/rusty1s/pytorch_sparse/issues/189",
         "https://github.com/rusty1s/pytorch_sparse/issues/86",
+        "https://github.com/deepspeedai/DeepSpeed/issues/2902",
+        "https://github.com/NVIDIA/apex/issues/955",
     ],
     fix="Point CUDA_HOME at a toolkit of the version in torch.version.cuda, or install the build of torch "
     "for the version that nvcc --version shows. Then rebuild the extension.",
@@ -25,7 +27,11 @@ CASE = Case(
         ">=1.13": raises("RuntimeError", "mismatches the version that was used to compile"),
     },
     fix_works_on=">=1.13",
-    reported=[r"Detected that PyTorch and torch_\w+ were compiled with different CUDA versions"],
+    reported=[
+        r"Detected that PyTorch and torch_\w+ were compiled with different CUDA versions",
+        r"Installed CUDA version \S+ does not match the version torch was compiled with",
+        r"[Cc]uda extensions are being compiled with a version of Cuda that does not match",
+    ],
     needs_modules=["nvidia", "setuptools"],
     devices=["cpu"],
 )

@@ -15,11 +15,15 @@ CASE = Case(
         "https://github.com/pytorch/pytorch/issues/36581",
         "https://github.com/Pose-Group/DCPose/issues/35",
         "https://github.com/haofeixu/aanet/issues/11",
+        "https://github.com/Scalsol/mega.pytorch/issues/63",
     ],
     fix="Replace AT_CHECK with TORCH_CHECK, which takes the same arguments.",
     right=3,
     expect={"<1.5": works(), ">=1.5": raises("OSError", "AT_CHECK.? was not declared in this scope")},
     fix_works_on=">=1.2",
+    reported=[
+        r"identifier 'AT_CHECK' is undefined",
+    ],
     needs_compiler=True,
     devices=["cpu"],
 )

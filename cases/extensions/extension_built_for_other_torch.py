@@ -25,6 +25,8 @@ CASE = Case(
         "https://github.com/oobabooga/textgen/issues/4357",
         "https://github.com/facebookresearch/pytorch3d/issues/1872",
         "https://github.com/open-mmlab/mmcv/issues/1347",
+        "https://github.com/pytorch/text/issues/2269",
+        "https://github.com/Vchitect/SEINE/issues/27",
     ],
     fix="Rebuild the extension on the running release: "
     "pip install --force-reinstall --no-deps --no-cache-dir --no-build-isolation --no-binary :all: NAME.",
@@ -50,6 +52,8 @@ CASE = Case(
         # Windows names neither the symbol nor the package, so the traceback must show whose module it is.
         r"(?<!torch )import _C.{0,120}DLL load failed while importing _C:",
         r"mmcv.{0,400}DLL load failed while importing _ext",
+        r"torchtext[/]?_extension.{0,900}WinError 127\]",
+        r"xFormers wasn't build with CUDA support",
     ],
     other_causes="The extension was imported before torch, whose libraries it needs. On Windows, "
     "the CUDA runtime that it was built with may be missing.",

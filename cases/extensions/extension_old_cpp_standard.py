@@ -15,6 +15,8 @@ CASE = Case(
         "https://github.com/rusty1s/pytorch_cluster/issues/229",
         "https://github.com/NVlabs/tiny-cuda-nn/issues/316",
         "https://github.com/pytorch/extension-script/issues/5",
+        "https://github.com/deepspeedai/DeepSpeed/issues/7143",
+        "https://github.com/jwyang/faster-rcnn.pytorch/issues/819",
     ],
     fix="Remove the -std flag from extra_compile_args, or raise it and CMAKE_CXX_STANDARD to the standard "
     "in the message.",
@@ -25,7 +27,10 @@ CASE = Case(
             "OSError", r"C\+\+\d\d or later compatible compiler is required to use (ATen|PyTorch)"
         ),
     },
-    reported=[r"You need C\+\+\d\d to compile PyTorch"],
+    reported=[
+        r"You need C\+\+\d\d to compile PyTorch",
+        r"(build PyTorch with|You're running) a too old version of GCC\. We need GCC",
+    ],
     other_causes="The compiler is too old to have that standard.",
     needs_compiler=True,
     devices=["cpu"],

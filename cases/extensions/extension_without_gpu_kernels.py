@@ -16,6 +16,9 @@ CASE = Case(
         "https://github.com/rusty1s/pytorch_scatter/issues/312",
         "https://github.com/open-mmlab/mmdetection/issues/7788",
         "https://github.com/longzw1997/Open-GroundingDino/issues/7",
+        "https://github.com/open-mmlab/mmcv/issues/204",
+        "https://github.com/NVIDIA/apex/issues/499",
+        "https://github.com/pyg-team/pytorch_geometric/issues/478",
     ],
     fix="Install the extension's wheel for this torch and CUDA. Or delete its build folder and rebuild with "
     "CUDA_HOME set, FORCE_CUDA=1 and pip's --no-cache-dir --no-build-isolation.",
@@ -30,8 +33,11 @@ CASE = Case(
         r"_impl: implementation for device cuda:\d+ not found",
         r"Failed to load custom C\+\+ ops\. Running on CPU mode Only",
         r"ms_deform_attn.{0,400}name '_C' is not defined",
+        r"No module named 'mmcv\._ext'",
+        r"No module named '(fused_layer_norm_cuda|torch_scatter\.scatter_cuda)'",
     ],
-    other_causes="GroundingDINO gives its warning whenever its extension fails to import, for any reason.",
+    other_causes="GroundingDINO gives its warning whenever its extension fails to import, for any reason. "
+    "mmcv-lite, mmcv 1.x without -full, and apex without --cuda_ext compile nothing at all.",
     devices=["cpu"],
 )
 
