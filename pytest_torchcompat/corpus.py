@@ -10,6 +10,17 @@ from pytest_torchcompat._shared.knowledge.expectation import (
     warns,
     works,
 )
-from pytest_torchcompat._tested.cases import extension
+from pytest_torchcompat._tested.cases import extension, loading
 
-__all__ = ["Case", "crashes", "differs", "extension", "raises", "unavailable", "undefined", "warns", "works"]
+__all__ = [
+    "Case",
+    "crashes",
+    "differs",
+    "extension",
+    "loading",
+    "raises",
+    "unavailable",
+    "undefined",
+    "warns",
+    "works",
+]

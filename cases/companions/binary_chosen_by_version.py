@@ -6,11 +6,10 @@ case looks up a stand-in as DGL does.
 """
 
 import ctypes
-import subprocess
 
 import torch
 
-from pytest_torchcompat.corpus import Case, extension, raises
+from pytest_torchcompat.corpus import Case, loading, raises
 
 CASE = Case(
     sources=[
@@ -39,17 +38,11 @@ CASE = Case(
 )
 
 
-def build(library, source="", *flags):
-    options = ["-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{library.name}", "-o", str(library)]
-    subprocess.run([*extension.compiler(), *options, "-xc", "-", *flags], input=source.encode(), check=True)
-    return str(library)
-
-
 VERSION = torch.__version__.split("+")[0]
 
 
 def load(folder, built_for):
-    build(folder / f"libgraphbolt_pytorch_{built_for}.so", "int fanout(void) { return 3; }")
+    loading.build(folder / f"libgraphbolt_pytorch_{built_for}.so", "int fanout(void) { return 3; }")
     library = str(folder / f"libgraphbolt_pytorch_{VERSION}.so")
     torch.ops.load_library(library)
     return ctypes.CDLL(library).fanout()

@@ -6,11 +6,10 @@ glibc.
 """
 
 import ctypes
-import subprocess
 
 import torch
 
-from pytest_torchcompat.corpus import Case, extension, raises
+from pytest_torchcompat.corpus import Case, loading, raises
 
 CASE = Case(
     sources=[
@@ -36,24 +35,18 @@ CASE = Case(
 )
 
 
-def build(library, source="", *flags):
-    options = ["-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{library.name}", "-o", str(library)]
-    subprocess.run([*extension.compiler(), *options, "-xc", "-", *flags], input=source.encode(), check=True)
-    return str(library)
-
-
 SOURCE = "int future(void); int kernel_size(void) { return future(); }"
 
 
 def idiom(folder):
     (folder / "versions").write_text("GLIBC_9.99 { future; };")
     versions = f"-Wl,--version-script={folder / 'versions'}"
-    glibc = build(folder / "libm.so.6", "int future(void) { return 3; }", versions)
-    library = build(folder / "torch_sparse.so", SOURCE, "-xnone", glibc)
+    glibc = loading.build(folder / "libm.so.6", "int future(void) { return 3; }", versions)
+    library = loading.build(folder / "torch_sparse.so", SOURCE, "-xnone", glibc)
     return ctypes.CDLL(library).kernel_size()  # <- here
 
 
 def fix(folder):
-    library = build(folder / "torch_sparse.so", "int kernel_size(void) { return 3; }")
+    library = loading.build(folder / "torch_sparse.so", "int kernel_size(void) { return 3; }")
     torch.ops.load_library(library)
     return ctypes.CDLL(library).kernel_size()

@@ -6,11 +6,10 @@ case links against a stand-in for CUDA 9.2.
 """
 
 import ctypes
-import subprocess
 
 import torch
 
-from pytest_torchcompat.corpus import Case, extension, raises
+from pytest_torchcompat.corpus import Case, loading, raises
 
 CASE = Case(
     sources=[
@@ -38,22 +37,16 @@ CASE = Case(
 )
 
 
-def build(library, source="", *flags):
-    options = ["-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{library.name}", "-o", str(library)]
-    subprocess.run([*extension.compiler(), *options, "-xc", "-", *flags], input=source.encode(), check=True)
-    return str(library)
-
-
 SOURCE = "int kernel_size(void) { return 3; }"
 
 
 def idiom(folder):
-    runtime = build(folder / "libcudart.so.9.2")
-    library = build(folder / "scatter.so", SOURCE, "-xnone", "-Wl,--no-as-needed", runtime)
+    runtime = loading.build(folder / "libcudart.so.9.2")
+    library = loading.build(folder / "scatter.so", SOURCE, "-xnone", "-Wl,--no-as-needed", runtime)
     return ctypes.CDLL(library).kernel_size()  # <- here
 
 
 def fix(folder):
-    library = build(folder / "scatter.so", SOURCE)
+    library = loading.build(folder / "scatter.so", SOURCE)
     torch.ops.load_library(library)
     return ctypes.CDLL(library).kernel_size()

@@ -6,11 +6,9 @@ extension's setup.py imports torch at once. The case runs one with the installed
 
 import runpy
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
-from pytest_torchcompat.corpus import Case, raises
+from pytest_torchcompat.corpus import Case, loading, raises
 
 CASE = Case(
     sources=[
@@ -31,11 +29,6 @@ CASE = Case(
 )
 
 
-def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
 def run_setup(folder, isolated):
     (folder / "setup.py").write_text("import torch\n\nversion = torch.__version__\n")
     if isolated:
@@ -44,7 +37,7 @@ def run_setup(folder, isolated):
 
 
 def idiom(folder):
-    return in_new_process(run_setup, folder, True)  # <- here
+    return loading.in_new_process(run_setup, folder, True)  # <- here
 
 
 def fix(folder):

@@ -22,7 +22,9 @@ CASE = Case(
         "<2.5": works(),
         ">=2.5": raises("AttributeError", "'dict' object has no attribute 'move_to_end'"),
     },
-    clues=[r"\._modules"],
+    # With a traceback, its code must show that the dict is a module's. The line may also come alone.
+    clues=[r"\._modules", r"(?<![\s\S])(AttributeError: )?'dict' object has no attribute 'move_to_end'"],
+    other_causes="Any other plain dict that is used as an OrderedDict.",
     needs_clue=True,
     devices=["cpu"],
 )

@@ -6,11 +6,8 @@ libnvJitLink.
 """
 
 import os
-import subprocess
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
-from pytest_torchcompat.corpus import Case, extension, raises, unavailable, works
+from pytest_torchcompat.corpus import Case, loading, raises, unavailable, works
 
 CASE = Case(
     sources=[
@@ -44,30 +41,13 @@ CASE = Case(
 )
 
 
-def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def use_torch():
-    import torch
-
-    return torch.ones(2).sum().item()
-
-
-def build(library, source="", *flags):
-    options = ["-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{library.name}", "-o", str(library)]
-    subprocess.run([*extension.compiler(), *options, "-xc", "-", *flags], input=source.encode(), check=True)
-    return str(library)
-
-
 def idiom(folder):
     for major in (12, 13):
-        build(folder / f"libnvJitLink.so.{major}")
+        loading.build(folder / f"libnvJitLink.so.{major}")
     os.environ["LD_LIBRARY_PATH"] = str(folder)
-    return in_new_process(use_torch)  # <- here
+    return loading.in_new_process(loading.use_torch)  # <- here
 
 
 def fix():
     """The same lines, in a process that was started without that folder."""
-    return use_torch()
+    return loading.use_torch()

@@ -6,13 +6,10 @@ of glibc.
 """
 
 import ctypes
-import subprocess
-from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
-from multiprocessing import get_context
 from pathlib import Path
 
-from pytest_torchcompat.corpus import Case, extension, raises, works
+from pytest_torchcompat.corpus import Case, loading, raises, works
 
 CASE = Case(
     sources=[
@@ -31,17 +28,6 @@ CASE = Case(
     needs_compiler=True,
     devices=["cpu"],
 )
-
-
-def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def build(library, source="", *flags):
-    options = ["-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{library.name}", "-o", str(library)]
-    subprocess.run([*extension.compiler(), *options, "-xc", "-", *flags], input=source.encode(), check=True)
-    return str(library)
 
 
 SOURCE = """
@@ -70,14 +56,14 @@ int refuse_executable_stack(void) {
 
 
 def load_strictly(folder):
-    assert ctypes.CDLL(build(folder / "strict.so", SOURCE)).refuse_executable_stack() == 0
+    assert ctypes.CDLL(loading.build(folder / "strict.so", SOURCE)).refuse_executable_stack() == 0
     libraries = Path(find_spec("torch").origin).parent / "lib"
     ctypes.CDLL(str(libraries / "libshm.so"))  # needs torch's main libraries, and is quicker than import
     return True
 
 
 def idiom(folder):
-    return in_new_process(load_strictly, folder)  # <- here
+    return loading.in_new_process(load_strictly, folder)  # <- here
 
 
 def fix(folder):

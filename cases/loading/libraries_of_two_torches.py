@@ -4,14 +4,7 @@ torch's libraries find each other by name. A file left by an earlier install, or
 path, has the same name and other contents. The case puts an empty libc10.so in a copy of torch.
 """
 
-import subprocess
-import sys
-from concurrent.futures import ProcessPoolExecutor
-from importlib.util import find_spec
-from multiprocessing import get_context
-from pathlib import Path
-
-from pytest_torchcompat.corpus import Case, extension, raises
+from pytest_torchcompat.corpus import Case, loading, raises
 
 CASE = Case(
     sources=[
@@ -43,42 +36,13 @@ CASE = Case(
 )
 
 
-def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def use_torch():
-    import torch
-
-    return torch.ones(2).sum().item()
-
-
-def install_copy(folder):
-    """Put a copy of the installed torch, made of links, first on the path."""
-    home = Path(find_spec("torch").origin).parent
-    (folder / "torch" / "lib").mkdir(parents=True)
-    for entry in (*home.parent.iterdir(), *home.iterdir(), *(home / "lib").iterdir()):
-        link = folder / entry.relative_to(home.parent)
-        if not link.exists():
-            link.symlink_to(entry)
-    sys.path.insert(0, str(folder))
-    return folder / "torch"
-
-
-def build(library, source="", *flags):
-    options = ["-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{library.name}", "-o", str(library)]
-    subprocess.run([*extension.compiler(), *options, "-xc", "-", *flags], input=source.encode(), check=True)
-    return str(library)
-
-
 def idiom(folder):
-    library = install_copy(folder) / "lib" / "libc10.so"
+    library = loading.install_copy(folder) / "lib" / "libc10.so"
     library.unlink()
-    build(library)
-    return in_new_process(use_torch)  # <- here
+    loading.build(library)
+    return loading.in_new_process(loading.use_torch)  # <- here
 
 
 def fix():
     """The same lines, in a process that has torch as it was installed."""
-    return use_torch()
+    return loading.use_torch()

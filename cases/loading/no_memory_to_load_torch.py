@@ -5,11 +5,9 @@ each process that does so, and each DataLoader worker is one. Linux fails alike 
 case sets.
 """
 
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
-from pytest_torchcompat.corpus import Case, raises
+from pytest_torchcompat.corpus import Case, loading, raises
 
 CASE = Case(
     sources=[
@@ -39,17 +37,6 @@ CASE = Case(
 )
 
 
-def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def use_torch():
-    import torch
-
-    return torch.ones(2).sum().item()
-
-
 def use_torch_within(megabytes):
     import resource
 
@@ -58,13 +45,13 @@ def use_torch_within(megabytes):
     pages = int(Path("/proc/self/statm").read_text().split()[0])
     limit = pages * resource.getpagesize() + megabytes * 2**20
     resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
-    return use_torch()
+    return loading.use_torch()
 
 
 def idiom():
-    return in_new_process(use_torch_within, 100)  # <- here
+    return loading.in_new_process(use_torch_within, 100)  # <- here
 
 
 def fix():
     """The same lines, in a process that has torch as it was installed."""
-    return use_torch()
+    return loading.use_torch()

@@ -6,12 +6,10 @@ metadata of 2.0.1. The case uses a copy of the environment without them.
 """
 
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
-from multiprocessing import get_context
 from pathlib import Path
 
-from pytest_torchcompat.corpus import Case, raises, unavailable
+from pytest_torchcompat.corpus import Case, loading, raises, unavailable
 
 CASE = Case(
     sources=[
@@ -48,36 +46,13 @@ CASE = Case(
 )
 
 
-def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def use_torch():
-    import torch
-
-    return torch.ones(2).sum().item()
-
-
-def install_copy(folder):
-    """Put a copy of the installed torch, made of links, first on the path."""
-    home = Path(find_spec("torch").origin).parent
-    (folder / "torch" / "lib").mkdir(parents=True)
-    for entry in (*home.parent.iterdir(), *home.iterdir(), *(home / "lib").iterdir()):
-        link = folder / entry.relative_to(home.parent)
-        if not link.exists():
-            link.symlink_to(entry)
-    sys.path.insert(0, str(folder))
-    return folder / "torch"
-
-
 def idiom(folder):
     sys.path.remove(str(Path(find_spec("torch").origin).parents[1]))
-    install_copy(folder)
+    loading.install_copy(folder)
     (folder / "nvidia").unlink()
-    return in_new_process(use_torch)  # <- here
+    return loading.in_new_process(loading.use_torch)  # <- here
 
 
 def fix():
     """The same lines, in a process that has torch as it was installed."""
-    return use_torch()
+    return loading.use_torch()

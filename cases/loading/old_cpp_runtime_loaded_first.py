@@ -6,11 +6,8 @@ failure to initialize c10.dll. The case loads a stand-in for an old libstdc++.
 """
 
 import ctypes
-import subprocess
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
-from pytest_torchcompat.corpus import Case, extension, raises
+from pytest_torchcompat.corpus import Case, loading, raises
 
 CASE = Case(
     sources=[
@@ -46,43 +43,26 @@ CASE = Case(
 )
 
 
-def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def use_torch():
-    import torch
-
-    return torch.ones(2).sum().item()
-
-
-def build(library, source="", *flags):
-    options = ["-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{library.name}", "-o", str(library)]
-    subprocess.run([*extension.compiler(), *options, "-xc", "-", *flags], input=source.encode(), check=True)
-    return str(library)
-
-
 def old_runtime(folder):
     (folder / "versions").write_text("GLIBCXX_3.4 {};")
-    return build(folder / "libstdc++.so.6", "", f"-Wl,--version-script={folder / 'versions'}")
+    return loading.build(folder / "libstdc++.so.6", "", f"-Wl,--version-script={folder / 'versions'}")
 
 
 def torch_last(runtime):
     ctypes.CDLL(runtime)
-    return use_torch()
+    return loading.use_torch()
 
 
 def torch_first(runtime):
     import torch
 
     ctypes.CDLL(runtime)
-    return use_torch()
+    return loading.use_torch()
 
 
 def idiom(folder):
     runtime = old_runtime(folder)
-    return in_new_process(torch_last, runtime)  # <- here
+    return loading.in_new_process(torch_last, runtime)  # <- here
 
 
 def fix(folder):

@@ -5,11 +5,8 @@ Each torch calls functions of the NCCL that it was built with. The packages nvid
 """
 
 import ctypes
-import subprocess
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
-from pytest_torchcompat.corpus import Case, extension, raises, unavailable, works
+from pytest_torchcompat.corpus import Case, loading, raises, unavailable, works
 
 CASE = Case(
     sources=[
@@ -33,33 +30,16 @@ CASE = Case(
 )
 
 
-def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def use_torch():
-    import torch
-
-    return torch.ones(2).sum().item()
-
-
-def build(library, source="", *flags):
-    options = ["-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{library.name}", "-o", str(library)]
-    subprocess.run([*extension.compiler(), *options, "-xc", "-", *flags], input=source.encode(), check=True)
-    return str(library)
-
-
 def use_torch_after(library):
     ctypes.CDLL(library)
-    return use_torch()
+    return loading.use_torch()
 
 
 def idiom(folder):
-    older = build(folder / "libnccl.so.2")
-    return in_new_process(use_torch_after, older)  # <- here
+    older = loading.build(folder / "libnccl.so.2")
+    return loading.in_new_process(use_torch_after, older)  # <- here
 
 
 def fix():
     """The same lines, in a process that has torch as it was installed."""
-    return use_torch()
+    return loading.use_torch()

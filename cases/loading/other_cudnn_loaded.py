@@ -6,11 +6,8 @@ states a version.
 """
 
 import ctypes
-import subprocess
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
-from pytest_torchcompat.corpus import Case, extension, raises, unavailable
+from pytest_torchcompat.corpus import Case, loading, raises, unavailable
 
 CASE = Case(
     sources=[
@@ -45,17 +42,6 @@ int cudnnGetProperty(int part, int* value) { *value = part ? 0 : 7; return 0; }
 """
 
 
-def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def build(library, source="", *flags):
-    options = ["-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{library.name}", "-o", str(library)]
-    subprocess.run([*extension.compiler(), *options, "-xc", "-", *flags], input=source.encode(), check=True)
-    return str(library)
-
-
 def has_cudnn(*preloaded):
     for library in preloaded:
         ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
@@ -65,8 +51,8 @@ def has_cudnn(*preloaded):
 
 
 def idiom(folder):
-    older = build(folder / "libcudnn.so.7", SOURCE)
-    return in_new_process(has_cudnn, older)  # <- here
+    older = loading.build(folder / "libcudnn.so.7", SOURCE)
+    return loading.in_new_process(has_cudnn, older)  # <- here
 
 
 def fix():

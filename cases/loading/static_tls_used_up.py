@@ -7,12 +7,9 @@ libraries.
 
 import ctypes
 import shutil
-import subprocess
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
-from multiprocessing import get_context
 
-from pytest_torchcompat.corpus import Case, extension, raises
+from pytest_torchcompat.corpus import Case, loading, raises
 
 CASE = Case(
     sources=[
@@ -33,23 +30,6 @@ CASE = Case(
 )
 
 
-def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def use_torch():
-    import torch
-
-    return torch.ones(2).sum().item()
-
-
-def build(library, source="", *flags):
-    options = ["-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{library.name}", "-o", str(library)]
-    subprocess.run([*extension.compiler(), *options, "-xc", "-", *flags], input=source.encode(), check=True)
-    return str(library)
-
-
 SOURCE = """
 static __thread char state[16] __attribute__((tls_model("initial-exec")));
 char* get_state(void) { return state; }
@@ -57,7 +37,7 @@ char* get_state(void) { return state; }
 
 
 def import_others(folder):
-    library = build(folder / "other.so", SOURCE)
+    library = loading.build(folder / "other.so", SOURCE)
     with suppress(OSError):
         for number in range(1000):
             ctypes.CDLL(shutil.copy(library, str(folder / f"other{number}.so")))
@@ -65,18 +45,18 @@ def import_others(folder):
 
 def torch_last(folder):
     import_others(folder)
-    return use_torch()
+    return loading.use_torch()
 
 
 def torch_first(folder):
     import torch
 
     import_others(folder)
-    return use_torch()
+    return loading.use_torch()
 
 
 def idiom(folder):
-    return in_new_process(torch_last, folder)  # <- here
+    return loading.in_new_process(torch_last, folder)  # <- here
 
 
 def fix(folder):

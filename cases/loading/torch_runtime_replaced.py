@@ -7,13 +7,10 @@ empty library in place of torch's OpenMP.
 
 import ctypes
 import os
-import subprocess
-from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
-from multiprocessing import get_context
 from pathlib import Path
 
-from pytest_torchcompat.corpus import Case, extension, raises
+from pytest_torchcompat.corpus import Case, loading, raises
 
 CASE = Case(
     sources=[
@@ -42,34 +39,17 @@ CASE = Case(
 )
 
 
-def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def use_torch():
-    import torch
-
-    return torch.ones(2).sum().item()
-
-
-def build(library, source="", *flags):
-    options = ["-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{library.name}", "-o", str(library)]
-    subprocess.run([*extension.compiler(), *options, "-xc", "-", *flags], input=source.encode(), check=True)
-    return str(library)
-
-
 def use_torch_after(library):
     ctypes.CDLL(library)
-    return use_torch()
+    return loading.use_torch()
 
 
 def idiom(folder):
     os.environ["LD_BIND_NOW"] = "1"  # or old releases end the process at the first call
     bundled = next(Path(find_spec("torch").origin).parent.glob("lib/libgomp*"))
-    return in_new_process(use_torch_after, build(folder / bundled.name))  # <- here
+    return loading.in_new_process(use_torch_after, loading.build(folder / bundled.name))  # <- here
 
 
 def fix():
     """The same lines, in a process that has torch as it was installed."""
-    return use_torch()
+    return loading.use_torch()

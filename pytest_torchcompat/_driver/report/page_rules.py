@@ -112,6 +112,7 @@ def _of_names() -> dict[str, object]:
         "speaksOfTorch": for_javascript(missing.SPEAKS_OF_TORCH),
         "otherFrameworks": for_javascript(missing.OTHER_FRAMEWORKS),
         "firstWithClassName": str(missing.FIRST_WITH_CLASS_NAME),
+        "aliases": list(missing.USUAL_ALIASES.items()),
         "packages": PACKAGES,
         "newer": missing.NEWER,
         "removed": missing.REMOVED,

@@ -212,3 +212,9 @@ def test_a_plain_pytest_run_gives_a_hint_that_a_setting_turns_off(plain_pytest):
     hint = "test_it.py::test_known looks like index-zero-dim-tensor"
     assert hint in plain_pytest(suite).text
     assert "looks like" not in plain_pytest({"pyproject.toml": "[tool.torchcompat]\nhints = false"}).text
+
+
+def test_a_plain_dicts_error_is_torchs_only_alone_or_with_a_modules_code():
+    error = "AttributeError: 'dict' object has no attribute 'move_to_end'"
+    logs = [error, f"    self._modules.move_to_end(key)\n{error}", f"    cache.move_to_end(key)\n{error}"]
+    assert list(map(explain, logs)) == [["modules-move-to-end"], ["modules-move-to-end"], []]

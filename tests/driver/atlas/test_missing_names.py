@@ -29,6 +29,8 @@ NEWER = {
     f"zero_grad() {KEYWORD} 'set_to_none'": "from torch 1.7 on",
     f"    loader = DataLoader(data, persistent_workers=True)\nTypeError: __init__() {KEYWORD} 'persistent_workers'": "1.7 on",
     f"    net = models.resnet50(weights=w)\nTypeError: ResNet.__init__() {KEYWORD} 'weights'": "torchvision of torch 1.12 on",
+    f"    model = FSDP(\nTypeError: __init__() {KEYWORD} 'forward_prefetch'": "from torch 1.13 on",
+    "No module named 'torch._C._dynamo'; 'torch._C' is not a package": "from torch 1.13 on",
     "argsort() received an invalid combination of arguments - got (Tensor, stable=bool), but": "from torch 1.13 on",
 }
 REMOVED = {

@@ -97,7 +97,8 @@ function members(cls, name, context, names) {
 function keywords(callee, keyword, context, names) {
   const [, cls = "", callable] = callee.match(/(?:(\w+)\.)?(\w+)$/) ?? [];
   if (!callable) return [];
-  const called = [...context.matchAll(/(\w+)\(/g)].map((found) => found[1]).reverse();
+  const aliases = new Map(names.aliases);
+  const called = [...context.matchAll(/(\w+)\(/g)].map(([, name]) => aliases.get(name) ?? name).reverse();
   let meant = [callable, ...["Module", "Optimizer", "Tensor"].map((owner) => `${owner}.${callable}`)];
   if (callable === "init") {
     const builders = called.filter((name) => spanOf(`torchvision:${name}().weights`, names));

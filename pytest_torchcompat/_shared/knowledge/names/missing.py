@@ -21,7 +21,7 @@ WORDINGS = [
     ("attribute", rf"module(?<!initializedmodule)'{TORCH_MODULE}'hasnoattribute'(?P<name>\w+)'"),
     ("attribute", rf"Can'tgetattribute'(?P<name>\w+)'on<module'{TORCH_MODULE}'"),
     ("import", rf"cannotimportname'(?P<name>\w+)'(?:from'{TORCH_MODULE}'|(?!from(?:'|partially)))"),
-    ("module", rf"Nomodulenamed'{TORCH_MODULE}\.(?P<name>\w+)'(?!;)"),
+    ("module", rf"Nomodulenamed'{TORCH_MODULE}\.(?P<name>\w+)'(?!;'\w+'is)"),
     ("member", r"'(?P<owner>\w+)'(?:object)?hasnoattribute'(?P<name>\w+)'"),
     ("operator", r"'_OpNamespace'(?:'aten')?objecthasnoattribute'(?P<name>\w+)'"),
     ("keyword", r"\(\)gotanunexpectedkeywordargument'(?P<name>\w+)'"),
@@ -36,6 +36,7 @@ _PHRASES = (
     "()rec",
 )
 _CALLEE = re.compile(r"(?:(\w+)\.)?(\w+)$")
+USUAL_ALIASES = {"FSDP": "FullyShardedDataParallel", "DDP": "DistributedDataParallel"}
 OTHER_FRAMEWORKS = re.compile("tensorflow|keras|paddle|mindspore|tinygrad")
 SPEAKS_OF_TORCH = re.compile(r"torch|\b(?:F|nn|T|transforms)\.|Tensor")
 # Python names the class in such a message from 3.10 on, and no earlier torch runs on that.
@@ -160,7 +161,7 @@ def _keywords(callee: str, keyword: str, context: str) -> Iterator[_Candidate]:
     if not parts:
         return
     cls, function = parts.groups("")
-    called = re.findall(r"(\w+)\(", context)[::-1]
+    called = [USUAL_ALIASES.get(name, name) for name in re.findall(r"(\w+)\(", context)[::-1]]
     if function == "init":  # normalized; a model's builder passes its keywords on to the class
         builders = [name for name in called if _span_of(f"torchvision:{name}{CALL}.weights")]
         names = [cls, *builders] if cls else [*_constructed(called), *builders]
