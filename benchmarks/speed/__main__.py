@@ -6,7 +6,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import real_suite, scale, scan, scripts, start_up
+from benchmarks.speed import real_suite, red_gate, scale, scan, scripts, start_up
 
 PARTS = {
     part.__name__: part
@@ -15,6 +15,10 @@ PARTS = {
         real_suite.run,
         real_suite.gate,
         real_suite.cold,
+        red_gate.red,
+        red_gate.fix_loop,
+        red_gate.reuse,
+        real_suite.simulation,
         scripts.scripts,
         scan.scan,
         start_up.corpus,

@@ -2,32 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
-import io
 import shutil
 import sys
-import tarfile
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import pypi_simple
 from uv import find_uv_bin
 
+from benchmarks.speed.projects import INDEX, PYTHON, download, ready
 from benchmarks.speed.timing import TORCHCOMPAT, Cost, Row, at_once, cost, in_turn, side_by_side
-from pytest_torchcompat._driver.envs.interpreter import Interpreter
-from pytest_torchcompat._driver.envs.project import ProjectRecipe
-from pytest_torchcompat._driver.envs.provider import Provider
-from pytest_torchcompat._driver.system.package_index import IndexSettings
-from pytest_torchcompat._shared.device import CPU
-from pytest_torchcompat._shared.release import Release
-from pytest_torchcompat._shared.settings import load_settings
 
 PROJECT, VERSION = "zuko", "1.6.0"
 OLD, NEW = "2.12.0", "2.13.0"
-PYTHON = f"3.{sys.version_info.minor}"
-_INDEX = IndexSettings(Path.cwd()).default or pypi_simple.PYPI_SIMPLE_ENDPOINT
 _OPTIONS = ("--python", PYTHON)
 _GATE = (*TORCHCOMPAT, "gate", "--from", OLD, "--to", NEW, *_OPTIONS)
 # These tests hold for some random draws only, and a clean upgrade has no failures.
@@ -46,8 +33,8 @@ def tests(session, torch):
 
 
 def run(scratch: Path) -> Iterator[Row]:
-    project = _project(scratch)
-    with _ready(project, NEW) as interpreter:
+    project = download(PROJECT, VERSION, scratch)
+    with ready(project, NEW) as interpreter:
         command = (*TORCHCOMPAT, "run", "--torch", NEW, *_OPTIONS, "--", *_GREEN)
         ours, bare = side_by_side(
             partial(cost, *command, cwd=project, codes=_PASS_OR_FAIL, says=" passed"),
@@ -58,8 +45,8 @@ def run(scratch: Path) -> Iterator[Row]:
 
 
 def gate(scratch: Path) -> Iterator[Row]:
-    project = _project(scratch)
-    with _ready(project, OLD) as old, _ready(project, NEW) as new:
+    project = download(PROJECT, VERSION, scratch)
+    with ready(project, OLD) as old, ready(project, NEW) as new:
         ours, floor, bare = side_by_side(
             partial(cost, *_GATE, "--", *_GREEN, cwd=project, says="PASS"),
             partial(at_once, partial(_pytest, project=project, OMP_NUM_THREADS="1"), [old.path, new.path]),
@@ -72,7 +59,7 @@ def gate(scratch: Path) -> Iterator[Row]:
 
 
 def cold(scratch: Path) -> Iterator[Row]:
-    project, empty = _project(scratch), scratch / "empty"
+    project, empty = download(PROJECT, VERSION, scratch), scratch / "empty"
     ours = cost(*_GATE, "--", *_GREEN, cwd=project, says="PASS", TORCHCOMPAT_CACHE=str(empty))
     shutil.rmtree(empty)
     floor = at_once(partial(_with_uv_alone, project, empty), [OLD, NEW])
@@ -81,10 +68,8 @@ def cold(scratch: Path) -> Iterator[Row]:
     nox = (sys.executable, "-m", "nox", "--envdir", empty / "nox")
     plain = cost(*nox, cwd=project, says=" passed", PIP_CACHE_DIR=str(empty / "pip"))
     against = "a plain noxfile with pip"
-    yield Row("`gate` from an empty cache", against, ours.seconds, plain.seconds, 0.35)
-    yield Row(
-        "Its floor: bare uv and pytest, both releases at once", against, floor.seconds, plain.seconds, None
-    )
+    yield Row("`gate` from an empty cache", against, ours.seconds, plain.seconds, 0.40)
+    yield Row("The same", "bare uv and pytest, both releases at once", ours.seconds, floor.seconds, 1.15)
 
 
 def _with_uv_alone(project: Path, folder: Path, release: str) -> Cost:
@@ -92,7 +77,7 @@ def _with_uv_alone(project: Path, folder: Path, release: str) -> Cost:
     environment = folder / release
     python = environment / "bin" / "python"
     uv = partial(
-        cost, find_uv_bin(), cwd=folder.parent, UV_CACHE_DIR=str(folder / "uv"), UV_DEFAULT_INDEX=_INDEX
+        cost, find_uv_bin(), cwd=folder.parent, UV_CACHE_DIR=str(folder / "uv"), UV_DEFAULT_INDEX=INDEX
     )
     return in_turn(
         uv("venv", "--python", sys.executable, environment),
@@ -106,16 +91,30 @@ def _pytest(python: str, project: Path, **variables: str) -> Cost:
     return cost(*command, cwd=project, codes=_PASS_OR_FAIL, says=" passed", **variables)
 
 
-def _ready(project: Path, release: str) -> contextlib.closing[Interpreter]:
-    settings = replace(load_settings(project), python=PYTHON)
-    provider = Provider(settings, partial(print, file=sys.stderr))
-    return contextlib.closing(provider.provide(Release.parse(release), CPU, ProjectRecipe(settings)))
-
-
-def _project(scratch: Path) -> Path:
-    with pypi_simple.PyPISimple(_INDEX) as index:
-        name = f"{PROJECT}-{VERSION}.tar.gz"
-        url = next(file.url for file in index.get_project_page(PROJECT).packages if file.filename == name)
-        with tarfile.open(fileobj=io.BytesIO(index.s.get(url, timeout=60).content)) as archive:
-            archive.extractall(scratch, filter="data")
-    return scratch / f"{PROJECT}-{VERSION}"
+def simulation(scratch: Path) -> Iterator[Row]:
+    """RoMa's tests choose CUDA where they see it, and make many tiny calls: the worst case."""
+    project = download("roma", "1.8.0", scratch)
+    chosen = (
+        "--ignore=test/test_derivatives.py",
+        "--ignore=test/test_procrustes_derivatives.py",
+        "-k",
+        "not compile",
+    )
+    with ready(project, NEW):
+        on = partial(
+            cost,
+            *TORCHCOMPAT,
+            "run",
+            "--torch",
+            NEW,
+            *_OPTIONS,
+            cwd=project,
+            says=" passed",
+            OMP_NUM_THREADS="1",
+        )
+        simulated, plain = side_by_side(
+            *(partial(on, "--device", device, "--", *chosen) for device in ("cuda-sim", "cpu")),
+            rounds=1,
+            warm_up=False,
+        )
+    yield Row("RoMa's tests on `cuda-sim`", "on `cpu`", simulated.seconds, plain.seconds, 1.5)

@@ -42,7 +42,12 @@ class Row(NamedTuple):
 
 
 def cost(
-    *command: str | Path, cwd: Path, codes: Collection[int] = (0,), says: str = "", **variables: str
+    *command: str | Path,
+    cwd: Path,
+    codes: Collection[int] = (0,),
+    says: str = "",
+    never_says: str = "\0",
+    **variables: str,
 ) -> Cost:
     """Work that fails is often quick, so it must end with one of the codes, and print `says`."""
     environment = {**os.environ, **variables}
@@ -56,7 +61,7 @@ def cost(
         text=True,
     )
     code, seconds, kilobytes = done.stdout.split()
-    if int(code) not in codes or says not in done.stderr:
+    if int(code) not in codes or says not in done.stderr or never_says in done.stderr:
         raise SystemExit(f"{' '.join(map(str, command))} gave exit code {code}:\n{done.stderr[-3000:]}")
     return Cost(float(seconds), int(kilobytes) / 1000)
 

@@ -10,6 +10,7 @@ import torch
 Tensor = torch.Tensor
 without_interception = torch._C.DisableTorchFunction
 _functorch = torch._C._functorch
+is_wrapped = _functorch.is_functorch_wrapped_tensor
 _LONG_LIST = 64
 # The names of calls that may draw random numbers.
 DRAWS = re.compile(
@@ -42,7 +43,7 @@ def map_tensors(change: Callable[[Any], Any], value: Any) -> Any:
 
 def plain_tensor(tensor: Any) -> Any:
     """The tensor inside the wrappers of vmap, grad and their kin."""
-    while _functorch.is_functorch_wrapped_tensor(tensor):
+    while is_wrapped(tensor):
         tensor = _functorch.get_unwrapped(tensor)
     return tensor
 

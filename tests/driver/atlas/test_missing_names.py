@@ -30,12 +30,12 @@ NEWER = {
     f"    loader = DataLoader(data, persistent_workers=True)\nTypeError: __init__() {KEYWORD} 'persistent_workers'": "1.7 on",
     f"    net = models.resnet50(weights=w)\nTypeError: ResNet.__init__() {KEYWORD} 'weights'": "torchvision of torch 1.12 on",
     f"    model = FSDP(\nTypeError: __init__() {KEYWORD} 'forward_prefetch'": "from torch 1.13 on",
-    "No module named 'torch._C._dynamo'; 'torch._C' is not a package": "from torch 1.13 on",
+    "No module named 'torch._C._dynamo'; 'torch._C' is not a package": "from torch 2.0 on",
     "argsort() received an invalid combination of arguments - got (Tensor, stable=bool), but": "from torch 1.13 on",
 }
 REMOVED = {
     "cannot import name 'dynamic_dim' from 'torch.export'": "from torch 2.1 to 2.4",
-    "module 'torchaudio' has no attribute 'list_audio_backends'": "to 2.8",
+    "module 'torchaudio' has no attribute 'sox_effects'": "to 2.8",
     "No module named 'torchvision.models.utils'": "to 1.9",
     "module 'torch.serialization' has no attribute 'FILE_LIKE'": "to 2.6",
     "cannot import name '_update_worker_pids' from 'torch._C'": "from torch 1.0 to 1.0",

@@ -39,6 +39,8 @@ _FACTORIES = words(
 )
 _SECOND_RESULT_ON_CPU = frozenset({"_pack_padded_sequence", "_pad_packed_sequence"})
 _RESULT_ON_CPU = frozenset({"_shape_as_tensor", "_nested_tensor_size", "_nested_tensor_strides"})
+_WITH_RULES_OF_THEIR_OWN = _MAY_SHARE | _FACTORIES | _SECOND_RESULT_ON_CPU | _RESULT_ON_CPU
+_PLACING = frozenset({"device", "pin_memory", "generator"})
 
 
 class Operator:
@@ -49,17 +51,31 @@ class Operator:
         self.lacking_dtypes = dtype_gaps.lacking_dtypes(call)
         self.draws = bool(DRAWS.search(call))
         self.is_in_place = call.startswith("__i") or (call.endswith("_") and not call.endswith("__"))
+        self.is_ordinary = not (self.draws or call in _WITH_RULES_OF_THEIR_OWN)
 
     def __call__(self, _function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
         tensors = tensors_in(arguments)
         if keywords:
             tensors_in(keywords.values(), tensors)
+        place = placement.common_gpu(tensors) if self.is_ordinary and _PLACING.isdisjoint(keywords) else None
+        if place is None or (self.lacking_dtypes and tensors[0].dtype in self.lacking_dtypes):
+            return self._with_every_rule(_function, tensors, arguments, keywords)
+        if torch.is_autocast_enabled():
+            arguments, keywords = precision.autocast(self.call, arguments, keywords)
+        result = kernels.run(self.call, _function, arguments, keywords)
+        for output in (result,) if isinstance(result, Tensor) else tensors_in((result,)):
+            placement.put_if_new(output, place)
+        return result
+
+    def _with_every_rule(
+        self, function: Callable[..., Any], tensors: list[Any], arguments: Any, keywords: Any
+    ) -> Any:
         keys = [key_of(tensor) for tensor in tensors]
         places = [place_at(key) for key in keys]
         if keywords.get("device") is not None:
             device = placement.parse(keywords["device"])
             if device is None:
-                return _function(*arguments, **keywords)
+                return function(*arguments, **keywords)
             keywords["device"] = "cpu"
             if device != CPU:
                 start_cuda()
@@ -69,11 +85,11 @@ class Operator:
         if keywords.get("generator") is not None:
             randomness.check_generator(keywords["generator"], device)
         if device == CPU:
-            result = _function(*arguments, **keywords)
+            result = function(*arguments, **keywords)
         elif self.lacking_dtypes and tensors and tensors[0].dtype in self.lacking_dtypes:
-            result = dtype_gaps.refuse_or_run(self.call, _function, arguments, keywords)
+            result = dtype_gaps.refuse_or_run(self.call, function, arguments, keywords)
         else:
-            result = self._compute(_function, arguments, keywords, device)
+            result = self._compute(function, arguments, keywords, device)
         if isinstance(result, (Tensor, tuple, list)):
             if (
                 isinstance(result, Tensor)

@@ -5,14 +5,13 @@ from __future__ import annotations
 import os
 import sys
 import threading
-from typing import Any, Iterable, NamedTuple, Sequence
+from typing import Any, Callable, Iterable, NamedTuple, Sequence
 
 import torch
-from torch.multiprocessing.reductions import StorageWeakRef
 
 import pytest_torchcompat
 from pytest_torchcompat._tested.intercept import simulation
-from pytest_torchcompat._tested.intercept.tensors import plain_tensor, without_interception
+from pytest_torchcompat._tested.intercept.tensors import is_wrapped, plain_tensor, without_interception
 
 CPU = -1
 DEVICE_COUNT = simulation.device_count()
@@ -34,13 +33,14 @@ class _Thread(threading.local):
 ON = [Place(index) for index in range(DEVICE_COUNT)]
 NOWHERE = Place(CPU)  # made out of the simulation's sight
 thread = _Thread()
-# The weak reference keeps a freed storage's address from being used again while it is a key.
-_table: dict[int, tuple[Place, Any]] = {}
+# By the storage's address. We hold a weak reference to each, so that a freed one's address is not used again.
+_table: dict[int, Place] = {}
 _sweep_at = [4096]
+_sweeping = threading.Lock()  # no key may be used once its reference is given up
 _storage_of = (
     torch._C._TensorBase.untyped_storage if torch.__version__ < "2.2" else torch._C.TensorBase.untyped_storage
 )
-_quick_id = getattr(torch._C, "_storage_id", None)
+_quick_id: Callable[[Any], int] = getattr(torch._C, "_storage_id", lambda _: 0)
 
 
 def storage_of(tensor: Any) -> Any:
@@ -56,20 +56,43 @@ def storage_of(tensor: Any) -> Any:
 
 
 def key_of(tensor: Any) -> int:
-    if _quick_id:
-        try:
-            key: int = _quick_id(tensor)
-            if key in _table:
-                return key
-        except (RuntimeError, NotImplementedError):
-            pass
+    try:
+        key = _quick_id(tensor)
+        if key in _table:
+            return key
+    except RuntimeError:
+        pass
     storage = storage_of(tensor)
     return 0 if storage is None else int(storage._cdata)
 
 
 def place_at(key: int) -> Place:
-    entry = _table.get(key)
-    return entry[0] if entry else NOWHERE
+    return _table.get(key, NOWHERE)
+
+
+def common_gpu(tensors: list[Any]) -> Place | None:
+    """The quick answer for the usual call, whose tensors are plain ones on a single GPU."""
+    try:
+        place = _table[_quick_id(tensors[0])]
+        for tensor in tensors[1:]:
+            if _table[_quick_id(tensor)] is not place:
+                return None
+    except (LookupError, RuntimeError):
+        return None
+    return None if place.device == CPU else place
+
+
+def put_if_new(tensor: Any, place: Place) -> None:
+    """A view stays where its base is."""
+    try:
+        if _quick_id(tensor) in _table:
+            return
+        is_plain = type(tensor) is torch.Tensor and not is_wrapped(tensor)
+    except RuntimeError:
+        is_plain = False
+    storage = _storage_of(tensor) if is_plain else storage_of(tensor)
+    if storage is not None and storage._cdata not in _table:
+        put_storage(storage, place)
 
 
 def device_of(tensor: Any) -> int:
@@ -83,12 +106,18 @@ def put(tensor: Any, place: Place) -> None:
 
 
 def put_storage(storage: Any, place: Place) -> None:
-    _table[storage._cdata] = (place, StorageWeakRef(storage))
-    if len(_table) > _sweep_at[0]:
-        for key, (_, reference) in list(_table.items()):
-            if reference.expired():
-                _table.pop(key, None)
-        _sweep_at[0] = 2 * len(_table) + 4096
+    key = storage._cdata
+    if key not in _table:
+        storage._weak_ref()  # gives the same address
+    _table[key] = place
+    if len(_table) > _sweep_at[0] and _sweeping.acquire(blocking=False):
+        try:
+            for freed in list(filter(torch.UntypedStorage._expired, list(_table))):
+                del _table[freed]
+                torch.UntypedStorage._free_weak_ref(freed)
+            _sweep_at[0] = 2 * len(_table) + 4096
+        finally:
+            _sweeping.release()
 
 
 def put_like(tensors: Iterable[Any], devices: Iterable[int | None]) -> None:
@@ -99,8 +128,9 @@ def put_like(tensors: Iterable[Any], devices: Iterable[int | None]) -> None:
 
 
 def bytes_on(device: int) -> int:
-    entries = [reference for place, reference in list(_table.values()) if place.device == device]
-    storages = (torch.UntypedStorage._new_with_weak_ptr(reference.cdata) for reference in entries)
+    with _sweeping:
+        keys = [key for key, place in list(_table.items()) if place.device == device]
+        storages = list(map(torch.UntypedStorage._new_with_weak_ptr, keys))
     return sum(storage.nbytes() for storage in storages if storage is not None)
 
 
