@@ -37,7 +37,9 @@ def make_room(
     while True:
         was_running = cells_running()  # read first, so that a cell that ends meanwhile gets another round
         for cached in others():
-            if is_short() and (freed := cache.remove(cached)) is not None:
+            if not is_short():
+                return
+            if (freed := cache.remove(cached)) is not None:
                 say(f"torch {cached.release}: removed from the cache, freeing {gigabytes(freed)}")
         if not is_short() or not was_running or not others():
             return

@@ -92,8 +92,11 @@ def gate_document(judgement: Judgement) -> Document:
         Section(title, shortened(entries, _MOST_QUIET if title in _LISTS.values() else MOST_ENTRIES))
         for title, entries in listed.items()
     ]
-    sections.append(no_verdict(list(map(_problem, judgement.problems)), _ADVICE))
-    sections.append(Section("Missing packages", lacking_entries(judgement.lacking), is_urgent=True))
+    unknown = [
+        no_verdict(list(map(_problem, judgement.problems)), _ADVICE),
+        Section("Missing packages", lacking_entries(judgement.lacking)),
+    ]
+    sections += [replace(each, is_urgent=judgement.verdict == "inconclusive") for each in unknown]
     return Document(
         upgrade_of(judgement) + f" on {judgement.target.device}" * (not _is_across_devices(judgement)),
         [section for section in sections if section.entries],
