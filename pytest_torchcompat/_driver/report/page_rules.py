@@ -110,6 +110,7 @@ def _of_names() -> dict[str, object]:
         "wordings": [[kind, for_javascript(pattern)] for kind, pattern in missing.WORDINGS],
         "module": for_javascript(missing.TORCH_MODULE)[0],
         "speaksOfTorch": for_javascript(missing.SPEAKS_OF_TORCH),
+        "tellingName": for_javascript(missing.TELLING_NAME),
         "otherFrameworks": for_javascript(missing.OTHER_FRAMEWORKS),
         "firstWithClassName": str(missing.FIRST_WITH_CLASS_NAME),
         "aliases": list(missing.USUAL_ALIASES.items()),

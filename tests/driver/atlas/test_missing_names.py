@@ -31,6 +31,7 @@ NEWER = {
     f"    net = models.resnet50(weights=w)\nTypeError: ResNet.__init__() {KEYWORD} 'weights'": "torchvision of torch 1.12 on",
     f"    model = FSDP(\nTypeError: __init__() {KEYWORD} 'forward_prefetch'": "from torch 1.13 on",
     "No module named 'torch._C._dynamo'; 'torch._C' is not a package": "from torch 2.0 on",
+    f"interpolate() {KEYWORD} 'antialias'": "from torch 1.11 on",
     "argsort() received an invalid combination of arguments - got (Tensor, stable=bool), but": "from torch 1.13 on",
 }
 REMOVED = {

@@ -108,7 +108,7 @@ function keywords(callee, keyword, context, names) {
     meant = [`${cls}.${callable}`, ...(cls.startsWith("_") ? [callable] : [])];
   }
   const isTorchs = (name) =>
-    regex(names.speaksOfTorch).test(context) || (name + keyword).includes("_") || /[a-z0-9][A-Z0-9]/.test(name);
+    regex(names.speaksOfTorch).test(context) || keyword.includes("_") || regex(names.tellingName).test(name);
   return meant.filter(isTorchs).flatMap((name) =>
     ["torch", "aten", ...names.packages.slice(1)].map((each) => ({
       name: `${each}:${name}().${keyword}`,

@@ -37,6 +37,7 @@ _PHRASES = (
 )
 _CALLEE = re.compile(r"(?:(\w+)\.)?(\w+)$")
 USUAL_ALIASES = {"FSDP": "FullyShardedDataParallel", "DDP": "DistributedDataParallel"}
+TELLING_NAME = re.compile(r"_|[a-z0-9][A-Z0-9]|\w{10}")  # of several words, or a long one
 OTHER_FRAMEWORKS = re.compile("tensorflow|keras|paddle|mindspore|tinygrad")
 SPEAKS_OF_TORCH = re.compile(r"torch|\b(?:F|nn|T|transforms)\.|Tensor")
 # Python names the class in such a message from 3.10 on, and no earlier torch runs on that.
@@ -171,7 +172,7 @@ def _keywords(callee: str, keyword: str, context: str) -> Iterator[_Candidate]:
         names = [function, *(f"{owner}.{function}" for owner in ("Module", "Optimizer", "Tensor"))]
     for name in names:
         # Other libraries have a `load` or a `Resize` too.
-        if SPEAKS_OF_TORCH.search(context) or "_" in name + keyword or re.search("[a-z0-9][A-Z0-9]", name):
+        if SPEAKS_OF_TORCH.search(context) or "_" in keyword or TELLING_NAME.search(name):
             for package in ("torch", "aten", *PACKAGES[1:]):
                 signature = f"{package}:{name}{CALL}"
                 shown = f"the keyword {keyword} of {name}()"
