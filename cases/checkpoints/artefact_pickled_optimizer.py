@@ -2,6 +2,7 @@
 
 Early releases pickled an optimizer without its defaults. From 1.13 unpickling adds an option to them, and
 fails when they are absent. A checkpoint that holds such an optimizer cannot be opened even for its weights.
+1.12.0 leaves a flag of its own out of the pickle, and fails at the next step on a GPU.
 """
 
 import pickle
@@ -14,9 +15,11 @@ CASE = Case(
     sources=[
         "https://github.com/DAI-Lab/SteganoGAN/issues/90",
         "https://github.com/pytorch/pytorch/pull/83588",
+        "https://github.com/pytorch/pytorch/issues/81700",
+        "https://github.com/pytorch/pytorch/pull/80345",
     ],
     fix="Save optimizer.state_dict(), and load it into an optimizer that the code builds. "
-    "Convert an existing file on torch 1.12 or older.",
+    "Convert an existing file on torch 1.12.1, or on 1.11 or older.",
     right=[0.8],
     expect={
         "<1.1 -> >=1.13": raises(
@@ -28,6 +31,7 @@ CASE = Case(
     other_causes="A subclass or wrapper of an optimizer never called Optimizer.__init__.",
     devices=["cpu"],
     ignore_warnings=["You are using `torch.load` with `weights_only=False`", "TypedStorage is deprecated"],
+    reported=["'AdamW?' object has no attribute '_warned_capturable_if_run_uncaptured'"],
 )
 
 

@@ -18,6 +18,8 @@ CASE = Case(
         "https://github.com/pytorch/vision/issues/1943",
         "https://github.com/pytorch/pytorch/issues/42724",
         "https://github.com/open-mmlab/mmpretrain/issues/74",
+        "https://github.com/ultralytics/yolov5/issues/1079",
+        "https://github.com/divelab/MoleculeX/issues/10",
     ],
     fix="For an old release, save the file again on a newer one with _use_new_zipfile_serialization=False. "
     "For 2.16, load an old file that you trust with weights_only=False, and save it again.",
@@ -30,7 +32,10 @@ CASE = Case(
         "<1.6 -> >=2.16": raises("UnpicklingError", "with a checkpoint that is not in the zipfile format"),
         "* -> *": works(),
     },
-    reported=[r"Only one file\(not dir\) is allowed in the zipfile"],
+    reported=[
+        r"Only one file\(not dir\) is allowed in the zipfile",
+        "version_ <= kMaxSupportedFileFormatVersion INTERNAL ASSERT FAILED at .{0,60}inline_container.cc:132",
+    ],
     devices=["cpu"],
     ignore_warnings=["You are using `torch.load` with `weights_only=False`"],
 )

@@ -14,6 +14,7 @@ CASE = Case(
         "https://github.com/woct0rdho/triton-windows/issues/158",
         "https://github.com/pytorch/pytorch/issues/127271",
         "https://github.com/Comfy-Org/ComfyUI/issues/7106",
+        "https://github.com/vllm-project/vllm/issues/21028",
     ],
     fix="Install the series of Triton that your torch requires on Linux, such as 3.2 for torch 2.6, 3.3 "
     "for 2.7 and 3.4 for 2.8. triton-windows has the same numbers.",
@@ -27,7 +28,10 @@ CASE = Case(
         ),
         ">=2.9": works(),
     },
-    reported=[r"cannot import name 'AttrsDescriptor' from 'triton\.(compiler|backends)\.compiler'"],
+    reported=[
+        r"cannot import name 'AttrsDescriptor' from 'triton\.(compiler|backends)\.compiler'",
+        "'CompiledKernel' has no attribute 'launch_enter_hook'",
+    ],
     needs_modules=["triton"],
     slow=True,
     devices=["cpu"],

@@ -9,13 +9,18 @@ import torch
 from pytest_torchcompat.corpus import Case, raises, works
 
 CASE = Case(
-    sources=["https://github.com/OpenNMT/OpenNMT-py/issues/403"],
+    sources=[
+        "https://github.com/OpenNMT/OpenNMT-py/issues/403",
+        "https://github.com/jadore801120/attention-is-all-you-need-pytorch/issues/56",
+        "https://github.com/IBM/pytorch-seq2seq/issues/136",
+    ],
     fix="Keep statistics as Python numbers: loss.item() / count.item().",
     right=1.5,
     expect={
         "<1.3": raises("RuntimeError", r"expected (type|backend|device) .*Float.* but got .*Long"),
         ">=1.3": works(),
     },
+    reported=[r"FloatTensor but found type torch\.(cuda\.)?LongTensor for argument #[23] 'other'"],
 )
 
 

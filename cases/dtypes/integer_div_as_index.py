@@ -18,6 +18,7 @@ CASE = Case(
         "https://github.com/THUDM/KOBE/issues/36",
         "https://github.com/luo3300612/image-captioning-DLCT/issues/14",
         "https://github.com/huggingface/transformers/pull/18165",
+        "https://github.com/zhangxuying1004/RSTNet/issues/29",
     ],
     fix='Divide with torch.div(flat_index, size, rounding_mode="floor"), or with //.',
     right=[10, 30],
@@ -37,7 +38,7 @@ CASE = Case(
     },
     reported=[
         r"tensors used as indices must be long, (int, )?byte or bool tensors",
-        r"gather_out_cuda\(\): Expected dtype int64 for index",
+        r"gather(_out_(cuda|cpu))?\(\): Expected dtype int64 for index",
         r"\"index_select_out_cuda_impl\" not implemented for 'Float'",
     ],
     clues=[r"[Bb]eam|prev_?[Kk]|prev_word_inds"],

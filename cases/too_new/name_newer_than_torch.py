@@ -10,11 +10,24 @@ import torch
 from pytest_torchcompat.corpus import Case, raises, works
 
 CASE = Case(
-    sources=["https://github.com/DevinKreuzer/SAN/issues/5", "https://github.com/YuanGongND/ast/issues/68"],
+    sources=[
+        "https://github.com/DevinKreuzer/SAN/issues/5",
+        "https://github.com/YuanGongND/ast/issues/68",
+        "https://github.com/hiyouga/LlamaFactory/issues/2986",
+        "https://github.com/huggingface/peft/pull/1630",
+        "https://github.com/KevinMusgrave/pytorch-metric-learning/issues/67",
+        "https://github.com/pytorch/pytorch/issues/5729",
+        "https://github.com/pytorch/pytorch/issues/15375",
+    ],
     fix="Upgrade torch to a release that has the name, or pin the package that uses it to an older version.",
     right=1.0,
     expect={"<1.7": raises("AttributeError", "module 'torch' has no attribute 'nansum'"), ">=1.7": works()},
     other_causes="The object is another library's of that name, or this build of torch leaves the part out.",
+    reported=[
+        r"'torch\.dtype' object has no attribute 'itemsize'",
+        r"where\(\) missing 2 required positional arguments?: 'input', 'other'",
+        r"Can't get attribute '_rebuild_(tensor_v2|parameter)' on <module 'torch\._utils'",
+    ],
 )
 
 

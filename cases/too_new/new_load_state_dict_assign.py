@@ -13,6 +13,7 @@ CASE = Case(
         "https://github.com/urchade/GLiNER/issues/7",
         "https://github.com/Nixtla/neuralforecast/issues/986",
         "https://github.com/pytorch/tutorials/pull/2519",
+        "https://github.com/ggml-org/llama.cpp/issues/4319",
     ],
     fix="Upgrade to torch 2.1, or drop assign and mmap and build the model on a real device, not on meta.",
     right=[[1.0, 1.0]],
@@ -20,7 +21,10 @@ CASE = Case(
         "<2.1": raises("TypeError", r"load_state_dict\(\) got an unexpected keyword argument 'assign'"),
         ">=2.1": works(),
     },
-    reported=[r"'mmap' is an invalid keyword argument for (Unpickler|load)\(\)"],
+    reported=[
+        r"'mmap' is an invalid keyword argument for (Unpickler|load)\(\)",
+        r"Unpickler\.__init__\(\) got an unexpected keyword argument 'mmap'",
+    ],
     other_causes="An override of load_state_dict that lacks this argument fails so on any release.",
 )
 
