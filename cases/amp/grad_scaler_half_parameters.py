@@ -15,6 +15,8 @@ CASE = Case(
         "https://github.com/mk-minchul/AdaFace/issues/127",
         "https://github.com/Facico/Chinese-Vicuna/issues/168",
         "https://github.com/lyhue1991/torchkeras/issues/91",
+        "https://github.com/pytorch/pytorch/issues/127176",
+        "https://github.com/InternLM/xtuner/issues/960",
     ],
     fix="Keep every parameter that requires grad in float32. Frozen ones may stay in float16.",
     right=[0.5],
@@ -24,6 +26,11 @@ CASE = Case(
     },
     fix_works_on=">=2.3",
     devices=["cpu"],
+    reported=[
+        "\"_amp_foreach_non_finite_check_and_unscale_cuda\" not implemented for 'BFloat16'",
+    ],
+    other_causes="The weights are bfloat16, which needs no scaler: train without one, as with bf16=True in"
+    " place of fp16=True.",
 )
 
 

@@ -20,6 +20,8 @@ CASE = Case(
         "https://github.com/bitsandbytes-foundation/bitsandbytes/issues/1559",
         "https://github.com/bitsandbytes-foundation/bitsandbytes/issues/862",
         "https://github.com/bitsandbytes-foundation/bitsandbytes/issues/1614",
+        "https://github.com/tloen/alpaca-lora/issues/46",
+        "https://github.com/bitsandbytes-foundation/bitsandbytes/pull/1615",
     ],
     fix="Upgrade the package to a build for this torch and its CUDA, or install a torch for which "
     "the package's folder has a library.",
@@ -30,6 +32,9 @@ CASE = Case(
         r"Cannot load Graphbolt C\+\+ library",
         "CUDA Setup failed despite (GPU|CUDA) being available",
         "Could not find the bitsandbytes CUDA binary at",
+        r"libbitsandbytes_cpu\.so: undefined symbol: c(get_col_row_stats|(de)?quantize)",
+        "undefined symbol: cget_col_row_stats",
+        "not available in CPU-only version of bitsandbytes",
     ],
     other_causes="The library is there, but the CUDA libraries that it needs are not found. Old releases "
     "of bitsandbytes have none for Windows.",

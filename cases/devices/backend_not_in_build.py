@@ -13,6 +13,9 @@ CASE = Case(
         "https://github.com/jankais3r/LLaMA_MPS/issues/6",
         "https://github.com/s-kostyaev/reranker/issues/4",
         "https://github.com/roboflow/sports/issues/12",
+        "https://github.com/pytorch/pytorch/issues/139425",
+        "https://github.com/pytorch/pytorch/issues/164943",
+        "https://github.com/pytorch/pytorch/issues/77748",
     ],
     fix="Choose the device by asking its is_available(), as in torch.backends.mps.is_available(), and fall "
     'back to "cpu". If the machine has that GPU, install the build of torch for it.',
@@ -25,8 +28,14 @@ CASE = Case(
             "PyTorch is not linked with support for xpu devices|Torch not compiled with XPU enabled",
         ),
     },
-    reported=["PyTorch is not linked with support for mps devices"],
+    reported=[
+        "PyTorch is not linked with support for mps devices",
+        r"The MPS backend is supported on [mM]acOS \d",
+        r"Could not run 'aten::empty(_strided|\.memory_format)' with arguments from the '(MPS|XPU)' backend",
+    ],
     devices=["cpu"],
+    other_causes="The build has MPS, but macOS is too old for it. Upgrade macOS or take an older torch. "
+    "The message may name too low a version: 2.5 says 12.3 and needs 13.",
 )
 
 

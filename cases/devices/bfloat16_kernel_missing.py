@@ -15,6 +15,9 @@ CASE = Case(
         "https://github.com/chijames/KERPLE/issues/5",
         "https://github.com/pytorch/pytorch/issues/123553",
         "https://github.com/alibaba/Tora/issues/34",
+        "https://github.com/pytorch/pytorch/issues/88536",
+        "https://github.com/pytorch/pytorch/issues/84989",
+        "https://github.com/pytorch/pytorch/issues/112575",
     ],
     fix="Upgrade torch, or run that operator in float32 and convert its result back.",
     right=[1, 1, 4, 4],
@@ -27,6 +30,8 @@ CASE = Case(
     reported=[
         "\"(triu_tril_cuda_template|max_all_cuda)\" not implemented for 'BFloat16'",
         "\"(erfinv|replication_pad1d)_cuda\" not implemented for 'BFloat16'",
+        "\"grid_sampler_[23]d(_backward)?_cuda\" not implemented for 'BFloat16'",
+        r"upsample_\w+. not implemented for 'BFloat16'",
     ],
     devices=["cpu"],
 )

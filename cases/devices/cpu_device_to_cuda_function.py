@@ -13,11 +13,15 @@ CASE = Case(
         "https://github.com/AUTOMATIC1111/stable-diffusion-webui/issues/2733",
         "https://github.com/tloen/alpaca-lora/issues/216",
         "https://github.com/bitsandbytes-foundation/bitsandbytes/issues/1791",
+        "https://github.com/microsoft/DirectML/issues/597",
     ],
     fix='Make the call only if device.type == "cuda". If a library makes it, keep its layers on the GPU.',
     right=2.0,
     expect={"*": raises("ValueError", "Expected a cuda device, but got: cpu")},
     devices=["cpu"],
+    reported=[
+        "Expected a cuda device, but got: (privateuseone|mps|xpu)",
+    ],
 )
 
 

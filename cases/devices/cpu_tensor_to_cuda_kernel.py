@@ -10,13 +10,28 @@ import torch
 from pytest_torchcompat.corpus import Case, raises, unavailable
 
 CASE = Case(
-    sources=["https://github.com/justanhduc/graphx-conv/issues/11"],
+    sources=[
+        "https://github.com/justanhduc/graphx-conv/issues/11",
+        "https://github.com/txchen-USTC/MiM-ISTD/issues/14",
+        "https://github.com/facebookresearch/detectron2/issues/624",
+        "https://github.com/AnswerDotAI/ModernBERT/issues/152",
+        "https://github.com/jy-yuan/KIVI/issues/24",
+    ],
     fix="Move each batch to the model's device: batch.to(next(model.parameters()).device).",
     right=[4],
     expect={
         "<1.12": unavailable("No module named 'torch.library'"),
         ">=1.12": raises("NotImplementedError", r"Could not run '\S+' with arguments from the 'CPU' backend"),
     },
+    reported=[
+        r"RuntimeError: [\w.]{1,40} must be a CUDA tensor",
+        r"Expected \w+\.is_cuda\(\) to be true, but got false",
+        "RuntimeError: Not implemented on (the )?CPU",
+        r"Pointer argument \(at \d+\) cannot be accessed from Triton",
+    ],
+    other_causes="The model itself is on the CPU, or was offloaded there, and the extension cannot run "
+    "without a GPU. Triton also says this of a tensor on another GPU than the current one: "
+    "call it under torch.cuda.device(tensor.device).",
 )
 
 

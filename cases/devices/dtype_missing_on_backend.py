@@ -15,6 +15,16 @@ CASE = Case(
         "https://github.com/easydiffusion/easydiffusion/issues/1746",
         "https://github.com/oobabooga/textgen/issues/5216",
         "https://github.com/karpathy/nanoGPT/pull/277",
+        "https://github.com/vllm-project/vllm/issues/1157",
+        "https://github.com/tatsu-lab/stanford_alpaca/issues/133",
+        "https://github.com/Linaqruf/kohya-trainer/issues/246",
+        "https://github.com/QwenLM/Qwen3/issues/710",
+        "https://github.com/ToTheBeginning/PuLID/issues/115",
+        "https://github.com/sgl-project/sglang/issues/5871",
+        "https://github.com/triton-lang/triton/issues/4319",
+        "https://github.com/meta-pytorch/float8_experimental/issues/197",
+        "https://github.com/intel/torch-xpu-ops/issues/1742",
+        "https://github.com/vladmandic/sdnext/issues/2011",
     ],
     fix="Convert before moving, as in tensor.float().to(device). Load float8 and bfloat16 checkpoints as "
     "float16 or float32, and keep steps that need float64 on the CPU.",
@@ -29,9 +39,20 @@ CASE = Case(
         r"Trying to convert \w+ to the MPS backend but it does not have support for that dtype",
         "BFloat16 is not supported on MPS",
         "Current CUDA Device does not support bfloat16",
+        "Bfloat16 is only supported on GPUs with compute capability of at least 8",
+        "Your setup doesn't support bf16/gpu",
+        r"bf16 mixed precision requires PyTorch >= 1\.10 and a supported device",
+        "cutlassF: no kernel found to launch",
+        r"bf16 is only supported on A100\+ GPUs(?!.{0,3000}wasn't build with CUDA)",
+        r"type fp8e\w+ not supported in this architecture",
+        "fp8e4nv data type is not supported on CUDA arch",
+        "_scaled_mm is only supported on (CUDA )?devices with compute capability",
+        "Required aspect fp64 is not supported on the device",
+        r"The GPU device does not support Double \(Float64\) operations",
     ],
     other_causes="An NVIDIA GPU from before Ampere has no bfloat16 either. Give autocast float16 unless "
-    "torch.cuda.is_bf16_supported().",
+    "torch.cuda.is_bf16_supported(). float8 needs compute capability 8.9. Intel's Arc A cards"
+    " have no float64.",
     devices=["cpu"],
 )
 

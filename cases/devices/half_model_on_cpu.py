@@ -21,6 +21,8 @@ CASE = Case(
         "https://github.com/pytorch/pytorch/issues/142368",
         "https://github.com/pytorch/pytorch/issues/54774",
         "https://github.com/Vchitect/Latte/issues/23",
+        "https://github.com/open-mmlab/mmdetection/issues/2951",
+        "https://github.com/pytorch/vision/issues/2833",
     ],
     fix="Call model.float() when the device is the CPU. If a GPU was meant, "
     "find out why the model is not on it.",
@@ -40,6 +42,8 @@ CASE = Case(
         "softmax_lastdim_kernel_impl\" not implemented for 'Half'",
         "_cpu\" not implemented for 'Half'",
         r"Pipelines loaded with `\w*dtype=torch\.float16` cannot run with `cpu` device",
+        "\"unfolded2d_(copy|acc)\" not implemented for 'Half'",
+        r"_th_\w+ not supported on CPUType for Half",
     ],
 )
 

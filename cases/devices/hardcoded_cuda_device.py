@@ -12,8 +12,17 @@ CASE = Case(
     sources=[
         "https://github.com/justanhduc/graphx-conv/issues/11",
         "https://github.com/RangiLyu/nanodet/issues/216",
+        "https://github.com/galsang/BIMPM-pytorch/issues/6",
+        "https://github.com/ACEsuit/mace/issues/600",
+        "https://github.com/PKU-YuanGroup/Video-LLaVA/issues/22",
+        "https://github.com/yhlleo/DeepSegmentor/issues/31",
+        "https://github.com/lllyasviel/Fooocus/issues/2169",
+        "https://github.com/yerfor/GeneFacePlusPlus/issues/192",
+        "https://github.com/lshqqytiger/stable-diffusion-webui-amdgpu/issues/340",
     ],
-    fix='Choose once, with "cuda" if torch.cuda.is_available() else "cpu", and pass that device around.',
+    fix='Choose once, with "cuda" if torch.cuda.is_available() else "cpu", and pass that device '
+    "around. If the machine has a GPU, install a build for it, and update its driver and "
+    "reboot.",
     right=2.0,
     expect={
         "*": raises(
@@ -22,9 +31,20 @@ CASE = Case(
             "|no CUDA-capable device is detected|CUDA driver version is insufficient",
         )
     },
-    reported=["The NVIDIA driver on your system is too old"],
+    reported=[
+        "The NVIDIA driver on your system is too old",
+        "Cannot initialize CUDA without ATen_cuda library",
+        "PyTorch is not linked with support for cuda devices",
+        r"Could not run 'aten::empty(_strided|\.memory_format)' with arguments from the 'CUDA' backend",
+        "RuntimeError: Torch is not able to use GPU",
+        r"might have already set an error\? Error 80[34]:",
+        r"Unexpected error from cudaGetDeviceCount\(\)\. Error 80[34]:",
+        "(Runtime|Accelerator)Error: CUDA error: the provided PTX was compiled with an unsupported toolchain",
+    ],
     other_causes="The machine has a GPU, but torch is a CPU build, or is built for a newer CUDA than the "
-    "driver runs. Install a build that suits the driver.",
+    "driver runs. Install a build that suits the driver. Errors 803 and 804 and the one about "
+    "PTX mean that the driver is too old or half updated. A saved model may name CUDA "
+    "itself: load it with map_location.",
     expect_on={"cuda": {"*": works()}},
 )
 

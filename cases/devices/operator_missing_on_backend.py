@@ -18,6 +18,13 @@ CASE = Case(
         "https://github.com/pytorch/pytorch/issues/134416",
         "https://github.com/pytorch/pytorch/issues/97109",
         "https://github.com/pytorch/pytorch/issues/143864",
+        "https://github.com/pytorch/pytorch/issues/77754",
+        "https://github.com/pytorch/pytorch/issues/154615",
+        "https://github.com/pytorch/pytorch/issues/125098",
+        "https://github.com/pytorch/pytorch/issues/94515",
+        "https://github.com/intel/ipex-llm/issues/11666",
+        "https://github.com/pytorch/pytorch/issues/90986",
+        "https://github.com/pytorch/pytorch/issues/95734",
     ],
     fix="Run that step on a dense CPU tensor, with .cpu() or .to_dense(), or try a newer torch. For dense "
     "tensors on MPS, set PYTORCH_ENABLE_MPS_FALLBACK=1 before importing torch.",
@@ -37,9 +44,18 @@ CASE = Case(
         "Output channels > 65536 not supported at the MPS device",
         "MPS does not support cumsum op with int64 input",
         "Adaptive pool MPS: (in|out)put sizes must be divisible by (in|out)put sizes",
+        r"Could not run 'aten::(?!empty)[\w.]+' with arguments from the '(MPS|XPU|PrivateUse1)' backend",
+        r"The operator '[\w:.]+' is not currently implemented for the XPU device",
+        r"Could not run 'quantized::[\w.]+' with arguments from the '(CUDA|QuantizedCUDA|MPS)' backend",
+        "ConvTranspose 3D is not supported on MPS",
+        r"MPS: Unsupported \w+ (padding mode|interpolation)",
+        r"MPS does not support \S+ ops? with int64 input",
+        r"MPS device does not support \w+ for non-float inputs",
+        r"new\(\): expected key in DispatchKeySet\(.{0,120}\) but got: PrivateUse1",
     ],
-    other_causes="MPS has the operator, but not for this size or dtype. The fallback variable does not help "
-    "there, so move that step to the CPU.",
+    other_causes="MPS has the operator, but not for this size or dtype. The fallback variable does not "
+    "help there, so move that step to the CPU. Intel's GPUs and DirectML lack operators too, "
+    "and a model from torch's own quantization runs on the CPU.",
     devices=["cpu"],
 )
 

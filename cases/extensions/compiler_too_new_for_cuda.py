@@ -16,9 +16,12 @@ CASE = Case(
         "https://github.com/mit-han-lab/torchsparse/issues/189",
         "https://github.com/Turoad/lanedet/issues/77",
         "https://github.com/pyg-team/pytorch_geometric/issues/170",
+        "https://github.com/TencentARC/BrushEdit/issues/17",
+        "https://github.com/pytorch/vision/pull/8492",
     ],
     fix="Install a compiler within the range in the message and name it, as in CC=gcc-11 "
-    "CXX=g++-11. Or move to a torch for a newer CUDA.",
+    "CXX=g++-11. Or move to a torch for a newer CUDA. On Windows, select an older MSVC "
+    "toolset. CUDA 11.8 and 12.1 refuse Visual Studio 2022 from 17.10 on.",
     right=True,
     expect={
         "<1.13": unavailable("torch_version|_check_cuda_version"),
@@ -27,7 +30,10 @@ CASE = Case(
         ">=2.11,<2.15": raises("RuntimeError", "is greater than the maximum required version by CUDA"),
         ">=2.15": works(),
     },
-    reported=[r"unsupported GNU version! gcc versions later than [\d.]+ are not supported"],
+    reported=[
+        r"unsupported GNU version! gcc versions later than [\d.]+ are not supported",
+        "unsupported Microsoft Visual Studio version! Only the versions between",
+    ],
     ignore_warnings=["version bounds defined for CUDA"],
     needs_modules=["nvidia", "setuptools"],
     devices=["cpu"],

@@ -19,6 +19,8 @@ CASE = Case(
         "https://github.com/open-mmlab/mmcv/issues/204",
         "https://github.com/NVIDIA/apex/issues/499",
         "https://github.com/pyg-team/pytorch_geometric/issues/478",
+        "https://github.com/facebookresearch/detectron2/issues/538",
+        "https://github.com/facebookresearch/maskrcnn-benchmark/issues/614",
     ],
     fix="Install the extension's wheel for this torch and CUDA. Or delete its build folder and rebuild with "
     "CUDA_HOME set, FORCE_CUDA=1 and pip's --no-cache-dir --no-build-isolation.",
@@ -35,9 +37,13 @@ CASE = Case(
         r"ms_deform_attn.{0,400}name '_C' is not defined",
         r"No module named 'mmcv\._ext'",
         r"No module named '(fused_layer_norm_cuda|torch_scatter\.scatter_cuda)'",
+        "cannot import name '_C' from '(detectron2|maskrcnn_benchmark|pytorch3d|sam2|groundingdino)'",
+        "from (detectron2|maskrcnn_benchmark) import _C.{0,60}cannot import name '?_C",
     ],
     other_causes="GroundingDINO gives its warning whenever its extension fails to import, for any reason. "
-    "mmcv-lite, mmcv 1.x without -full, and apex without --cuda_ext compile nothing at all.",
+    "mmcv-lite, mmcv 1.x without -full, and apex without --cuda_ext compile nothing at all. "
+    "If _C cannot be imported, it was never built for this Python, or a folder of sources "
+    "hides the installed package.",
     devices=["cpu"],
 )
 

@@ -17,6 +17,8 @@ CASE = Case(
         "https://github.com/hcnoh/gail-pytorch/issues/5",
         "https://github.com/zai-org/ChatGLM-6B/issues/921",
         "https://github.com/mattyamonaca/layerdivider/issues/45",
+        "https://github.com/pytorch/pytorch/issues/157381",
+        "https://github.com/pytorch/pytorch/issues/90692",
     ],
     fix="Take the toolkit's folder off LD_LIBRARY_PATH, or off PATH on Windows, or install the "
     "build of torch for the toolkit's version.",
@@ -32,6 +34,7 @@ CASE = Case(
         r"symbol _*nvJitLink\w+,? version libnvJitLink",
         r"symbol:? cublasLt\w+,? version libcublasLt\.so",
         r"WinError 127\].{0,300}torch[/]?lib[/]?cu(blas|sparse|solver)\w*\.dll",
+        r"libtorch\w*\.so: (undefined symbol:|symbol) cu\w+,? version libcu(pti|sparse|blas|dart|solver)\.so",
     ],
     other_causes="The nvidia-* packages in the environment are of mixed versions, or conda's cudatoolkit "
     "lies beside them.",

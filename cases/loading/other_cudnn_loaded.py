@@ -17,6 +17,7 @@ CASE = Case(
         "https://github.com/ultralytics/ultralytics/issues/10203",
         "https://github.com/bmaltais/kohya_ss/issues/486",
         "https://github.com/haofanwang/inswapper/issues/13",
+        "https://github.com/pytorch/pytorch/issues/185512",
     ],
     fix="Take the other cuDNN off LD_LIBRARY_PATH, or off PATH on Windows, and import torch "
     "before other frameworks. If nvidia-cudnn-* was changed, reinstall torch.",
@@ -29,6 +30,7 @@ CASE = Case(
         r"libcudnn_\w+\.so\.\d: (undefined symbol:|symbol) \w{1,400},? version libcudnn_",
         r"WinError 127\].{0,300}torch[/]?lib[/]?cudnn\w*\.dll",
         r"procedure could not be found\. Error loading .{0,240}torch[/]?lib[/]?cudnn\w*\.dll",
+        "CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH",
     ],
     needs_modules=["nvidia"],
     needs_compiler=True,

@@ -13,6 +13,7 @@ CASE = Case(
         "https://github.com/ML4ITS/mtad-gat-pytorch/issues/23",
         "https://github.com/yuanyuanli85/Fast_Human_Pose_Estimation_Pytorch/issues/7",
         "https://github.com/xiaobai1217/RepetitionCounting/issues/12",
+        "https://github.com/pkuliyi2015/sd-webui-stablesr/issues/55",
     ],
     fix="Move both, and keep the batch's copy: model.to(device); batch = batch.to(device).",
     right=[1, 1, 2],
@@ -27,6 +28,7 @@ CASE = Case(
         r"Input and (parameter|hidden) tensors are not at the same device",
         r"module must have its parameters and buffers on device cuda:\d+ \(device_ids\[0\]\) "
         "but found one of them on device: cpu",
+        r"input\(device='\S{3,8}\) and weight\(device=\S{3,9}\) must be on the same device",
     ],
     devices=["cuda"],
 )

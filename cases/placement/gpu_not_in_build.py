@@ -14,9 +14,17 @@ CASE = Case(
         "https://github.com/pytorch/pytorch/issues/167244",
         "https://github.com/Comfy-Org/ComfyUI/pull/16438",
         "https://github.com/AUTOMATIC1111/stable-diffusion-webui/issues/3003",
+        "https://github.com/pytorch/pytorch/issues/87595",
+        "https://github.com/sczhou/CodeFormer/issues/167",
+        "https://github.com/pytorch/pytorch/issues/164346",
+        "https://github.com/pytorch/pytorch/issues/73534",
+        "https://github.com/pytorch/pytorch/issues/179865",
+        "https://github.com/dmMaze/BallonsTranslator/issues/1148",
     ],
-    fix="Look for the card's sm_ number in torch.cuda.get_arch_list(), and install a build that has it: "
-    "cu128 or later for the RTX 50 series, cu126 or earlier for the GTX 10 series.",
+    fix="Look for the card's sm_ number in torch.cuda.get_arch_list(), and install a build that "
+    "has it: cu128 or later for the RTX 50 series, cu126 or earlier for the GTX 10 series. "
+    "The RTX 40 series is safest on cu118 or later. For an AMD card, look for its gfx number there, "
+    "or set HSA_OVERRIDE_GFX_VERSION to a close relative, such as 10.3.0 or 11.0.0.",
     right=True,
     expect={"<2.7": differs(False), ">=2.7": undefined()},
     reported=[
@@ -26,6 +34,11 @@ CASE = Case(
         "The minimum cuda capability supported by this library is",
         "The current PyTorch install supports CUDA capabilities",
         r"(cuda runtime error \(\d+\) :|CUDA error:) invalid device function",
+        "nvrtc: error: invalid value for --gpu-architecture",
+        "HIP error: invalid device function",
+        r"is for sm\d+(-sm\d+)?, but was built for sm37",
+        "hipErrorNoBinaryForGpu",
+        r"rocBLAS error: Cannot read .{0,240}TensileLibrary\.dat",
     ],
     other_causes="A compiled extension, and not torch itself, was built without this GPU's generation.",
     needs_modules=["nvidia"],
