@@ -11,6 +11,10 @@ from pytest_torchcompat.corpus import Case, raises, works
 
 CASE = Case(
     sources=[
+        "https://github.com/lm-sys/FastChat/issues/2809",
+        "https://github.com/HKUNLP/icl-ceil/issues/1",
+        "https://github.com/tencent-ailab/IP-Adapter/issues/41",
+        "https://github.com/huggingface/accelerate/pull/3394",
         "https://github.com/DevinKreuzer/SAN/issues/5",
         "https://github.com/YuanGongND/ast/issues/68",
         "https://github.com/hiyouga/LlamaFactory/issues/2986",
@@ -24,6 +28,11 @@ CASE = Case(
     expect={"<1.7": raises("AttributeError", "module 'torch' has no attribute 'nansum'"), ">=1.7": works()},
     other_causes="The object is another library's of that name, or this build of torch leaves the part out.",
     reported=[
+        # A library may check for itself, and refuse in its own words.
+        r"Error: [^:]{0,100}[Rr]equires? (Py|py)?[Tt]orch (version)? >= v?[12]\.\d(?![\w.]{0,8},<)",
+        r"Error: [^:]{0,100}[Rr]equires? (Py)?[Tt]orch [12]\.[\d.]+ or (later|newer|higher|above)",
+        r"requires PyTorch [\d.]+, to use it, please upgrade PyTorch",
+        r"FSDP2? requires PyTorch >= \d",
         r"'torch\.dtype' object has no attribute 'itemsize'",
         r"where\(\) missing 2 required positional arguments?: 'input', 'other'",
         r"Can't get attribute '_rebuild_(tensor_v2|parameter)' on <module 'torch\._utils'",
