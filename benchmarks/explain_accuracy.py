@@ -1,6 +1,7 @@
 """Scores `explain` on public reports that no case cites, and lists each answer that differs from its label.
 
-In explain_reports.jsonl, `right` names the cases that would be a right first answer. It is
+No pattern was tuned on explain_unseen.jsonl. Some were on explain_reports.jsonl, which guards against
+answers that get worse. In both, `right` names the cases that would be a right first answer. It is
 model-labelled, as are `kind` and `cause`. Each `log` is quoted from the report at its `url`,
 with personal home folders renamed to `user`.
 """
@@ -14,18 +15,24 @@ from pytest_torchcompat._driver.atlas.log_reader import read_pieces
 from pytest_torchcompat._driver.atlas.log_search import search_log
 from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
 
-matcher = corpus_matcher()
-cited = {source for file in matcher.files.values() for source in file.case.sources}
-counts: dict[str, Counter[str]] = {}
-for line in Path(__file__).with_name("explain_reports.jsonl").read_text(encoding="utf-8").splitlines():
-    report = json.loads(line)
-    if report["url"] in cited:
-        continue
-    matches = search_log(read_pieces(io.BytesIO(report["log"].encode()), "log"), matcher).matches
-    answer = matches[0].file.id if matches else ""
-    verdict = "no match" if not answer else "right" if answer in report["right"] else "false"
-    counts.setdefault(report["kind"], Counter())[verdict] += 1
-    if verdict == "false" or (verdict == "no match" and report["kind"] != "negative"):
-        print(f"{verdict}: {report['url']} {answer}")
-for kind, tally in counts.items():
-    print(f"{kind}: {tally['right']} right, {tally['false']} false, {tally['no match']} with no match")
+
+def score(path: Path) -> None:
+    matcher = corpus_matcher()
+    cited = {source for file in matcher.files.values() for source in file.case.sources}
+    counts: dict[str, Counter[str]] = {}
+    for report in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
+        if report["url"] in cited:
+            continue
+        matches = search_log(read_pieces(io.BytesIO(report["log"].encode()), "log"), matcher).matches
+        answer = matches[0].file.id if matches else ""
+        verdict = "no match" if not answer else "right" if answer in report["right"] else "false"
+        counts.setdefault(report["kind"], Counter())[verdict] += 1
+        if verdict == "false" or (verdict == "no match" and report["kind"] != "negative"):
+            print(f"  {verdict}: {report['url']} {answer}")
+    for kind, tally in counts.items():
+        print(f"{kind}: {tally['right']} right, {tally['false']} false, {tally['no match']} with no match")
+
+
+for name in ("explain_reports.jsonl", "explain_unseen.jsonl"):
+    print(f"\n{name}")
+    score(Path(__file__).with_name(name))
