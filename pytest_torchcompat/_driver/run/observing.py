@@ -34,7 +34,7 @@ class _Table(NamedTuple):
 
 _TABLES = (
     _Table(FILE_NAME, "list_names", (*PACKAGES[1:], "pillow", "requests", "six"), Release(1, 0)),
-    _Table(CUDA_GAPS, "list_cuda_gaps", ("expecttest",), Release(2, 0)),
+    _Table(CUDA_GAPS, "list_cuda_gaps", ("expecttest", "pyyaml"), Release(2, 0)),
 )
 
 

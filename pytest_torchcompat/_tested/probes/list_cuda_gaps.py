@@ -13,7 +13,7 @@ import warnings
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    sys.path += sys.argv[2:]  # the tables import expecttest
+    sys.path += sys.argv[2:]  # what the tables import
     table = importlib.import_module("torch.testing._internal.common_methods_invocations").op_db
     lacking: dict[str, set[str]] = {}
     plain = {operator.name for operator in table if not operator.variant_test_name}
