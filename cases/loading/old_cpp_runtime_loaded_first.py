@@ -28,7 +28,7 @@ CASE = Case(
         "*": raises(
             "ImportError|OSError",
             r"version .?(GLIBCXX|CXXABI)_[\d.]+'? not found "
-            r"\(required by \S*/(torch/(lib/lib|_C)|nvidia/\w+/lib/lib)",
+            r"\(required by \S*(torch/(lib/lib|_C)|nvidia/\w+/lib/lib)",
         )
     },
     reported=[

@@ -14,7 +14,10 @@ from pytest_torchcompat._tested.cases.trial import Trial
 # CUDA builds say these about a machine with no GPU, whatever the idiom.
 _ABOUT_THE_MACHINE = ("CUDA initialization", "Can't initialize NVML")
 # Where a build or an environment happens to lie would make every observation unique.
-_FOLDERS = re.compile(r"(?<![\w:/.])(?:/[^\s/'\"]+)*/site-packages/|(?<![\w:/.])(?:/[\w.+-]+){2,}/")
+_FOLDERS = re.compile(
+    r"(?<![\w:/.])(?:/[^\s/'\"]+)*/site-packages/|(?<![\w:/.])(?:/[\w.+-]+){2,}/"
+    r"|(?:(?<=')|(?<=':))(?:/[\w.+-]+)+/"
+)
 _INCIDENTAL = re.compile(r" ?\(Triggered internally at .*| at 0x[0-9a-f]+")
 _EXCERPT = 260
 

@@ -62,12 +62,12 @@ UNEXPLAINED = [
     "No module named 'torchaudio'",
     "No module named 'torch.fx'; 'torch' is not a package",
     "module 'torch.utils' has no attribute 'tensorboard'",  # it was not imported
-    "module 'torch._C' has no attribute '_cuda_resetPeakMemoryStats'",  # a CPU build
+    "module 'torch._C' has no attribute '_cuda_getAllocatorBackend'",  # a CPU build
     "partially initialized module 'torch' has no attribute 'fx' (most likely due to a circular import)",
     "cannot import name 'Mish' from 'timm.layers'",
     "tensorflow/python/framework/ops.py: 'Tensor' object has no attribute 'tile'",
     f"grid_sample() {KEYWORD} 'align_corner'",
-    f"forward() {KEYWORD} 'average_attn_weights'",
+    f"forward() {KEYWORD} 'need_weights'",
     f"    data = yaml.load(file, mmap=True)\nTypeError: load() {KEYWORD} 'mmap'",
     f"    net = Net(3, dtype=kind)\nTypeError: __init__() {KEYWORD} 'dtype'",
     f"    torch.ones(1)\nTypeError: Linear.__init__() {KEYWORD} 'device'",  # too new a Python for a torch without it

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 from dataclasses import replace
 
 import pytest
@@ -145,3 +146,8 @@ def test_an_earlier_file_of_observations_gives_the_same_facts(tmp_path):
     content = {"schema": 1, "builds": [["cpu", "2.6.0", "2.6.0", "3.12.1"]], "spans": rows, "pairs": []}
     (tmp_path / "old.json").write_text(json.dumps(content))
     assert read_observations(tmp_path / "old.json").at("a", "cpu", Release(2, 6))[2:] == ("[1]", True)
+
+
+def test_no_observation_names_the_machine_that_made_it():
+    details = {seen.detail for row in OBSERVED.seen.values() for seen in row.values()}
+    assert [detail for detail in details if re.search("/(tmp|root|home)/", detail)] == []
