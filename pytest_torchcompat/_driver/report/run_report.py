@@ -175,8 +175,8 @@ class RunReport(Report):
         return [
             Section("Across releases", crossings, is_in_rows=True),
             Section("Failures", shortened(failures), is_in_rows=True),
-            Section("Notes", notes),
             no_verdict(doubts, _ADVICE),
+            Section("Notes", notes),
             *script_sections(self.labelled),
         ]
 

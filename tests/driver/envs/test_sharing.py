@@ -50,9 +50,16 @@ def copies_of_the_library(project):
 
 
 def test_both_sides_download_at_once_and_store_what_they_share_once(project, index):
-    both = threading.Barrier(2, timeout=60)
-    index.on_download = lambda path: "/torch-" in path and both.wait()
-    assert (gate(project).code, both.broken, copies_of_the_library(project)) == (0, False, 1)
+    second_began, overlapped = threading.Event(), []
+
+    def on_download(path):
+        if "/torch-2.6.0" in path:
+            second_began.set()
+        elif "/nvidia_library" in path and index.requests.count(path) == 2:  # the first was for its metadata
+            overlapped.append(second_began.wait(20))
+
+    index.on_download = on_download
+    assert (gate(project).code, overlapped, copies_of_the_library(project)) == (0, [True], 1)
     index.on_download = lambda path: None
 
     project.torchcompat("env", "remove", "2.5")
