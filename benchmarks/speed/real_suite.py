@@ -94,6 +94,7 @@ def _pytest(python: str, project: Path, **variables: str) -> Cost:
 def simulation(scratch: Path) -> Iterator[Row]:
     """RoMa's tests choose CUDA where they see it, and make many tiny calls: the worst case."""
     project = download("roma", "1.8.0", scratch)
+    (project / "__init__.py").unlink()  # pytest would import the archive's folder as a package
     chosen = (
         "--ignore=test/test_derivatives.py",
         "--ignore=test/test_procrustes_derivatives.py",
