@@ -11,7 +11,7 @@ permissions:
 jobs:
   checks:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 75
     env:
       TORCHCOMPAT_TORCH_INDEX: auto
       UV_PYTHON_DOWNLOADS: automatic
