@@ -112,7 +112,7 @@ class GateReport(Report):
         cause = self.causes.get(test.id)
         if cause is None:
             return Details(self.names.file(test.id), test.change, [*facts, Fact("error", test.error, True)])
-        facts += [Fact("at", str(cause.location)), cause_error(cause)._replace(is_code=True)]
+        facts += [Fact("at", str(cause.location)), cause_error(cause)]
         case = f"{cause.case}: {cause.title}" if cause.case else ""
         return Details(self.names.file(test.id), test.change, facts, summary=case, fix=cause.fix)
 

@@ -164,14 +164,16 @@ class RunReport(Report):
             for label, test in self._crossings
         ]
         failures = [self._failure(test, labels) for test, labels in self._failures]
-        doubts, notes = (
-            [
-                entry(f"{kind} torch {label}:", Fact("", text.strip()))
-                for label, cell in self.labelled
-                for text in getattr(cell, texts)
-            ]
-            for kind, texts in (("No verdict for", "doubts"), ("Note for", "notes"))
-        )
+        doubts = [
+            entry(f"No verdict for torch {label}:", Fact("", doubt.strip()))
+            for label, cell in self.labelled
+            for doubt in cell.doubts
+        ]
+        notes = [
+            entry(f"Note for torch {label}:", Fact("", note.strip()))
+            for label, cell in self.labelled
+            for note in cell.notes
+        ]
         return [
             Section("Across releases", crossings, is_in_rows=True),
             Section("Failures", shortened(failures), is_in_rows=True),

@@ -60,7 +60,8 @@ def resolver_entries(package: Package) -> list[Declared]:
 
 def pinned_indexes(package: Package, python: str) -> dict[str, dict[str, object]]:
     """The packages that must come from one named index, each with uv's table for that index."""
-    owners = [next(_workspace(package), package), package]  # a workspace's root speaks for its members
+    root = next(_workspace(package), package)  # a workspace's root speaks for its members
+    owners = [package] if root.folder == package.folder else [root, package]
     indexes: dict[Any, dict[str, object]] = {}
     for index in _other_indexes(package):
         learn_index(index["url"])

@@ -74,7 +74,7 @@ def _plain(member: str) -> str:
 
 
 def _is_common(member: str) -> bool:
-    return len(_homes_ever().get(member, [])) > _MOST_HOMES
+    return _count_of_homes()[member] > _MOST_HOMES
 
 
 def _place(series: Release) -> int:
@@ -136,12 +136,12 @@ def _present() -> _Present:
 
 
 @functools.lru_cache(maxsize=None)
-def _homes_ever() -> dict[str, list[str]]:
-    homes: dict[str, list[str]] = {}
-    for owner in filter(_is_module, corpus_names().rows):
-        for member in corpus_names().members(owner):
-            homes.setdefault(member, []).append(owner)
-    return homes
+def _count_of_homes() -> collections.Counter[str]:
+    """How many modules have ever had each member."""
+    names = corpus_names()
+    return collections.Counter(
+        member for owner in filter(_is_module, names.rows) for member in names.members(owner)
+    )
 
 
 def _is_module(owner: str) -> bool:
