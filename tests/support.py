@@ -20,6 +20,12 @@ import psutil
 
 REPOSITORY = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "pytest_torchcompat"]
+_VARIABLES = {
+    "COLUMNS": "80",
+    "TORCHCOMPAT_TORCH_INDEX": "default",
+    # It is installed for our own tests, and would double the time of each pytest that they start.
+    "PYTEST_ADDOPTS": "-p no:hypothesispytest",
+}
 
 
 def clean_environment(**extra):
@@ -29,7 +35,7 @@ def clean_environment(**extra):
         if not name.startswith(("PYTEST_", "TORCHCOMPAT_", "GITHUB_"))
         and name not in ("PYTHONPATH", "VIRTUAL_ENV", "FORCE_COLOR")
     }
-    return {**inherited, "COLUMNS": "80", "TORCHCOMPAT_TORCH_INDEX": "default", **extra}
+    return {**inherited, **_VARIABLES, **extra}
 
 
 def write_files(folder, files):

@@ -27,7 +27,7 @@ ALLOWED = {
     "_tested.intercept.import_hooks": "",
     "_tested.intercept.simulation.__init__": "_shared _tested.intercept",  # loaded before torch is
     "_tested.session": "_shared _tested.session _tested.intercept _tested.probes",
-    "_tested.cases": "_shared _tested.cases _tested.intercept _tested.session.children",
+    "_tested.cases": "_shared _tested.cases _tested.intercept _tested.session.children _tested.session.forks",
     "_tested.pytest_host": "_shared _tested pytest",
     "_tested.intercept.wrapping": "",
     "_tested.intercept.checkpoints": "_shared _tested.intercept",  # loaded before torch is

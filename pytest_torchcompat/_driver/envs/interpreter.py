@@ -35,6 +35,12 @@ class Interpreter:
     def release(self) -> Release:
         return Release.parse(self.build)
 
+    def own_packages(self) -> list[Path]:
+        """The folder of installed packages, in an environment that we built."""
+        return (
+            [Path(self.path).parents[1] / ("Lib" if sys.platform == "win32" else "lib")] if self.lease else []
+        )
+
     def close(self) -> None:
         if self.lease:
             self.lease.release()

@@ -78,7 +78,7 @@ class Attempt:
         self, side: Side, arguments: list[str], variables: dict[str, str], log: IO[bytes]
     ) -> contextlib.AbstractContextManager[Process]:
         if side.warm:
-            return side.warm.fork(arguments[2:], variables, self.tree, self.log)  # less `-m pytest`
+            return side.warm.fork(arguments, variables, self.tree, self.log)
         command = [*self.tree.launcher, side.interpreter.path, *arguments]
         return child(
             command, cwd=self.tree.working_folder, env=variables, stdout=log, stderr=subprocess.STDOUT

@@ -109,12 +109,12 @@ class CellRunner:
         is_possible = (
             sys.platform == "linux" and side.device.computes_on_cpu and self.settings.seed is not None
         )
-        if not is_possible or self.workload.program != "pytest":
+        if not is_possible:
             yield side
             return
         variables = variables_for(self.workload, side, Plan(), [], self.threads)
         with warm_interpreter(
-            side.interpreter.path, variables, self.settings.timeout + GRACE_SECONDS
+            side.interpreter.path, self.workload.imports, variables, self.settings.timeout + GRACE_SECONDS
         ) as warm:
             yield replace(side, warm=warm)
 

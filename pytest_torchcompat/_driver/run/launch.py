@@ -81,8 +81,10 @@ def expose_plugin(folder: Path) -> Path:
     return folder
 
 
-def customize_start(plugin: Path, workload: Workload, tree: PrivateTree, plan: Plan) -> None:
+def customize_start(plugin: Path, workload: Workload, side: Side, tree: PrivateTree, plan: Plan) -> None:
     """Add to the plugin's folder what every Python of the run does first."""
     program, sources = (PROBES / "sitecustomize.py").read_text(encoding="utf-8"), workload.import_folders
+    ours = [plugin / pytest_torchcompat.__name__, *side.interpreter.own_packages(), *plan.overlays.values()]
     arguments = (list(map(str, sources)), plan.is_plain, str(tree.project), tree.prefix, tree.shared)
-    (plugin / "sitecustomize.py").write_text(f"{program}\nstart(*{arguments!a})\n", encoding="utf-8")
+    calls = f"keep_bytecode_in({list(map(str, ours))!a})\nstart(*{arguments!a})\n"
+    (plugin / "sitecustomize.py").write_text(f"{program}\n{calls}", encoding="utf-8")

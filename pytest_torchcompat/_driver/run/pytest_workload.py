@@ -25,6 +25,7 @@ _NOT_PACKAGES = frozenset({"build", "dist", "docs", "examples", "test", "tests",
 class PytestWorkload(Workload):
     program = "pytest"
     names = PytestNames()
+    imports = ("pytest", "torch")
 
     def command(self, device: Device, plan: Path) -> list[str]:
         return [

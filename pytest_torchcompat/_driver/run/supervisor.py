@@ -73,7 +73,7 @@ class Supervisor:
         temporary.mkdir()
         began = temporary.stat().st_mtime  # by the clock that stamps files
         plugin = expose_plugin(scratch / "plugin")
-        customize_start(plugin, self.workload, tree, self.plan)
+        customize_start(plugin, self.workload, self.side, tree, self.plan)
         variables = variables_for(self.workload, self.side, self.plan, [plugin], self.threads)
         variables = {name: tree.for_run(value) for name, value in variables.items()}
         variables.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary)), **self.variables)
@@ -98,6 +98,7 @@ class Supervisor:
             replace(
                 self.plan,
                 journal=str(journal),
+                is_forked=self.side.warm is not None,
                 packages=self.workload.packages,
                 arguments=list(map(tree.for_run, self.workload.arguments)),
                 done=list(map(tree.for_run, done)),

@@ -1,4 +1,4 @@
-"""Starts pytest as a fork of an interpreter that has imported torch already.
+"""Starts a run as a fork of an interpreter that has imported torch already.
 
 Such a run differs from a fresh one wherever a project acts before it imports torch. So it may only repeat
 what a fresh run has shown: it is never the ground for a pass.
@@ -12,7 +12,7 @@ import select
 import signal
 import socket
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,14 +50,15 @@ class WarmInterpreter:
         self, connection: socket.socket, variables: dict[str, str], scratch: Path, timeout: float
     ) -> None:
         self._connection, self._variables, self._timeout = connection, variables, timeout
-        self._learnt = scratch / "modules.json"  # the parts of torch that the last fork had to import
+        self._learnt = scratch / "modules.txt"  # what earlier forks had to import
+        self._learnt.touch()
         self._unread, self._is_ready = b"", False
 
     @contextlib.contextmanager
     def fork(
         self, arguments: list[str], variables: dict[str, str], tree: PrivateTree, log: Path
     ) -> Iterator[Fork]:
-        """`arguments` are pytest's."""
+        """`arguments` are Python's."""
         self._is_ready = self._is_ready or bool(self._await_answer())
         request = {
             "arguments": arguments,
@@ -69,7 +70,7 @@ class WarmInterpreter:
             "mounting": tree.mounting,
             "log": str(log),
             "learnt": str(self._learnt),
-            "modules": self._modules(),
+            "modules": self._learnt.read_text(encoding="utf-8").split(),
         }
         self._connection.sendall(json.dumps(request).encode() + b"\n")
         process = Fork(int(self._await_answer()), self)
@@ -95,18 +96,14 @@ class WarmInterpreter:
         self._connection.shutdown(socket.SHUT_RDWR)  # or a late answer would be taken for the next
         raise TorchcompatError("the interpreter that was to import torch does not answer")
 
-    def _modules(self) -> list[str]:
-        try:
-            return list(json.loads(self._learnt.read_text(encoding="utf-8")))
-        except (OSError, ValueError):
-            return []
-
 
 @contextlib.contextmanager
-def warm_interpreter(python: str, variables: dict[str, str], timeout: float) -> Iterator[WarmInterpreter]:
-    """Returns at once: the import goes on in the background."""
+def warm_interpreter(
+    python: str, modules: Sequence[str], variables: dict[str, str], timeout: float
+) -> Iterator[WarmInterpreter]:
+    """Returns at once: the import of the modules goes on in the background."""
     ours, theirs = socket.socketpair()
-    command = [*probe_command(python, "warm_interpreter"), str(theirs.fileno())]
+    command = [*probe_command(python, "warm_interpreter"), str(theirs.fileno()), *modules]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with (
         ours,

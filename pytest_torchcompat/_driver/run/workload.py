@@ -25,6 +25,7 @@ class Workload(abc.ABC):
     program: ClassVar[str]  # what messages call the process
     noun: ClassVar[str] = "test"  # and an item
     names: ClassVar[ItemNames]
+    imports: ClassVar[tuple[str, ...]] = ("torch",)  # what forked runs share
 
     folder: Path
     arguments: list[str]  # the user's own

@@ -16,6 +16,7 @@ class Plan:
     arguments: list[str] = field(default_factory=list)  # the user's own, for sys.argv
     keeps_outputs: bool = False  # the files asked of pytest, such as --junitxml, are this run's
     is_plain: bool = False  # without our seeds and limit on threads, and with src/ last on the path
+    is_forked: bool = False  # the process has imported torch already, and so may its children
     done: list[str] = field(default_factory=list)  # tests and files that already have a result
     packages: dict[str, str] = field(default_factory=dict)  # the project's packages and their folders
     peers: dict[str, str] = field(default_factory=dict)  # neighbouring releases and their interpreters

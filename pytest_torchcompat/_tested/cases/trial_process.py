@@ -21,6 +21,7 @@ from pytest_torchcompat._shared.device import HIDE_OTHER_GPUS, SIMULATED
 from pytest_torchcompat._tested.cases.trial import TrialRequest, perform
 from pytest_torchcompat._tested.intercept import simulation
 from pytest_torchcompat._tested.intercept.other_gpus import hide_other_gpus
+from pytest_torchcompat._tested.session.forks import wait_for
 
 OUTPUT = "output.txt"
 
@@ -52,7 +53,7 @@ def _serve() -> None:
     gc.freeze()
     for line in sys.stdin:
         children = [_fork(TrialRequest(**request), replies) for request in json.loads(line)]
-        print(json.dumps(list(map(_wait, children))), file=replies, flush=True)
+        print(json.dumps(list(map(wait_for, children))), file=replies, flush=True)
 
 
 def _fork(request: TrialRequest, replies: IO[str]) -> int:
@@ -62,11 +63,6 @@ def _fork(request: TrialRequest, replies: IO[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         _run(request)
     return child
-
-
-def _wait(child: int) -> int:
-    status = os.waitpid(child, 0)[1]
-    return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 
 def _run(request: TrialRequest) -> None:

@@ -5,17 +5,13 @@ It must work on Python 3.7, and imports little.
 
 from __future__ import annotations
 
-import marshal
 import os
 import sys
 from importlib import machinery, util
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import CodeType
     from typing import Any
-
-_SITE_PACKAGES = os.path.dirname(__file__)
 
 
 class BuiltModules:
@@ -48,34 +44,8 @@ class BuiltModules:
         return found
 
 
-class CachingLoader(machinery.SourceFileLoader):
-    """Keeps the bytecode of installed packages, which the runner forbids for the tree's sake."""
-
-    def source_to_code(self, data: Any, path: Any, *more: Any, **options: Any) -> CodeType:  # type: ignore[override]
-        code = super().source_to_code(data, path, *more, **options)
-        if sys.dont_write_bytecode and isinstance(data, bytes) and os.path.isfile(path):
-            fields = (0, int(os.stat(path).st_mtime), len(data))
-            header = b"".join((field & 0xFFFFFFFF).to_bytes(4, "little") for field in fields)
-            self.set_data(util.cache_from_source(path), util.MAGIC_NUMBER + header + marshal.dumps(code))
-        return code
-
-
-def _installed_packages_hook(path: str) -> machinery.FileFinder:
-    if not (path + os.sep).startswith(_SITE_PACKAGES + os.sep) or not os.path.isdir(path):
-        raise ImportError(path)
-    return machinery.FileFinder(
-        path,
-        (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
-        (CachingLoader, machinery.SOURCE_SUFFIXES),
-        (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
-    )
-
-
 def start(roots: list[str], modules: dict[str, dict[str, str]]) -> None:
-    if _installed_packages_hook in sys.path_hooks:
-        return  # site reads a virtual environment's .pth files twice
+    """site reads a virtual environment's .pth files twice."""
     sys.path.extend(root for root in roots if root not in sys.path)
-    if modules:
+    if modules and not any(isinstance(finder, BuiltModules) for finder in sys.meta_path):
         sys.meta_path.insert(0, BuiltModules(modules))
-    sys.path_hooks.insert(0, _installed_packages_hook)
-    sys.path_importer_cache.pop(_SITE_PACKAGES, None)

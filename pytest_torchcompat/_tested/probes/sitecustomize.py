@@ -1,17 +1,19 @@
 """Copied onto the tests' PYTHONPATH, so that every Python of a run starts with it.
 
-It must work on Python 3.7, and imports little. The supervisor appends the call of `start`.
+It must work on Python 3.7, and imports little. The supervisor appends its calls.
 """
 
 from __future__ import annotations
 
 import errno
+import marshal
 import os
 import sys
-from importlib import import_module, machinery
+from importlib import import_module, machinery, util
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import CodeType
     from typing import Any
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
@@ -56,6 +58,35 @@ class Elsewhere:
                 if self.is_users(os.path.normpath(os.fsdecode(path))):
                     reason = "torchcompat keeps tests out of the project's real folder: use a relative path"
                     raise OSError(errno.EXDEV, reason, os.fsdecode(path))
+
+
+class CachingLoader(machinery.SourceFileLoader):
+    """Writes bytecode, which is otherwise forbidden for the sake of the user's tree and interpreters."""
+
+    def source_to_code(self, data: Any, path: Any, *more: Any, **options: Any) -> CodeType:  # type: ignore[override]
+        code = super().source_to_code(data, path, *more, **options)
+        if sys.dont_write_bytecode and isinstance(data, bytes) and os.path.isfile(path):
+            fields = (0, int(os.stat(path).st_mtime), len(data))
+            header = b"".join((field & 0xFFFFFFFF).to_bytes(4, "little") for field in fields)
+            self.set_data(util.cache_from_source(path), util.MAGIC_NUMBER + header + marshal.dumps(code))
+        return code
+
+
+def keep_bytecode_in(folders: list[str]) -> None:
+    ours = tuple(os.path.join(folder, "") for folder in folders)
+
+    def finder_for(path: str) -> machinery.FileFinder:
+        if not (os.path.join(path, "").startswith(ours) and os.path.isdir(path)):
+            raise ImportError(path)
+        return machinery.FileFinder(
+            path,
+            (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+            (CachingLoader, machinery.SOURCE_SUFFIXES),
+            (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
+        )
+
+    sys.path_hooks.insert(0, finder_for)
+    sys.path_importer_cache.clear()
 
 
 def start(sources: list[str], is_plain: bool, project: str, prefix: str, shared: list[str]) -> None:

@@ -1,12 +1,11 @@
-"""Imports torch once, and then forks a `python -m pytest` for each request of the supervisor.
+"""Imports torch once, and then forks for each request of the supervisor.
 
-It runs as `python -c` with the number of a socket, before anything of torchcompat is on the path. It runs
-no operation itself, so it has none of torch's threads, which would not survive a fork.
+It runs as `python -c`, with the number of a socket and the modules to import, before anything of
+torchcompat is on the path. It runs no operation, so it has none of torch's threads, which a fork would lose.
 """
 
 from __future__ import annotations
 
-import atexit
 import contextlib
 import gc
 import importlib
@@ -15,7 +14,6 @@ import os
 import runpy
 import socket
 import sys
-import threading
 import warnings
 from typing import IO, Any
 
@@ -31,8 +29,7 @@ def load(names: list[str]) -> None:
 
 def serve(channel: IO[str]) -> dict[str, Any]:
     """Returns only in a fork, with its request."""
-    load(["pytest", "torch"])
-    load([f"_pytest.{name}" for name in sys.modules["_pytest.config"].default_plugins])
+    load(sys.argv[2:])
     print("ready", file=channel, flush=True)
     for line in channel:
         request: dict[str, Any] = json.loads(line)
@@ -68,30 +65,12 @@ def become(request: dict[str, Any]) -> None:
     sys.path_importer_cache.clear()
     sys.modules.pop("sitecustomize", None)
     importlib.import_module("sitecustomize")
-    sys.path.insert(0, os.getcwd())
-    sys.argv[:] = ["pytest", *request["arguments"]]
-
-
-def run_pytest(request: dict[str, Any]) -> None:
-    """It ends without taking torch apart, which would take as long as the tests."""
-    before = set(sys.modules)
-    status: Any = 0
-    try:
-        runpy.run_module("pytest", run_name="__main__", alter_sys=True)
-    except SystemExit as ending:
-        status = ending.code
-    with open(request["learnt"], "w", encoding="utf-8") as file:
-        json.dump(
-            [name for name in list(sys.modules) if name.startswith("torch.") and name not in before], file
-        )
-    vars(threading)["_shutdown"]()
-    atexit._run_exitfuncs()
-    sys.stdout.flush()
-    os._exit(status)
 
 
 if __name__ == "__main__":
     with socket.socket(fileno=int(sys.argv[1])) as connection, connection.makefile("rw") as lines:
         asked = serve(lines)
     become(asked)
-    run_pytest(asked)
+    forks = importlib.import_module("pytest_torchcompat._tested.session.forks")
+    forks.note_imports(asked["learnt"])
+    forks.run_and_exit(asked["arguments"])

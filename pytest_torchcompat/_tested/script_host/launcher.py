@@ -24,6 +24,7 @@ from pytest_torchcompat._tested.script_host import notebook, unattended
 from pytest_torchcompat._tested.script_host.assignment import Assignment
 from pytest_torchcompat._tested.script_host.lacking import lacking_modules
 from pytest_torchcompat._tested.script_host.script_events import ScriptEvents
+from pytest_torchcompat._tested.session import forks
 from pytest_torchcompat._tested.session.journal import Journal
 from pytest_torchcompat._tested.session.selection import Selection
 from pytest_torchcompat._tested.session.session import Session
@@ -60,11 +61,11 @@ class Launcher:
         words = [sys.executable, *command.words]
         if command.is_notebook:
             words = child_command(sys.executable, notebook.__name__, *words[words.index(command.file) :])
-        process = subprocess.Popen(words, env={**unattended.variables(), **assignment.variables()})
-        status = process.wait()
+        run = _run_fork if self.plan.is_forked and forks.can_run(words[1:]) else _run_python
+        pid, status = run(words, {**unattended.variables(), **assignment.variables()})
         if status < 0:
             _end_by(-status)
-        happened = ScriptEvents.read(journal, start, process.pid)
+        happened = ScriptEvents.read(journal, start, pid)
         for problem in happened.problems():
             self.emit(events.Problem(f"{script}: {problem}"))
         if self.plan.traces:
@@ -79,6 +80,23 @@ class Launcher:
         )
         self.emit(result)
         return result
+
+
+def _run_python(words: list[str], variables: dict[str, str]) -> tuple[int, int]:
+    """Gives the process's id and its exit status."""
+    process = subprocess.Popen(words, env=variables)
+    return process.pid, process.wait()
+
+
+def _run_fork(words: list[str], variables: dict[str, str]) -> tuple[int, int]:
+    from pytest_torchcompat._tested.script_host import script_process
+
+    pid = os.fork()
+    if pid == 0:
+        os.environ.clear()
+        os.environ.update(variables)
+        forks.run_and_exit(words[1:], first=script_process.join)
+    return pid, forks.wait_for(pid)
 
 
 def _passed_over(command: ScriptCommand) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
-"""Confirmation imports torch once on each side, unless a test needs a fresh process."""
+"""Confirmation imports torch once on each side, unless a test or script needs a fresh process."""
 
+import json
 import sys
 
 import pytest
@@ -17,8 +18,9 @@ with open(os.environ["RECORDS"] + "/imports", "a") as file:
 def gate(project, stand_in_python, tmp_path):
     """Gives the result, and how often torch was imported."""
 
-    def gate(files):
+    def gate(files, *scripts):
         sides = ["--from", stand_in_python("2.5.1", TORCH), "--to", stand_in_python("2.6.0", TORCH)]
+        sides += [part for script in scripts for part in ("--script", script)]
         variables = {"RECORDS": str(tmp_path), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
         done = project.write(files).torchcompat("gate", *sides, "--json", project.results, **variables)
         return done, len((tmp_path / "imports").read_text().split())
@@ -57,6 +59,62 @@ def test_what_acts_before_torch_is_imported_is_confirmed_in_fresh_processes(gate
             "test_it.py": f"import torch\ndef test_it(): assert {check}",
         }
     )
+    (test,) = done.json["tests"]
+    assert (done.code, test["change"], test.get("note")) == (1, "regressed", None)
+    assert imports >= 4 + 2 * 4
+
+
+AS_PYTHON_RUNS_IT = """
+import os, sys, beside, torch
+assert (__name__, sys.argv[1:], os.environ["WANDB_MODE"]) == ("__main__", ["--lr", "1"], "offline")
+assert not os.path.exists("left")
+open("left", "w").close()
+if torch.__version__ >= "2.6":
+    {ending}
+"""
+
+
+@pytest.mark.parametrize(
+    ("script", "ending"),
+    [
+        ("code/train.py", "raise KeyError('new')"),
+        ("code/train.py", "sys.exit('new')"),
+        ("code/train.py", "os._exit(4)"),
+        ("-m train", "raise KeyError('new')"),
+    ],
+)
+def test_a_broken_script_costs_one_more_import_on_each_side(gate, script, ending):
+    folder = "code/" * script.endswith(".py")
+    files = {f"{folder}train.py": AS_PYTHON_RUNS_IT.format(ending=ending), f"{folder}beside.py": ""}
+    done, imports = gate(files, f"{script} --lr 1")
+    assert (done.code, len(done.json["causes"]), imports) == (1, 1, 4)
+    assert done.err.count("confirming 1 suspect") == 4
+
+
+def test_a_notebook_is_forked_after_the_script_that_prepares_it(gate):
+    source = "import torch\nassert open('data').read() > torch.__version__"
+    notebook = {"nbformat": 4, "metadata": {}, "cells": [{"cell_type": "code", "source": source}]}
+    prepare = (
+        "import pathlib, torch\npathlib.Path('data').write_text('2.6')\nassert torch.__version__ < '2.6'"
+    )
+    files = {"prepare.py": prepare, "use.ipynb": json.dumps(notebook)}
+    done, imports = gate(files, "prepare.py", "use.ipynb")
+    assert (done.code, [test["change"] for test in done.json["tests"]]) == (1, ["regressed"] * 2)
+    assert imports == 2 * len(files) + 2
+
+
+@pytest.mark.parametrize(
+    ("script", "check"),
+    [
+        ("train.py", "torch.MODE is None or torch.__version__ < '2.6'"),
+        ("train.py", "torch.MODE and torch.__version__ < '2.6'"),
+        ("-O train.py", "__debug__ or torch.__version__ < '2.6'"),
+    ],
+    ids=["a fork would pass on the target", "a fork would fail on the baseline", "an option of Python"],
+)
+def test_a_script_that_a_fork_would_change_is_confirmed_in_fresh_processes(gate, script, check):
+    source = f"import os\nos.environ['MODE'] = 'strict'\nimport torch\nif not ({check}): raise KeyError"
+    done, imports = gate({"train.py": source}, script)
     (test,) = done.json["tests"]
     assert (done.code, test["change"], test.get("note")) == (1, "regressed", None)
     assert imports >= 4 + 2 * 4
