@@ -24,7 +24,7 @@ def tests(session: nox.Session) -> None:
     # The tests start Python hundreds of times, which takes twice as long with no bytecode.
     session.env.update(UV_COMPILE_BYTECODE="1", PYTHONDONTWRITEBYTECODE=None)
     session.install("-e", ".", *nox.project.dependency_groups(PROJECT, "test"))
-    session.run("pytest", "--numprocesses=auto", *session.posargs)
+    session.run("pytest", "--numprocesses=auto", "--dist=worksteal", *session.posargs)
 
 
 @nox.session(reuse_venv=True, default=False)

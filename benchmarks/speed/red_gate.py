@@ -37,6 +37,17 @@ def test_gradient_at_the_bound():
     x.clamp(min=0).backward()
     assert x.grad == 1
 """
+_SCRIPT = """
+import torch
+
+model = torch.nn.Linear(8, 8)
+optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+for _ in range(100):
+    optimizer.zero_grad()
+    model(torch.ones(8, 8)).square().mean().backward()
+    optimizer.step()
+torch.qr(model.weight)
+"""
 
 
 def red(scratch: Path) -> Iterator[Row]:
@@ -57,6 +68,21 @@ def red(scratch: Path) -> Iterator[Row]:
     yield Row("A gate that finds three causes in a short suite", against, ours.seconds, bare.seconds, 1.2)
     yield Row(
         "Its floor: both runs at once, then one more import", against, floor.seconds, bare.seconds, None
+    )
+
+
+def red_script(scratch: Path) -> Iterator[Row]:
+    (scratch / "train.py").write_text(_SCRIPT)
+    with ready(scratch, OLD) as old, ready(scratch, NEW) as new:
+        ours, bare = side_by_side(
+            partial(cost, *_GATE, "--script", "train.py", cwd=scratch, codes=[1], says="breaks 1 script"),
+            lambda: in_turn(
+                cost(old.path, "train.py", cwd=scratch), cost(new.path, "train.py", cwd=scratch, codes=[1])
+            ),
+            rounds=3,
+        )
+    yield Row(
+        "A gate that finds a short script broken", "two bare runs in turn", ours.seconds, bare.seconds, None
     )
 
 

@@ -12,6 +12,7 @@ from pytest_torchcompat._driver.cli.arguments import parse_arguments
 from pytest_torchcompat._shared.credentials import learn_environment, learn_urls
 from pytest_torchcompat._shared.errors import ExitCode, TorchcompatError
 from pytest_torchcompat._shared.files import discard
+from pytest_torchcompat._shared.lasting_imports import lasting_imports
 from pytest_torchcompat._shared.text import printable
 
 
@@ -23,7 +24,8 @@ def run_command(arguments: list[str]) -> int:
     learn_urls(" ".join(arguments))
     try:
         options = parse_arguments(arguments)
-        command = importlib.import_module(f"pytest_torchcompat._driver.commands.{options.command}")
+        with lasting_imports():
+            command = importlib.import_module(f"pytest_torchcompat._driver.commands.{options.command}")
         code = int(command.main(options))
         sys.stdout.flush()
         return code

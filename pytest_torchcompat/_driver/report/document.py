@@ -150,8 +150,11 @@ def error_fact(label: str, text: str) -> Fact:
 
 
 def shortened(entries: list[Entry], most: int = MOST_ENTRIES) -> list[Entry]:
-    more = len(entries) - most
-    return entries[:most] + [Entry(f"... and {more} more; --json FILE keeps them all")] * (more > 0)
+    return entries[:most] + left_out(len(entries) - most)
+
+
+def left_out(count: int) -> list[Entry]:
+    return [Entry(f"... and {count} more; --json FILE keeps them all")] if count > 0 else []
 
 
 def span_label(releases: list[str]) -> str:

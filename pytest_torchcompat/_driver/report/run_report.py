@@ -15,6 +15,7 @@ from pytest_torchcompat._driver.compare.scripts import has_scripts
 from pytest_torchcompat._driver.report.case_entries import advice
 from pytest_torchcompat._driver.report.case_rows import case_details
 from pytest_torchcompat._driver.report.document import (
+    MOST_ENTRIES,
     Annotation,
     Details,
     Document,
@@ -27,8 +28,8 @@ from pytest_torchcompat._driver.report.document import (
     Table,
     entry,
     error_fact,
+    left_out,
     no_verdict,
-    shortened,
     span_label,
 )
 from pytest_torchcompat._driver.report.script_entries import script_sections
@@ -163,7 +164,8 @@ class RunReport(Report):
             )
             for label, test in self._crossings
         ]
-        failures = [self._failure(test, labels) for test, labels in self._failures]
+        failures = [self._failure(test, labels) for test, labels in self._failures[:MOST_ENTRIES]]
+        failures += left_out(len(self._failures) - MOST_ENTRIES)
         doubts = [
             entry(f"No verdict for torch {label}:", Fact("", doubt.strip()))
             for label, cell in self.labelled
@@ -176,7 +178,7 @@ class RunReport(Report):
         ]
         return [
             Section("Across releases", crossings, is_in_rows=True),
-            Section("Failures", shortened(failures), is_in_rows=True),
+            Section("Failures", failures, is_in_rows=True),
             no_verdict(doubts, _ADVICE),
             Section("Notes", notes),
             *script_sections(self.labelled),

@@ -29,26 +29,27 @@ _BAD_FORK = "Cannot re-initialize CUDA in forked subprocess"
 class CaseProcesses:
     def __init__(self, overlays: dict[str, str]) -> None:
         self.overlays = overlays
-        self._servers: dict[str, subprocess.Popen[str]] = {}
+        self._servers: dict[tuple[str, str], subprocess.Popen[str]] = {}  # by Python and kind of device
 
     def prepare(self, device: Device) -> None:
         """Begin importing torch now, so that it overlaps with the caller's own import."""
         if _CAN_FORK:
-            self._server(device)
+            self._server(sys.executable, device)
 
     def run(
         self, file: CaseFile, folders: dict[str, Path], device: Device, python: str = ""
     ) -> dict[str, Trial]:
         """Run the case's functions side by side, each with its folder, here or in another Python."""
-        can_fork = _CAN_FORK and not (python or file.case.fresh_process)
-        trials = self._try(file, folders, device, "" if can_fork else python or sys.executable)
+        python, can_fork = python or sys.executable, _CAN_FORK and not file.case.fresh_process
+        trials = self._try(file, folders, device, python, can_fork)
         spoilt = {name: folders[name] for name, trial in trials.items() if _BAD_FORK in trial.traceback}
         if can_fork and spoilt:
-            trials.update(self._try(file, spoilt, device, sys.executable))
+            trials.update(self._try(file, spoilt, device, python, forks=False))
         return trials
 
-    def _try(self, file: CaseFile, folders: dict[str, Path], device: Device, python: str) -> dict[str, Trial]:
-        """In new processes of that Python or, without one, in forks."""
+    def _try(
+        self, file: CaseFile, folders: dict[str, Path], device: Device, python: str, forks: bool
+    ) -> dict[str, Trial]:
         with tempfile.TemporaryDirectory(prefix="torchcompat-trial-") as name:
             requests = []
             for function, folder in folders.items():
@@ -59,7 +60,7 @@ class CaseProcesses:
                 requests.append(
                     TrialRequest(str(file.path), function, str(device), str(scratch), str(folder), overlays)
                 )
-            statuses = _start_afresh(python, device, requests) if python else self._fork(device, requests)
+            statuses = (self._fork if forks else _start_afresh)(python, device, requests)
             return {
                 each.function: _trial(Path(each.scratch), status) for each, status in zip(requests, statuses)
             }
@@ -69,8 +70,8 @@ class CaseProcesses:
             with self._servers.popitem()[1] as server:
                 server.kill()
 
-    def _fork(self, device: Device, requests: list[TrialRequest]) -> list[int]:
-        server = self._server(device)
+    def _fork(self, python: str, device: Device, requests: list[TrialRequest]) -> list[int]:
+        server = self._server(python, device)
         assert server.stdin and server.stdout
         try:
             os.write(server.stdin.fileno(), json.dumps(list(map(vars, requests))).encode() + b"\n")
@@ -82,18 +83,16 @@ class CaseProcesses:
             self.close()  # or the reply would be taken for the next trial's
             raise
 
-    def _server(self, device: Device) -> subprocess.Popen[str]:
-        if device.kind not in self._servers:
-            self._servers[device.kind] = subprocess.Popen(
-                child_command(
-                    sys.executable, trial_process.__name__, *[SIMULATED] * (device.kind == SIMULATED)
-                ),
+    def _server(self, python: str, device: Device) -> subprocess.Popen[str]:
+        if (python, device.kind) not in self._servers:
+            self._servers[python, device.kind] = subprocess.Popen(
+                child_command(python, trial_process.__name__, *[SIMULATED] * (device.kind == SIMULATED)),
                 env={**_QUICK_FORKS, **_environment(device)},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 text=True,
             )
-        return self._servers[device.kind]
+        return self._servers[python, device.kind]
 
 
 def _start_afresh(python: str, device: Device, requests: list[TrialRequest]) -> list[int]:

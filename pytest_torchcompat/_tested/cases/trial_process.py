@@ -8,7 +8,6 @@ serving process never runs an operation, and so has started no threads.
 from __future__ import annotations
 
 import contextlib
-import gc
 import importlib
 import json
 import os
@@ -18,6 +17,7 @@ from pathlib import Path
 from typing import IO
 
 from pytest_torchcompat._shared.device import HIDE_OTHER_GPUS, SIMULATED
+from pytest_torchcompat._shared.lasting_imports import lasting_imports
 from pytest_torchcompat._tested.cases.trial import TrialRequest, perform
 from pytest_torchcompat._tested.intercept import simulation
 from pytest_torchcompat._tested.intercept.other_gpus import hide_other_gpus
@@ -42,7 +42,7 @@ def main() -> None:
 def _serve() -> None:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    with warnings.catch_warnings():
+    with lasting_imports(), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         importlib.import_module("torch")
         # Optimizers import this on first use, which would take seconds in every fork.
@@ -50,7 +50,6 @@ def _serve() -> None:
             importlib.import_module("torch._dynamo")
         if sys.argv[1:]:
             simulation.install()
-    gc.freeze()
     for line in sys.stdin:
         children = [_fork(TrialRequest(**request), replies) for request in json.loads(line)]
         print(json.dumps(list(map(wait_for, children))), file=replies, flush=True)

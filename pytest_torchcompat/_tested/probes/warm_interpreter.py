@@ -19,12 +19,14 @@ from typing import IO, Any
 
 
 def load(names: list[str]) -> None:
+    gc.disable()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for name in names:
             with contextlib.suppress(Exception):
                 importlib.import_module(name)
     gc.freeze()
+    gc.enable()
 
 
 def serve(channel: IO[str]) -> dict[str, Any]:

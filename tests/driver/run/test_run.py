@@ -1,9 +1,11 @@
 import os
+import site
 import sys
+import venv
 
 import pytest
 
-from support import write_files
+from support import stand_in_torch, write_files
 
 
 def test_a_passing_suite_is_green_and_leaves_nothing_in_the_tree(supervised, project):
@@ -22,6 +24,15 @@ def test_a_passing_suite_is_green_and_leaves_nothing_in_the_tree(supervised, pro
         "test_a.py",
         "tests",
     ]
+
+
+def test_no_bytecode_is_left_in_an_interpreter_of_the_users(project, tmp_path):
+    venv.create(tmp_path / "own", symlinks=True)
+    (packages,) = tmp_path.glob("own/lib/*/site-packages")
+    write_files(stand_in_torch(packages, "2.6.0"), {"outer.pth": "\n".join(site.getsitepackages())})
+    project.write({"test_a.py": "import torch\ndef test_a(): pass"})
+    done = project.run("--torch", tmp_path / "own/bin/python", PYTHONDONTWRITEBYTECODE="")
+    assert (done.code, list(packages.rglob("*.pyc"))) == (0, [])
 
 
 def test_conftest_runs_before_torch_and_a_cpu_cell_sees_no_gpu(supervised):

@@ -16,6 +16,7 @@ from pytest_torchcompat._shared.wire.results_file import SCHEMA, read_document
 
 FILE_NAME = "names.json"
 CUDA_GAPS = "cuda_gaps.json"  # in the same form: the dtypes that each operator lacks on CUDA
+_series = functools.lru_cache(maxsize=None)(Release.parse)  # a few dozen, in every row
 
 
 class SeriesSpan(NamedTuple):
@@ -42,7 +43,7 @@ class Names:
     def spans(self, name: str) -> list[SeriesSpan]:
         owner, _, member = name.rpartition(".")
         return [
-            SeriesSpan(Release.parse(first), Release.parse(last))
+            SeriesSpan(_series(first), _series(last))
             for first, last, members in self.rows.get(owner, [])
             if f" {member} " in f" {members} "
         ]
