@@ -25,15 +25,16 @@ from pytest_torchcompat._shared.wire.results_file import cells_from_document, re
 def main(options: argparse.Namespace) -> ExitCode:
     if not (options.results or options.atlas or options.expect):
         raise UsageError("name at least one results file, or --atlas for the corpus's own observations")
-    contents = [(path, read_document(path)) for path in options.results]
-    judged = [path for path, content in contents if is_judgement(content)]
-    if judged and (len(judged) < len(contents) or options.atlas):
-        raise UsageError(f"{judged[0]} is the gate's judgement, which has no cells to merge: report it apart")
+    stored, judged = _read(options.results)
+    if judged and (len(judged) < len(options.results) or options.atlas):
+        raise UsageError(
+            f"{judged[0][0]} is the gate's judgement, which has no cells to merge: report it apart"
+        )
     if judged:
-        return _show(_of_gates(contents, options.expect), JUDGEMENT, options)
+        return _show(_of_gates(judged, options.expect), JUDGEMENT, options)
     observations = read_observations() if options.atlas else None
     cells = observations.cells() if observations else []
-    cells += [cell for path, content in contents for cell in cells_from_document(content, path)]
+    cells += stored
     missing = missing_cells(options.expect, cells)
     cells = merge([*cells, *missing])
     report = (
@@ -41,6 +42,19 @@ def main(options: argparse.Namespace) -> ExitCode:
     )
     code = _show(report, RESULTS, options)
     return ExitCode.NO_VERDICT if missing else code
+
+
+def _read(paths: list[Path]) -> tuple[list[Cell], list[tuple[Path, dict[str, Any]]]]:
+    """The cells, and the files that hold judgements. One file at a time, as JSON takes twice the memory."""
+    cells: list[Cell] = []
+    judged = []
+    for path in paths:
+        content = read_document(path)
+        if is_judgement(content):
+            judged.append((path, content))
+        else:
+            cells += cells_from_document(content, path)
+    return cells, judged
 
 
 def _of_gates(contents: list[tuple[Path, dict[str, Any]]], expectations: list[str]) -> Report:
