@@ -115,7 +115,7 @@ def simulation(scratch: Path) -> Iterator[Row]:
         )
         simulated, plain = side_by_side(
             *(partial(on, "--device", device, "--", *chosen) for device in ("cuda-sim", "cpu")),
-            rounds=1,
+            rounds=3,
             warm_up=False,
         )
     yield Row("RoMa's tests on `cuda-sim`", "on `cpu`", simulated.seconds, plain.seconds, 1.5)
