@@ -140,3 +140,18 @@ def test_only_a_refusal_of_the_simulations_own_is_a_skip(newest_pytest):
     done = newest_pytest({"test_it.py": suite}, SIM)
     assert len(done.outcomes) == 10
     assert done.outcomes == {name: "failed" if "fails" in name else "skipped" for name in done.outcomes}
+
+
+def test_a_loop_over_large_tensors_takes_no_more_memory_with_each_turn(newest_pytest):
+    suite = """
+        import resource, sys, torch
+        def peak():
+            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        def test_loop():
+            kept, before = torch.ones(1, device="cuda"), peak()
+            for _ in range(100):
+                (torch.ones(4_000_000, device="cuda") * 2).sum()
+            assert peak() - before < 500e6
+            assert kept.is_cuda
+    """
+    assert newest_pytest({"test_it.py": suite}, SIM).outcomes == {"test_loop": "passed"}

@@ -35,7 +35,9 @@ NOWHERE = Place(CPU)  # made out of the simulation's sight
 thread = _Thread()
 # By the storage's address. We hold a weak reference to each, so that a freed one's address is not used again.
 _table: dict[int, Place] = {}
-_sweep_at = [4096]
+# A reference also keeps malloc from using the freed data's place again, so large storages count for more.
+_UNTIL_A_SWEEP, _BYTES_PER_COUNT = 4096, 16_384
+_until_sweep = [_UNTIL_A_SWEEP]
 _sweeping = threading.Lock()  # no key may be used once its reference is given up
 _storage_of = (
     torch._C._TensorBase.untyped_storage if torch.__version__ < "2.2" else torch._C.TensorBase.untyped_storage
@@ -109,13 +111,15 @@ def put_storage(storage: Any, place: Place) -> None:
     key = storage._cdata
     if key not in _table:
         storage._weak_ref()  # gives the same address
+        size = storage.nbytes()  # symbolic under torch.compile
+        _until_sweep[0] -= 1 + (size // _BYTES_PER_COUNT if type(size) is int else 0)
     _table[key] = place
-    if len(_table) > _sweep_at[0] and _sweeping.acquire(blocking=False):
+    if _until_sweep[0] < 0 and _sweeping.acquire(blocking=False):
         try:
             for freed in list(filter(torch.UntypedStorage._expired, list(_table))):
                 del _table[freed]
                 torch.UntypedStorage._free_weak_ref(freed)
-            _sweep_at[0] = 2 * len(_table) + 4096
+            _until_sweep[0] = len(_table) + _UNTIL_A_SWEEP
         finally:
             _sweeping.release()
 
