@@ -10,15 +10,18 @@ from pytest_torchcompat._shared.knowledge.expectation import (
     warns,
     works,
 )
-from pytest_torchcompat._tested.cases import extension, loading
+from pytest_torchcompat._tested.cases import distributed, extension, loading
+from pytest_torchcompat._tested.cases.needs import require
 
 __all__ = [
     "Case",
     "crashes",
     "differs",
+    "distributed",
     "extension",
     "loading",
     "raises",
+    "require",
     "unavailable",
     "undefined",
     "warns",

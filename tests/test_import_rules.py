@@ -15,7 +15,7 @@ LIBRARIES = "cattrs dependency_groups filelock jinja2 packaging pathspec platfor
 ALLOWED = {
     "__init__": "",
     "__main__": "_driver.cli",
-    "corpus": "_shared.knowledge _tested.cases.extension _tested.cases.loading",
+    "corpus": "_shared.knowledge _tested.cases.distributed _tested.cases.extension _tested.cases.loading _tested.cases.needs",
     "nox": "_driver.nox_sessions",
     "plugin": "_tested.pytest_host.hooks",
     "_shared": "_shared",

@@ -26,7 +26,7 @@ CASE = Case(
     devices=["cpu"],
     packages=["transformers==4.52.4"],
     fix_packages=["transformers==4.52.4"],
-    fresh_process=True,
+    cost=1,
 )
 
 

@@ -27,6 +27,7 @@ CASE = Case(
     devices=["cpu"],
     packages=["numpy>=2"],
     fresh_process=True,
+    cost=1,
 )
 
 

@@ -23,6 +23,7 @@ CASE = Case(
     },
     fresh_process=True,
     devices=["cpu"],
+    cost=1,
 )
 
 

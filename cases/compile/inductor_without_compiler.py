@@ -37,8 +37,8 @@ CASE = Case(
         "Cannot find a working triton installation",
         "which is too old to be supported by the triton GPU compiler",
     ],
-    slow=True,
     devices=["cpu"],
+    cost=1.5,
 )
 
 

@@ -23,8 +23,8 @@ CASE = Case(
     expect={"*": raises("AttributeError|PicklingError", "Can't (pickle|get) local object")},
     clues=[r"dataloader\.py|DataLoader"],
     needs_clue=True,
-    slow=True,
     devices=["cpu"],
+    cost=1,
 )
 
 

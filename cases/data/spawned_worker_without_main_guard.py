@@ -23,8 +23,8 @@ CASE = Case(
     reported=["An attempt has been made to start a new process before the current process has finished"],
     clues=[r"dataloader\.py|DataLoader"],
     needs_clue=True,
-    slow=True,
     devices=["cpu"],
+    cost=4,
 )
 
 SCRIPT = """\

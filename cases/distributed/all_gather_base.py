@@ -4,13 +4,10 @@ apex and ColossalAI look this private collective up on import, which fails on re
 yet. It later became all_gather_into_tensor, and calling the private name has warned since.
 """
 
-import os
-import socket
-
 import torch
 import torch.distributed as dist
 
-from pytest_torchcompat.corpus import Case, raises, unavailable, warns
+from pytest_torchcompat.corpus import Case, distributed, raises, unavailable, warns
 
 PRIVATE = r"torch\.distributed\._all_gather_base`? is a private function"
 
@@ -35,20 +32,15 @@ CASE = Case(
 )
 
 
-def join_group_of_one(folder):
-    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]  # the loopback interface
-    dist.init_process_group("gloo", init_method=f"file://{folder}/store", rank=0, world_size=1)
-
-
 def idiom(folder):
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     gathered = torch.zeros(2)
     dist._all_gather_base(gathered, torch.ones(2))  # <- here
     return gathered
 
 
 def fix(folder):
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     parts = [torch.zeros(2) for _ in range(dist.get_world_size())]
     dist.all_gather(parts, torch.ones(2))
     return torch.cat(parts)

@@ -4,13 +4,9 @@ torch 2.2 introduced save and load, which also accept objects that have a state_
 save_state_dict and load_state_dict still work, and warn.
 """
 
-import os
-import socket
-
 import torch
-import torch.distributed as dist
 
-from pytest_torchcompat.corpus import Case, unavailable, warns, works
+from pytest_torchcompat.corpus import Case, distributed, unavailable, warns, works
 
 DEPRECATED = "save_state_dict['`]? is deprecated and will be removed in future versions"
 
@@ -35,15 +31,10 @@ CASE = Case(
 )
 
 
-def join_group_of_one(folder):
-    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]  # the loopback interface
-    dist.init_process_group("gloo", init_method=f"file://{folder}/store", rank=0, world_size=1)
-
-
 def idiom(folder):
     import torch.distributed.checkpoint as dcp
 
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     writer = dcp.FileSystemWriter("checkpoint")
     metadata = dcp.save_state_dict({"weight": torch.ones(2)}, writer)  # <- here
     return list(metadata.state_dict_metadata)
@@ -52,7 +43,7 @@ def idiom(folder):
 def fix(folder):
     import torch.distributed.checkpoint as dcp
 
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     writer = dcp.FileSystemWriter("checkpoint")
     metadata = dcp.save({"weight": torch.ones(2)}, storage_writer=writer)
     return list(metadata.state_dict_metadata)

@@ -4,13 +4,10 @@ A group keeps one backend for each type of device, and "nccl" fills in only the 
 that was offloaded, then has no backend. The case serves the GPU with gloo in place of NCCL.
 """
 
-import os
-import socket
-
 import torch
 import torch.distributed as dist
 
-from pytest_torchcompat.corpus import Case, raises, unavailable
+from pytest_torchcompat.corpus import Case, distributed, raises, unavailable
 
 CASE = Case(
     sources=[
@@ -30,20 +27,15 @@ CASE = Case(
 )
 
 
-def join_group_of_one(backend, folder):
-    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]  # the loopback interface
-    dist.init_process_group(backend, init_method=f"file://{folder}/store", rank=0, world_size=1)
-
-
 def idiom(folder):
-    join_group_of_one("cuda:gloo", folder)
+    distributed.join_group_of_one(folder, "cuda:gloo")
     total = torch.ones(2)
     dist.all_reduce(total)  # <- here
     return total
 
 
 def fix(folder):
-    join_group_of_one("cpu:gloo,cuda:gloo", folder)
+    distributed.join_group_of_one(folder, "cpu:gloo,cuda:gloo")
     total = torch.ones(2)
     dist.all_reduce(total)
     return total

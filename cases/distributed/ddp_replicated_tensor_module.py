@@ -4,13 +4,9 @@ mmcv 1.x copied a line from the wrapper's forward pass that chooses between the 
 of it. torch 2.1 removed that experiment, and the private flag with it.
 """
 
-import os
-import socket
-
 import torch
-import torch.distributed as dist
 
-from pytest_torchcompat.corpus import Case, raises, unavailable, works
+from pytest_torchcompat.corpus import Case, distributed, raises, unavailable, works
 
 CASE = Case(
     sources=[
@@ -33,13 +29,8 @@ CASE = Case(
 )
 
 
-def join_group_of_one(folder):
-    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]  # the loopback interface
-    dist.init_process_group("gloo", init_method=f"file://{folder}/store", rank=0, world_size=1)
-
-
 def wrapped_model(folder):
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     return torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 3))
 
 

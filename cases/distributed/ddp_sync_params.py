@@ -4,13 +4,9 @@ Older releases of mmcv and Lightning subclass the wrapper and copy its forward m
 private call, which broadcast the buffers. torch 1.11 renamed it to _sync_buffers.
 """
 
-import os
-import socket
-
 import torch
-import torch.distributed as dist
 
-from pytest_torchcompat.corpus import Case, raises, unavailable, works
+from pytest_torchcompat.corpus import Case, distributed, raises, unavailable, works
 
 CASE = Case(
     sources=[
@@ -33,13 +29,8 @@ CASE = Case(
 )
 
 
-def join_group_of_one(folder):
-    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]  # the loopback interface
-    dist.init_process_group("gloo", init_method=f"file://{folder}/store", rank=0, world_size=1)
-
-
 def wrapped_model(folder):
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     return torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 3))
 
 

@@ -6,12 +6,10 @@ The releases that have the old names cannot wrap a model without a GPU, so the c
 """
 
 import os
-import socket
 
 import torch
-import torch.distributed as dist
 
-from pytest_torchcompat.corpus import Case, raises, unavailable
+from pytest_torchcompat.corpus import Case, distributed, raises, unavailable
 
 CASE = Case(
     sources=[
@@ -36,16 +34,11 @@ CASE = Case(
 )
 
 
-def join_group_of_one(folder):
-    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]  # the loopback interface
-    dist.init_process_group("gloo", init_method=f"file://{folder}/store", rank=0, world_size=1)
-
-
 def wrapped_model(folder):
     from torch.distributed.fsdp import FullyShardedDataParallel, ShardingStrategy
 
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     return FullyShardedDataParallel(
         torch.nn.Linear(2, 3), sharding_strategy=ShardingStrategy.NO_SHARD, device_id=torch.device("cpu")
     )

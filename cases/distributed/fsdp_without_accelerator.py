@@ -5,12 +5,10 @@ Older releases ask CUDA directly, and so complain about the driver.
 """
 
 import os
-import socket
 
 import torch
-import torch.distributed as dist
 
-from pytest_torchcompat.corpus import Case, raises, unavailable
+from pytest_torchcompat.corpus import Case, distributed, raises, unavailable
 
 CASE = Case(
     sources=["https://github.com/Lightning-AI/pytorch-lightning/issues/21778"],
@@ -29,21 +27,16 @@ CASE = Case(
 )
 
 
-def join_group_of_one(folder):
-    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]  # the loopback interface
-    dist.init_process_group("gloo", init_method=f"file://{folder}/store", rank=0, world_size=1)
-
-
 def idiom(folder):
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
     from torch.distributed.fsdp import FullyShardedDataParallel
 
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     model = FullyShardedDataParallel(torch.nn.Linear(2, 3))  # <- here
     return list(model(torch.ones(1, 2)).shape)
 
 
 def fix(folder):
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 3))
     return list(model(torch.ones(1, 2)).shape)

@@ -4,13 +4,10 @@ The argument tells NCCL which GPU to wait on, and trainers pass it whatever the 
 refuse it for any other, such as the gloo that Windows users have to choose.
 """
 
-import os
-import socket
-
 import torch
 import torch.distributed as dist
 
-from pytest_torchcompat.corpus import Case, raises, unavailable, works
+from pytest_torchcompat.corpus import Case, distributed, raises, unavailable, works
 
 CASE = Case(
     sources=["https://github.com/huawei-noah/Efficient-Computing/issues/90"],
@@ -28,19 +25,14 @@ CASE = Case(
 )
 
 
-def join_group_of_one(folder):
-    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]  # the loopback interface
-    dist.init_process_group("gloo", init_method=f"file://{folder}/store", rank=0, world_size=1)
-
-
 def idiom(folder):
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     dist.barrier(device_ids=[0])  # <- here
     return dist.get_rank()
 
 
 def fix(folder):
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     options = {"device_ids": [0]} if dist.get_backend() == "nccl" else {}
     dist.barrier(**options)
     return dist.get_rank()

@@ -4,13 +4,10 @@ gloo has its own list of dtypes, to which bfloat16 came late. Mixed-precision tr
 fails on gloo as soon as gradients or metrics are reduced.
 """
 
-import os
-import socket
-
 import torch
 import torch.distributed as dist
 
-from pytest_torchcompat.corpus import Case, raises, unavailable, works
+from pytest_torchcompat.corpus import Case, distributed, raises, unavailable, works
 
 CASE = Case(
     sources=[
@@ -33,20 +30,15 @@ CASE = Case(
 )
 
 
-def join_group_of_one(folder):
-    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]  # the loopback interface
-    dist.init_process_group("gloo", init_method=f"file://{folder}/store", rank=0, world_size=1)
-
-
 def idiom(folder):
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     total = torch.ones(2).to(torch.bfloat16)
     dist.all_reduce(total)  # <- here
     return total.float()
 
 
 def fix(folder):
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     total = torch.ones(2).to(torch.bfloat16).float()
     dist.all_reduce(total)
     return total.to(torch.bfloat16).float()

@@ -4,13 +4,10 @@ Code written for NCCL is switched to gloo to run on Windows or on CPUs, and then
 gained only in torch 2.8.
 """
 
-import os
-import socket
-
 import torch
 import torch.distributed as dist
 
-from pytest_torchcompat.corpus import Case, raises, unavailable, works
+from pytest_torchcompat.corpus import Case, distributed, raises, unavailable, works
 
 CASE = Case(
     sources=[
@@ -29,20 +26,15 @@ CASE = Case(
 )
 
 
-def join_group_of_one(folder):
-    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]  # the loopback interface
-    dist.init_process_group("gloo", init_method=f"file://{folder}/store", rank=0, world_size=1)
-
-
 def idiom(folder):
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     share = torch.zeros(2)
     dist.reduce_scatter(share, [torch.ones(2)])  # <- here
     return share
 
 
 def fix(folder):
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     parts = torch.stack([torch.ones(2)])
     dist.all_reduce(parts)
     return parts[dist.get_rank()]

@@ -6,11 +6,10 @@ Windows and macOS.
 """
 
 import os
-import socket
 
 import torch.distributed as dist
 
-from pytest_torchcompat.corpus import Case, raises, works
+from pytest_torchcompat.corpus import Case, distributed, raises, works
 
 CASE = Case(
     sources=[
@@ -31,8 +30,7 @@ CASE = Case(
 
 
 def size_of_new_group(folder):
-    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]  # the loopback interface
-    dist.init_process_group("gloo", init_method=f"file://{folder}/store", rank=0, world_size=1)
+    distributed.join_group_of_one(folder)
     return dist.get_world_size()
 
 

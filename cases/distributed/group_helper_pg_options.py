@@ -5,14 +5,12 @@ server. The copy calls this private helper, whose keyword became backend_options
 """
 
 import inspect
-import os
-import socket
 from datetime import timedelta
 
 import torch.distributed as dist
 from torch.distributed.distributed_c10d import _new_process_group_helper
 
-from pytest_torchcompat.corpus import Case, raises, unavailable, works
+from pytest_torchcompat.corpus import Case, distributed, raises, unavailable, works
 
 CASE = Case(
     sources=[
@@ -37,7 +35,7 @@ CASE = Case(
 
 
 def size_of_new_group(folder, **options):
-    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]  # the loopback interface
+    distributed.stay_on_this_machine()
     store = dist.FileStore(f"{folder}/store", 1)
     made = _new_process_group_helper(
         1, 0, [], "gloo", store, group_name="weights", timeout=timedelta(seconds=30), **options

@@ -5,12 +5,11 @@ CPU builds say that it is not built in, and a Linux CUDA build says that it foun
 """
 
 import os
-import socket
 
 import torch
 import torch.distributed as dist
 
-from pytest_torchcompat.corpus import Case, raises, unavailable
+from pytest_torchcompat.corpus import Case, distributed, raises, unavailable
 
 CASE = Case(
     sources=[
@@ -33,25 +32,19 @@ CASE = Case(
 )
 
 
-def join_group_of_one(backend, folder):
-    os.environ["GLOO_SOCKET_IFNAME"] = os.environ["NCCL_SOCKET_IFNAME"] = socket.if_nameindex()[0][
-        1
-    ]  # loopback
-    dist.init_process_group(backend, init_method=f"file://{folder}/store", rank=0, world_size=1)
-
-
 def hide_gpus():
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
 def idiom(folder):
     hide_gpus()
-    join_group_of_one("nccl", folder)  # <- here
+    distributed.join_group_of_one(folder, "nccl")  # <- here
     dist.all_reduce(torch.ones(1, device="cuda"))
     return dist.get_world_size()
 
 
 def fix(folder):
     hide_gpus()
-    join_group_of_one("nccl" if dist.is_nccl_available() and torch.cuda.is_available() else "gloo", folder)
+    backend = "nccl" if dist.is_nccl_available() and torch.cuda.is_available() else "gloo"
+    distributed.join_group_of_one(folder, backend)
     return dist.get_world_size()

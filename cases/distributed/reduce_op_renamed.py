@@ -5,13 +5,10 @@ so the warning also appears when a tool merely inspects every live object, as a 
 does.
 """
 
-import os
-import socket
-
 import torch
 import torch.distributed as dist
 
-from pytest_torchcompat.corpus import Case, unavailable, warns
+from pytest_torchcompat.corpus import Case, distributed, unavailable, warns
 
 DEPRECATED = r"torch\.distributed\.reduce_op`? is deprecated, please use"
 
@@ -32,20 +29,15 @@ CASE = Case(
 )
 
 
-def join_group_of_one(folder):
-    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]  # the loopback interface
-    dist.init_process_group("gloo", init_method=f"file://{folder}/store", rank=0, world_size=1)
-
-
 def idiom(folder):
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     total = torch.ones(2)
     dist.all_reduce(total, op=dist.reduce_op.SUM)  # <- here
     return total
 
 
 def fix(folder):
-    join_group_of_one(folder)
+    distributed.join_group_of_one(folder)
     total = torch.ones(2)
     dist.all_reduce(total, op=dist.ReduceOp.SUM)
     return total

@@ -36,6 +36,7 @@ CASE = Case(
     fix_packages=["onnx<1.19"],
     fix_works_on=">=2.5",
     devices=["cpu"],
+    cost=1,
 )
 
 

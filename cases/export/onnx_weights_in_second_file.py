@@ -26,6 +26,7 @@ CASE = Case(
     fix_packages=EXPORTERS,
     fix_works_on=">=2.5",
     devices=["cpu"],
+    cost=1,
 )
 
 

@@ -59,6 +59,7 @@ CASE = Case(
     "the CUDA runtime that it was built with may be missing.",
     devices=["cpu"],
     needs_compiler=True,
+    cost=1,
 )
 
 SOURCE = """

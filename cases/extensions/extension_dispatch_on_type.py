@@ -30,6 +30,7 @@ CASE = Case(
     ],
     needs_compiler=True,
     devices=["cpu"],
+    cost=1.5,
 )
 
 SOURCE = """

@@ -26,6 +26,7 @@ CASE = Case(
     other_causes="On torch 1.10 or earlier, or with Lua Torch, the compiler lacks the include folder.",
     needs_compiler=True,
     devices=["cpu"],
+    cost=3.5,
 )
 
 

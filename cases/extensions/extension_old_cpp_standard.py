@@ -34,6 +34,7 @@ CASE = Case(
     other_causes="The compiler is too old to have that standard.",
     needs_compiler=True,
     devices=["cpu"],
+    cost=3.5,
 )
 
 SOURCE = "#include <ATen/ATen.h>\n"

@@ -30,6 +30,7 @@ CASE = Case(
     packages=["setuptools==70.0.0"],
     fix_packages=["setuptools<70"],
     fresh_process=True,
+    cost=1.5,
 )
 
 

@@ -30,6 +30,7 @@ CASE = Case(
     packages=["setuptools>=60", "tensorboard", "six"],
     fix_packages=["setuptools>=60", "tensorboard", "six"],
     fresh_process=True,
+    cost=1,
 )
 
 

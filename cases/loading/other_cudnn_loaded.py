@@ -35,6 +35,7 @@ CASE = Case(
     needs_modules=["nvidia"],
     needs_compiler=True,
     devices=["cpu"],
+    cost=1,
 )
 
 

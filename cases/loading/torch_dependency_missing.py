@@ -5,7 +5,9 @@ loading, not the one that it missed. That is most often the Visual C++ runtime, 
 2.4.0, libomp140.x86_64.dll. The case uses a copy of torch that lacks libshm.so.
 """
 
-from pytest_torchcompat.corpus import Case, loading, raises
+from ctypes.util import find_library
+
+from pytest_torchcompat.corpus import Case, loading, raises, require
 
 CASE = Case(
     sources=[
@@ -38,6 +40,9 @@ CASE = Case(
 
 
 def idiom(folder):
+    require(
+        not find_library("shm"), "a system with no LibTorch of its own, which would stand in for the file"
+    )
     (loading.install_copy(folder) / "lib" / "libshm.so").unlink()
     return loading.in_new_process(loading.use_torch)  # <- here
 

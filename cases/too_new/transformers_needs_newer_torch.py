@@ -39,7 +39,7 @@ CASE = Case(
     devices=["cpu"],
     packages=["transformers==4.52.4"],
     fix_packages=["transformers==4.46.3"],
-    fresh_process=True,
+    cost=1,
 )
 
 

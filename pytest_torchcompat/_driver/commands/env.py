@@ -94,11 +94,11 @@ def _prune(cache: Cache, keep_days: float) -> None:
         is_kept = cached.ready_environments() and time.time() - cached.last_used < keep_days * _DAY
         if not is_kept and not _delete(cache, cached):
             print(f"kept torch {cached.release}: it is in use")
-    cache.store.sweep()
     if not any(cached.is_leased() for cached in cache.cached_releases()):
         for folder in cache.own_overlays():
             if time.time() - folder.stat().st_mtime >= keep_days * _DAY:
                 shutil.rmtree(folder)
+    cache.store.sweep()
 
 
 def _delete(cache: Cache, cached: CachedRelease) -> bool:

@@ -192,7 +192,8 @@ class Cache:
 
     def known_size(self) -> int:
         parts = [self.store, *self.cached_releases()]
-        return sum(part.known_size() for part in parts) + sum(map(size_on_disk, self.own_overlays()))
+        overlays = sum(size_on_disk(folder, with_shared=False) for folder in self.own_overlays())
+        return sum(part.known_size() for part in parts) + overlays
 
     def remove(self, cached: CachedRelease) -> int | None:
         """Delete a release, with the wheels that it alone has. Gives bytes freed, or None if in use."""

@@ -6,23 +6,38 @@ import re
 
 from pytest_torchcompat._driver.envs.wheels import Wheel
 from pytest_torchcompat._shared.gpus import Driver
+from pytest_torchcompat._shared.release import Release
 
 # Builds from CUDA 12.8 on leave out the oldest GPUs, and earlier ones lack the newest.
 _TURNING_POINT = (12, 8)
 _OLDEST_GPU_AFTER, _NEWEST_GPU_BEFORE = 7.5, 9.9
 
 
-def for_driver(wheels: list[Wheel], driver: Driver | None) -> list[Wheel]:
-    """Of an index that names its builds, as in `+cu126`, each release's best. Any other stays as it is."""
+def for_driver(wheels: list[Wheel], driver: Driver | None, liked: str = "") -> list[Wheel]:
+    """Of an index that names its builds, as in `+cu126`, each release's best. Any other stays as it is.
+
+    The `liked` build wins among those that run on the same GPUs.
+    """
     named = [(wheel, cuda) for wheel in wheels if (cuda := _cuda_of(wheel))]
     if driver is None or not named:
         return wheels
     best: dict[object, tuple[int, int]] = {}
-    for wheel, cuda in sorted(named, key=lambda pair: _fitness(pair[1], driver)):
+    for wheel, cuda in sorted(named, key=lambda pair: _fitness(pair[1], driver, pair[0].variant == liked)):
         # Since CUDA 11, a driver also runs the later minor versions of its own major one.
         if wheel.pythons and (cuda <= driver.cuda or 11 <= cuda[0] == driver.cuda[0]):
             best[wheel.version.public] = cuda
     return [wheel for wheel, cuda in named if best.get(wheel.version.public) == cuda]
+
+
+def shared_build(wheels: list[Wheel], releases: list[Release], driver: Driver | None) -> str:
+    """The best build that all the releases have, so that a change of torch is no change of CUDA."""
+    offered = [
+        {wheel.variant for wheel in wheels if wheel.release == release and wheel.pythons}
+        for release in releases
+    ]
+    shared = [wheel for wheel in wheels if all(wheel.variant in variants for variants in offered)]
+    best = for_driver([wheel for wheel in shared if wheel.release == releases[0] and _cuda_of(wheel)], driver)
+    return best[0].variant if best else ""
 
 
 def _cuda_of(wheel: Wheel) -> tuple[int, int] | None:
@@ -30,11 +45,13 @@ def _cuda_of(wheel: Wheel) -> tuple[int, int] | None:
     return (int(tag[1]), int(tag[2])) if tag else None
 
 
-def _fitness(cuda: tuple[int, int], driver: Driver) -> tuple[list[bool], bool, tuple[int, ...]]:
+def _fitness(
+    cuda: tuple[int, int], driver: Driver, is_liked: bool
+) -> tuple[list[bool], bool, bool, tuple[int, ...]]:
     """Where no build runs on every GPU, the first counts most, since it is the one that `cuda` means."""
     has_kernels = [
         capability >= _OLDEST_GPU_AFTER if cuda >= _TURNING_POINT else capability <= _NEWEST_GPU_BEFORE
         for capability in driver.capabilities
     ]
     is_within = cuda <= driver.cuda
-    return has_kernels, is_within, cuda if is_within else (-cuda[0], -cuda[1])
+    return has_kernels, is_liked, is_within, cuda if is_within else (-cuda[0], -cuda[1])

@@ -78,8 +78,8 @@ def inspect_interpreter(path: str, needs_pytest: bool = True) -> Interpreter:
     return Interpreter(path, python, build)
 
 
-def installed_versions(path: str) -> dict[str, str]:
-    """The public version of each package that an interpreter has, by its normalized name."""
+def installed_builds(path: str) -> dict[str, str]:
+    """The whole version of each package that an interpreter has, by its normalized name."""
     done = capture(probe_command(path, "import_folders", "-B"), timeout=60)
     try:
         folders = json.loads(done.stdout.splitlines()[-1])
@@ -87,8 +87,13 @@ def installed_versions(path: str) -> dict[str, str]:
         raise TorchcompatError(
             f"cannot list the packages of {path}: {one_line(done.stderr[-300:])}"
         ) from None
+    return installed_packages(folders)
+
+
+def installed_versions(path: str) -> dict[str, str]:
+    """The same without labels such as `+cpu`."""
     versions: dict[str, str] = {}
-    for name, version in installed_packages(folders).items():
+    for name, version in installed_builds(path).items():
         with contextlib.suppress(InvalidVersion):
             versions[name] = Version(version).public
     return versions

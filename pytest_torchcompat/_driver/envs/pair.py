@@ -24,7 +24,7 @@ def provide_alike(
 
     With `like`, which is the other side's interpreter, there is only one to give.
     """
-    python = provider.shared_python(sides, recipe, like)
+    python = provider.align(sides, recipe, like)
     if like or len(sides) == 1:
         yield provider.provide(*sides[0], recipe, python, recipe.preferences(like) if like else {})
         return

@@ -60,11 +60,12 @@ class Provider:
             return inspect_interpreter(target.interpreter, needs_pytest)
         return current_interpreter(self.settings.project, needs_pytest)
 
-    def shared_python(
+    def align(
         self, sides: list[tuple[Release, Device]], recipe: Recipe, like: Interpreter | None = None
     ) -> int | None:
-        """A minor version of Python that suits all the sides, and that is at hand or can be had."""
+        """Settle on one CUDA build for the sides. Gives a minor version of Python that suits them all."""
         try:
+            self.releases.share_cuda(sides, like.build if like else "")
             choices = [
                 self._pythons(release, self.releases.offers(release, device)[0], recipe)
                 for release, device in sorted(sides, key=lambda side: side[0])

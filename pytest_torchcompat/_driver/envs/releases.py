@@ -14,7 +14,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from pytest_torchcompat._driver.envs.cache import Cache, digest
-from pytest_torchcompat._driver.envs.cuda_builds import for_driver
+from pytest_torchcompat._driver.envs.cuda_builds import for_driver, shared_build
 from pytest_torchcompat._driver.envs.device_support import why_not
 from pytest_torchcompat._driver.envs.logins import with_login_of
 from pytest_torchcompat._driver.envs.pythons import can_be_had
@@ -74,6 +74,7 @@ class Releases:
     def __init__(self, settings: Settings, cache: Cache, uv: Uv, say: Callable[[str], None]) -> None:
         self.settings, self.cache, self.uv, self.say = settings, cache, uv, say
         self._listings: dict[tuple[Index, str], list[Wheel] | TorchcompatError] = {}
+        self._shared_cuda = ""  # the kind of build to take wherever a release has it
 
     def available(self, device: Device) -> list[Release]:
         """Oldest first. Pre-releases count only on an index that has nothing else, as a nightly one."""
@@ -108,6 +109,16 @@ class Releases:
             reason = why_not(offers[0].wheels[0], device)
             raise TorchcompatError(f"device {device} was asked for and is absent: {reason}")
         return suited
+
+    def share_cuda(self, sides: list[tuple[Release, Device]], like: str = "") -> None:
+        """From now on prefer a CUDA build that all these have, or that of the version `like`."""
+        on_cuda = [(release, device) for release, device in sides if device.kind == "cuda"]
+        if like or not on_cuda:
+            self._shared_cuda = like.partition("+")[2]
+            return
+        listing = self._listing(self._indexes(on_cuda[0][1])[0], "torch")
+        if isinstance(listing, list):
+            self._shared_cuda = shared_build(listing, [release for release, _ in on_cuda], driver())
 
     def neighbours(self, index: Index, project: str) -> list[Wheel]:
         """Another project's wheels on an index of torch's. uv reads the package index itself."""
@@ -161,7 +172,7 @@ class Releases:
             if isinstance(listing, TorchcompatError):
                 failure = listing
             elif device.kind == "cuda" and not index.is_package_index:
-                found.append((index, for_driver(listing, driver())))
+                found.append((index, for_driver(listing, driver(), self._shared_cuda)))
             else:
                 found.append((index, listing))
         if failure and not found:
@@ -238,4 +249,11 @@ def _preference(wheel: Wheel) -> tuple[object, ...]:
     # `+cpu` goes before special builds such as `+cpu.cxx11.abi`.
     plainness = -len(wheel.variant)
     public = Version(wheel.version.public)
-    return not wheel.yanked, not wheel.version.is_prerelease, public, plainness, wheel.filename
+    return (
+        not wheel.yanked,
+        not wheel.version.is_prerelease,
+        public,
+        plainness,
+        wheel.build_tag,
+        wheel.filename,
+    )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from packaging import tags
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import parse_wheel_filename
+from packaging.utils import BuildTag, parse_wheel_filename
 from packaging.version import Version
 
 from pytest_torchcompat._shared.errors import TorchcompatError
@@ -37,6 +37,11 @@ class Wheel:
     @functools.cached_property
     def version(self) -> Version:
         return parse_wheel_filename(self.filename)[1]
+
+    @property
+    def build_tag(self) -> BuildTag:
+        """A wheel that was replaced stays on the index, and its successor has a higher one."""
+        return parse_wheel_filename(self.filename)[2]
 
     @property
     def release(self) -> Release:

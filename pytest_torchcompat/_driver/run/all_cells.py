@@ -104,7 +104,7 @@ class AllCells:
         # Two releases of a project get the environments that a gate between them would.
         sides = [(each.release, each.device) for each in row if not each.interpreter]
         recipe, is_pair = self.workload.recipe, len(sides) == len(row) == 2 and not self.workload.is_corpus
-        python = self.provider.shared_python(sides, recipe) if is_pair else None
+        python = self.provider.align(sides, recipe) if is_pair else None
         versions: Versions = {}
         for pending in (each for each in row if self._provide(each, python, versions)):
             if is_pair and pending.interpreter:

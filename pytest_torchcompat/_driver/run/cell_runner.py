@@ -17,10 +17,11 @@ from pytest_torchcompat._driver.run.launch import Side, variables_for
 from pytest_torchcompat._driver.run.supervisor import Supervisor
 from pytest_torchcompat._driver.run.warm_start import warm_interpreter
 from pytest_torchcompat._driver.run.workload import Workload
-from pytest_torchcompat._driver.system.cores import usable_cores
 from pytest_torchcompat._driver.system.progress import Progress
+from pytest_torchcompat._shared.cores import usable_cores
 from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.gpus import SHARED_OUT, visible_gpus
+from pytest_torchcompat._shared.knowledge.case import MOST_CORES
 from pytest_torchcompat._shared.settings import Settings
 from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire.plan import FILE, SUITE, Plan
@@ -37,7 +38,8 @@ class CellRunner:
     ) -> None:
         """`devices` has an entry for each cell that may run beside another."""
         self.settings, self.workload, self.progress = settings, workload, progress
-        self.jobs = max(1, min(settings.jobs or usable_cores(), len(devices)))
+        usual_jobs = usable_cores() // (MOST_CORES if workload.is_corpus else 1)  # cases run side by side
+        self.jobs = max(1, min(settings.jobs or usual_jobs, len(devices)))
         # Cells that each start a thread for every core slow one another down many times over.
         # It is the same on every run, as the number of threads changes how sums are rounded.
         self.threads = max(1, usable_cores() // self.jobs) if self.jobs > 1 else None

@@ -14,7 +14,7 @@ from pytest_torchcompat._driver.run.launch import Side, customize_start, expose_
 from pytest_torchcompat._driver.run.trees.snapshot import PrivateTree
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._driver.system.processes import stop_requested
-from pytest_torchcompat._driver.system.scratch import full_scratch, scratch_folder
+from pytest_torchcompat._driver.system.scratch import full_scratch, scratch_folder, short_path_to
 from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError
 from pytest_torchcompat._shared.location import UNKNOWN, project_location
 from pytest_torchcompat._shared.text import describe_exit
@@ -76,9 +76,10 @@ class Supervisor:
         customize_start(plugin, self.workload, self.side, tree, self.plan)
         variables = variables_for(self.workload, self.side, self.plan, [plugin], self.threads)
         variables = {name: tree.for_run(value) for name, value in variables.items()}
-        variables.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary)), **self.variables)
         try:
-            self._run_attempts(tree, builder, scratch, variables)
+            with short_path_to(temporary) as short:
+                variables.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(short)), **self.variables)
+                self._run_attempts(tree, builder, scratch, variables)
         finally:
             for asked, written in builder.outputs.items() if self.plan.keeps_outputs else ():
                 tree.deliver(Path(asked), Path(written), began)
@@ -98,6 +99,8 @@ class Supervisor:
             replace(
                 self.plan,
                 journal=str(journal),
+                cores=self.threads or 0,
+                timeout=self.timeout,
                 is_forked=self.side.warm is not None,
                 packages=self.workload.packages,
                 arguments=list(map(tree.for_run, self.workload.arguments)),

@@ -18,7 +18,7 @@ from pytest_torchcompat._driver.scan.judging import Judge
 from pytest_torchcompat._driver.scan.reader import Reading
 from pytest_torchcompat._driver.scan.rewriting import Rewriter
 from pytest_torchcompat._driver.scan.sources import Source
-from pytest_torchcompat._driver.system.cores import usable_cores
+from pytest_torchcompat._shared.cores import usable_cores
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.knowledge.names.table import corpus_names
 from pytest_torchcompat._shared.release import Release

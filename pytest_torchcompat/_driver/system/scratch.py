@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,14 +14,17 @@ from pytest_torchcompat._driver.system.cleanup_process import watching
 from pytest_torchcompat._shared.errors import TorchcompatError
 
 _FULL_BYTES = 1_000_000
+# A socket's path may have 104 bytes on macOS, and Python and torch add up to 34 to TMPDIR.
+_LONGEST_FOR_SOCKETS = 60
+_SHORT_ROOT = "/tmp"
 
 
 @contextlib.contextmanager
-def scratch_folder() -> Iterator[Path]:
+def scratch_folder(root: str = "") -> Iterator[Path]:
     """It is deleted even if the driver is killed."""
     try:
         folder = tempfile.TemporaryDirectory(
-            prefix="torchcompat-", dir=_scratch_root(), ignore_cleanup_errors=True
+            prefix="torchcompat-", dir=root or _scratch_root(), ignore_cleanup_errors=True
         )
     except OSError as error:
         raise TorchcompatError(
@@ -28,6 +32,18 @@ def scratch_folder() -> Iterator[Path]:
         ) from None
     with watching(folder.name), folder:
         yield Path(folder.name)
+
+
+@contextlib.contextmanager
+def short_path_to(folder: Path) -> Iterator[Path]:
+    """The folder, by a path that leaves room for the name of a socket."""
+    is_short = len(os.fsencode(folder)) <= _LONGEST_FOR_SOCKETS
+    if is_short or sys.platform == "win32" or not os.access(_SHORT_ROOT, os.W_OK):
+        yield folder
+        return
+    with scratch_folder(_SHORT_ROOT) as short:
+        (short / folder.name).symlink_to(folder)
+        yield short / folder.name
 
 
 def _scratch_root() -> str:

@@ -9,9 +9,12 @@ from typing import Iterator, Mapping, Sequence
 from pytest_torchcompat._shared.device import SIMULATED
 from pytest_torchcompat._shared.knowledge.expectation import Expectation, works
 from pytest_torchcompat._shared.release import Release, ReleaseRange
+from pytest_torchcompat._shared.systems import has
 
 Timeline = Mapping[str, Expectation]
 PAIR = "->"
+MOST_CORES = 8  # that one run of the corpus can keep busy, as it ends no sooner than its longest case
+_USUAL_COST_IF_SLOW = 0.2
 
 
 @dataclass(frozen=True)
@@ -28,12 +31,14 @@ class Case:
     fix_works_on: str = "*"
     tolerance: float = 1e-4
     ignore_warnings: Sequence[str] = ()
+    needs: Sequence[str] = ()
     needs_compiler: bool = False
     needs_modules: Sequence[str] = ()
     packages: Sequence[str] = ()
     fix_packages: Sequence[str] = ()
     fresh_process: bool = False
     slow: bool = False
+    cost: float = 0
     reported: Sequence[str] = ()
     clues: Sequence[str] = ()
     needs_clue: bool = False
@@ -41,11 +46,24 @@ class Case:
     written_as: Sequence[str] = ()
     may_be_written_as: Sequence[str] = ()
 
-    def timeline(self, device_kind: str) -> Timeline:
-        return self.expect_on.get("cuda" if device_kind == SIMULATED else device_kind, self.expect)
+    def timeline(self, device_kind: str, system: str = "") -> Timeline:
+        """The first entry that fits a release counts. What differs with the system therefore comes first."""
+        device = "cuda" if device_kind == SIMULATED else device_kind
+        if device in self.expect_on:
+            return self.expect_on[device]
+        fitting = [
+            timeline
+            for traits, timeline in self.expect_on.items()
+            if all(has(system, trait) for trait in traits.split())
+        ]
+        merged: dict[str, Expectation] = {}
+        for timeline in (*fitting, self.expect):
+            for releases, expectation in timeline.items():
+                merged.setdefault(releases, expectation)
+        return merged
 
     def expectations(self) -> Iterator[Expectation]:
-        """Everything that the idiom is declared to do, on any release and device."""
+        """Everything that the idiom is declared to do, on any release, device and system."""
         for timeline in (self.expect, *self.expect_on.values()):
             for expectation in timeline.values():
                 yield expectation
@@ -78,7 +96,13 @@ class CaseFile:
     @property
     def is_slow(self) -> bool:
         case = self.case
-        return any([case.slow, case.needs_compiler, case.fresh_process, case.packages, self.crosses_releases])
+        reasons = [case.slow, case.cost, case.needs_compiler, case.fresh_process, case.packages]
+        return any(reasons) or self.crosses_releases
+
+    @property
+    def cost(self) -> float:
+        """Of a slow case: roughly its time, in imports of torch."""
+        return self.case.cost or _USUAL_COST_IF_SLOW
 
     def declared(self, timeline: Timeline, release: Release, built_on: Release | None) -> Expectation | None:
         """What must happen. An artefact from the same release is the control, which must work."""

@@ -47,11 +47,12 @@ class ObservedSpan(NamedTuple):
 
 @dataclass
 class Observations:
-    """One build stands for each series on each device."""
+    """Those of one system. One build stands for each series on each device."""
 
     builds: list[Build] = field(default_factory=list)
     # By case, then by device, release and the release that built the artefact, if another did.
     seen: dict[str, dict[tuple[str, Release, str], Observation]] = field(default_factory=dict)
+    system: str = ""
 
     def releases(self, device: str) -> list[Release]:
         return sorted(build.release for build in self.builds if build.device == device)
@@ -71,12 +72,17 @@ class Observations:
 
     def record(self, cell: Cell) -> None:
         """Add a finished cell. Only one that ran all of a series' cases replaces that series' build."""
+        if self.system not in ("", cell.system):
+            raise TorchcompatError(
+                f"the file holds observations of {self.system}, and this is {cell.system}: "
+                f"record it apart, as in {file_name_for(cell.system)}"
+            )
         new = Build(cell.device, Release.parse(cell.torch), cell.build, cell.python)
         for old in list(self.builds):
             if (old.device, old.release.series) == (new.device, new.release.series):
                 new = self._succeed(old, new, {test.case for test in cell.tests})
                 self.builds.remove(old)
-        self.builds = sorted([*self.builds, new])
+        self.builds, self.system = sorted([*self.builds, new]), cell.system
         for test in cell.tests:
             if test.case and test.observed:
                 key = (cell.device, new.release, "" if test.built_on == cell.torch else test.built_on)
@@ -90,7 +96,9 @@ class Observations:
     def cells(self) -> list[Cell]:
         files = {file.id: file for file in load_catalogue()}
         cells = {
-            (each.device, each.release): Cell(str(each.release), each.device, each.build, each.python, True)
+            (each.device, each.release): Cell(
+                str(each.release), each.device, each.build, each.python, complete=True, system=self.system
+            )
             for each in self.builds
         }
         for case, row in self.seen.items():
@@ -98,7 +106,7 @@ class Observations:
                 name = f"{case}[{device}{'-built-on-' * bool(built_on)}{built_on}]"
                 result = Result(
                     name,
-                    _outcome(files.get(case), device, release, built_on, seen),
+                    _outcome(files.get(case), cells[device, release], release, built_on, seen),
                     case=case,
                     observed=seen.kind,
                     observation=seen.detail,
@@ -128,7 +136,8 @@ class Observations:
         parts = [
             f'"{name}": [\n' + ",\n".join(map(json.dumps, rows)) + "\n]" for name, rows in tables.items()
         ]
-        write_text(path, f'{{"schema": {SCHEMA},\n' + ",\n".join(parts) + "}\n")
+        system = [f'"system": {json.dumps(self.system)}'] if self.system else []
+        write_text(path, "{" + ",\n".join([f'"schema": {SCHEMA}', *system, *parts]) + "}\n")
 
     def _succeed(self, old: Build, new: Build, ran: set[str]) -> Build:
         """The build that stands for the series once `new` has run these cases."""
@@ -149,12 +158,12 @@ def _joined(listed: str, another: str) -> str:
     return ", ".join(dict.fromkeys([*listed.split(", "), another]))
 
 
-def _outcome(file: CaseFile | None, device: str, release: Release, built_on: str, seen: Observation) -> str:
+def _outcome(file: CaseFile | None, cell: Cell, release: Release, built_on: str, seen: Observation) -> str:
     """Whether what was seen is of the kind that the case declares now."""
     if file is None:
         return "skipped"
     declared = file.declared(
-        file.case.timeline(device), release, Release.parse(built_on) if built_on else None
+        file.case.timeline(cell.device, cell.system), release, Release.parse(built_on) if built_on else None
     )
     if declared and declared.kind == "undefined":
         return "skipped"
@@ -163,6 +172,21 @@ def _outcome(file: CaseFile | None, device: str, release: Release, built_on: str
 
 def packaged_path() -> Path:
     return corpus_folder() / "observations.json"
+
+
+def file_name_for(system: str) -> str:
+    """For any system but the atlas's own."""
+    return f"observations-{system.replace(' ', '-')}.json"
+
+
+def observed_series() -> set[tuple[str, str, str]]:
+    """Each system, device and series of which the corpus ships observations."""
+    contents = map(read_document, corpus_folder().glob("observations*.json"))
+    return {
+        (content.get("system", ""), device, Release.parse(torch).series)
+        for content in contents
+        for device, torch, *_ in content["builds"]
+    }
 
 
 def read_observations(path: Path | None = None) -> Observations:
@@ -176,7 +200,8 @@ def read_observations(path: Path | None = None) -> Observations:
 
 def _from_document(content: dict[str, Any]) -> Observations:
     found = Observations(
-        [Build(device, Release.parse(torch), *rest) for device, torch, *rest in content["builds"]]
+        [Build(device, Release.parse(torch), *rest) for device, torch, *rest in content["builds"]],
+        system=content.get("system", ""),
     )
     positions = {(build.device, str(build.release)): at for at, build in enumerate(found.builds)}
     for case, device, first, last, *facts in content["spans"]:

@@ -11,6 +11,7 @@ from pytest_torchcompat._shared.knowledge.case import PAIR, CaseFile, Timeline
 from pytest_torchcompat._shared.knowledge.marked_lines import MARK, marked_lines
 from pytest_torchcompat._shared.knowledge.values import same_value
 from pytest_torchcompat._shared.release import Release, ReleaseRange
+from pytest_torchcompat._shared.systems import TRAITS, is_known
 
 OLDEST = Release(1, 0)
 _NO_FAILURE = ("works", "unavailable", "undefined")
@@ -36,13 +37,18 @@ def _faults(file: CaseFile) -> Iterator[str]:
             yield f"the function {name}() is missing"
     if not marked_lines(file.path):
         yield f"no statement is marked with `{MARK}`"
-    if not case.devices or not {*case.devices, *case.expect_on} <= set(KINDS):
+    if not case.devices or not {*case.devices} <= set(KINDS):
         yield f"devices must be among {', '.join(KINDS)}"
+    by_system = [key for key in case.expect_on if key not in KINDS]
+    for need in (*case.needs, *(trait for key in by_system for trait in key.split(" "))):
+        if not is_known(need):
+            yield f"{need!r} is not among the traits of a system: {', '.join(TRAITS)}"
     ReleaseRange.parse(case.fix_works_on)
 
     timelines = {"expect": case.expect, **case.expect_on, **case.false_fixes}
     for name, timeline in timelines.items():
-        yield from (f"{name}: {fault}" for fault in _timeline_faults(timeline, file))
+        faults = _timeline_faults(timeline, file, may_have_gaps=name in by_system)
+        yield from (f"{name}: {fault}" for fault in faults)
     yield from _pattern_faults(file)
     if all(expectation.kind in _NO_FAILURE for expectation in case.expectations()):
         yield "the idiom fails on no release"
@@ -63,7 +69,7 @@ def _pattern_faults(file: CaseFile) -> Iterator[str]:
             yield f"the pattern {pattern!r} is not a regular expression: {error}"
 
 
-def _timeline_faults(timeline: Timeline, file: CaseFile) -> Iterator[str]:
+def _timeline_faults(timeline: Timeline, file: CaseFile, may_have_gaps: bool) -> Iterator[str]:
     for key, expectation in timeline.items():
         if expectation.kind == "differs" and same_value(
             expectation.value, file.case.right, file.case.tolerance
@@ -77,5 +83,5 @@ def _timeline_faults(timeline: Timeline, file: CaseFile) -> Iterator[str]:
     edges = {OLDEST, *(edge for releases in ranges for edge in releases.edges if edge >= OLDEST)}
     for edge in sorted(edges):
         covering = sum(edge in releases for releases in ranges)
-        if covering != 1:
+        if covering > 1 or not (covering or may_have_gaps):
             yield f"{'several ranges cover' if covering else 'no range covers'} {edge}"

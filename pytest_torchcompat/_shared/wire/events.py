@@ -47,6 +47,7 @@ class TorchFound(NamedTuple):
     file: str
     python: str
     packages: dict[str, str]
+    system: str
 
 
 class GpuFound(NamedTuple):

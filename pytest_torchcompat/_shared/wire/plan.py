@@ -21,6 +21,8 @@ class Plan:
     packages: dict[str, str] = field(default_factory=dict)  # the project's packages and their folders
     peers: dict[str, str] = field(default_factory=dict)  # neighbouring releases and their interpreters
     overlays: dict[str, str] = field(default_factory=dict)  # requirements of cases, and their folders
+    cores: int = 0  # that the run has to itself; 0 for all
+    timeout: float = 0  # after which the supervisor ends an item
     seed: int | None = None
     variation: int = 0  # gives the tests other random numbers, and collection the same
     only: list[str] = field(default_factory=list)  # ids, ids without parameters, or files; empty for all

@@ -22,6 +22,7 @@ class ResultBuilder:
         self.devices: dict[str, str] = {}
         self.build = ""
         self.python = ""
+        self.system = ""
         self.wrong_torch = self.is_torch_broken = False
         self.problems: list[str] = []
         self.notes: list[str] = []
@@ -47,7 +48,7 @@ class ResultBuilder:
             self.devices[event.id] = event.device
         elif isinstance(event, events.TorchFound):
             self._check_torch(event.build, event.file)
-            self.python, self.packages = event.python, event.packages
+            self.python, self.packages, self.system = event.python, event.packages, event.system
         elif isinstance(event, events.GpuFound):
             self.gpu = dict(event._asdict())
         elif isinstance(event, Deprecation):
@@ -87,6 +88,7 @@ class ResultBuilder:
             device=device,
             build=self.build,
             python=self.python,
+            system=self.system,
             complete=not problems,
             tests=[results.get(test) or Result(test, "missing") for test in order],
             problems=list(dict.fromkeys(problems)),

@@ -95,6 +95,7 @@ class Cell:
     notes: list[str] = field(default_factory=list)
     targets: list[str] = field(default_factory=list)  # how it was asked for, such as `latest`
     packages: dict[str, str] = field(default_factory=dict)  # the installed versions
+    system: str = ""  # the traits of the machine and of the build
     gpu: dict[str, str] = field(default_factory=dict)  # its name, its driver and the build's CUDA
     warnings: list[Deprecation] = field(default_factory=list)
     is_torch_broken: bool = False  # it cannot be imported, so the results say nothing about it
@@ -156,6 +157,7 @@ def _join(shards: list[Cell]) -> Cell:
         shards[0],
         complete=all(shard.complete for shard in shards),
         source=shards[0].source if len({shard.source for shard in shards}) == 1 else "",
+        system=shards[0].system if len({shard.system for shard in shards}) == 1 else "",
         is_torch_broken=any(shard.is_torch_broken for shard in shards),
         tests=list(tests.values()),
         problems=list(dict.fromkeys(text for shard in shards for text in shard.problems)),

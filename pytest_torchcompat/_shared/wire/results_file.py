@@ -146,6 +146,7 @@ def _read_cell(record: object) -> Cell:
         targets=[str(text) for text in field(record, "targets", list, [])],
         notes=[str(text) for text in field(record, "notes", list, [])],
         packages={name: str(version) for name, version in field(record, "packages", dict, {}).items()},
+        system=field(record, "system", str, ""),
         gpu={key: str(value) for key, value in field(record, "gpu", dict, {}).items()},
         warnings=[deprecation_from_json(warning) for warning in field(record, "warnings", list, [])],
         source=field(record, "source", str, ""),

@@ -7,120 +7,122 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 from pathlib import Path
 
 from pytest_torchcompat._shared.child import child_command
 from pytest_torchcompat._shared.device import HIDDEN_GPUS, SIMULATED, Device
-from pytest_torchcompat._shared.errors import TorchcompatError
+from pytest_torchcompat._shared.errors import Interrupted
 from pytest_torchcompat._shared.knowledge.case import CaseFile
 from pytest_torchcompat._shared.text import describe_exit
 from pytest_torchcompat._tested.cases import trial_process
 from pytest_torchcompat._tested.cases.trial import RECORD, WORK, Trial, TrialRequest
+from pytest_torchcompat._tested.cases.trial_server import Preparation, ServerEnded, TrialServer
 from pytest_torchcompat._tested.session.children import without_parent
 
 # macOS has fork, but its system libraries do not survive it.
 _CAN_FORK = sys.platform.startswith("linux")
-# Most of a fork's time goes to page tables. These put the heap on huge pages, where there are any.
-_QUICK_FORKS = {"PYTHONMALLOC": "malloc", "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 # Importing torch 1.12.0 already asks for CUDA, so none of its forks can use it, with or without a GPU.
 _BAD_FORK = "Cannot re-initialize CUDA in forked subprocess"
+_TIME_FOR_SLOW_CASES = 3
 
 
 class CaseProcesses:
-    def __init__(self, overlays: dict[str, str]) -> None:
-        self.overlays = overlays
-        self._servers: dict[tuple[str, str], subprocess.Popen[str]] = {}  # by Python and kind of device
+    def __init__(self, overlays: dict[str, str], width: int, seconds: int) -> None:
+        """`width` trials can run at once. Each has that many seconds, or more if its case is slow."""
+        self.overlays, self.width, self.seconds = overlays, width, seconds
+        self._variables = without_parent(os.environ)  # a trial simulates CUDA only where its device says so
+        self._builds = tempfile.TemporaryDirectory(prefix="torchcompat-builds-")
+        self._servers: dict[tuple[str, str, Preparation], TrialServer] = {}
+        self._fresh: set[subprocess.Popen[bytes]] = set()
+        self._is_closed = False
+        self._lock = threading.Lock()
 
     def prepare(self, device: Device) -> None:
-        """Begin importing torch now, so that it overlaps with the caller's own import."""
+        """Begin importing torch now, so that it overlaps with the caller's own work."""
         if _CAN_FORK:
-            self._server(sys.executable, device)
+            self._server(sys.executable, device, Preparation(device.kind == SIMULATED))
 
-    def run(
-        self, file: CaseFile, folders: dict[str, Path], device: Device, python: str = ""
-    ) -> dict[str, Trial]:
-        """Run the case's functions side by side, each with its folder, here or in another Python."""
-        python, can_fork = python or sys.executable, _CAN_FORK and not file.case.fresh_process
-        trials = self._try(file, folders, device, python, can_fork)
-        spoilt = {name: folders[name] for name, trial in trials.items() if _BAD_FORK in trial.traceback}
-        if can_fork and spoilt:
-            trials.update(self._try(file, spoilt, device, python, forks=False))
-        return trials
-
-    def _try(
-        self, file: CaseFile, folders: dict[str, Path], device: Device, python: str, forks: bool
-    ) -> dict[str, Trial]:
-        with tempfile.TemporaryDirectory(prefix="torchcompat-trial-") as name:
-            requests = []
-            for function, folder in folders.items():
-                scratch = Path(name, function)
-                (scratch / WORK).mkdir(parents=True)
-                packages = file.case.fix_packages if function == "fix" else file.case.packages
-                overlays = [self.overlays[requirement] for requirement in packages]
-                requests.append(
-                    TrialRequest(str(file.path), function, str(device), str(scratch), str(folder), overlays)
-                )
-            statuses = (self._fork if forks else _start_afresh)(python, device, requests)
-            return {
-                each.function: _trial(Path(each.scratch), status) for each, status in zip(requests, statuses)
-            }
+    def run(self, file: CaseFile, function: str, folder: Path, device: Device, python: str = "") -> Trial:
+        """Run one function of the case, here or in another Python."""
+        arguments = (file, function, folder, device, python or sys.executable)
+        try:
+            trial = self._try(*arguments, forks=_CAN_FORK)
+        except ServerEnded:
+            if not file.case.fresh_process:
+                raise
+            return self._try(*arguments, forks=False)  # which records how its packages spoil the import
+        return self._try(*arguments, forks=False) if _CAN_FORK and _BAD_FORK in trial.traceback else trial
 
     def close(self) -> None:
-        while self._servers:
-            with self._servers.popitem()[1] as server:
-                server.kill()
+        with self._lock:
+            self._is_closed = True
+            for server in self._servers.values():
+                server.close()
+            for process in self._fresh:
+                process.kill()
+        self._builds.cleanup()
 
-    def _fork(self, python: str, device: Device, requests: list[TrialRequest]) -> list[int]:
-        server = self._server(python, device)
-        assert server.stdin and server.stdout
-        try:
-            os.write(server.stdin.fileno(), json.dumps(list(map(vars, requests))).encode() + b"\n")
-            return list(json.loads(server.stdout.readline()))
-        except (BrokenPipeError, ValueError):
-            self.close()
-            raise TorchcompatError("the process that runs cases ended: can torch be imported?") from None
-        except BaseException:
-            self.close()  # or the reply would be taken for the next trial's
-            raise
-
-    def _server(self, python: str, device: Device) -> subprocess.Popen[str]:
-        if (python, device.kind) not in self._servers:
-            self._servers[python, device.kind] = subprocess.Popen(
-                child_command(python, trial_process.__name__, *[SIMULATED] * (device.kind == SIMULATED)),
-                env={**_QUICK_FORKS, **_environment(device)},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                text=True,
+    def _try(
+        self, file: CaseFile, function: str, folder: Path, device: Device, python: str, forks: bool
+    ) -> Trial:
+        packages = file.case.fix_packages if function == "fix" else file.case.packages
+        overlays = [self.overlays[requirement] for requirement in packages]
+        seconds = self.seconds * (_TIME_FOR_SLOW_CASES if file.is_slow else 1)
+        with tempfile.TemporaryDirectory(prefix="torchcompat-trial-") as scratch:
+            Path(scratch, WORK).mkdir()
+            request = TrialRequest(
+                str(file.path),
+                function,
+                str(device),
+                scratch,
+                str(folder),
+                overlays,
+                self._builds.name,
+                seconds,
             )
-        return self._servers[python, device.kind]
+            began = time.monotonic()
+            if forks:
+                is_bare = file.case.fresh_process
+                preparation = Preparation(
+                    device.kind == SIMULATED, is_bare, tuple(overlays) if is_bare else ()
+                )
+                status = self._server(python, device, preparation).run(request)
+            else:
+                status = self._run_afresh(python, device, request)
+            return _trial(request, status, is_overdue=time.monotonic() - began >= seconds)
+
+    def _server(self, python: str, device: Device, preparation: Preparation) -> TrialServer:
+        key = (python, device.kind, preparation)
+        with self._lock:
+            if self._is_closed:
+                raise Interrupted
+            if key not in self._servers:
+                self._servers[key] = TrialServer(python, preparation, self._environment(device), self.width)
+            return self._servers[key]
+
+    def _run_afresh(self, python: str, device: Device, request: TrialRequest) -> int:
+        command = child_command(python, trial_process.__name__, trial_process.RUN, json.dumps(vars(request)))
+        with self._lock:
+            if self._is_closed:
+                raise Interrupted
+            process = subprocess.Popen(
+                command, env=self._environment(device), cwd=request.scratch, stdin=subprocess.DEVNULL
+            )
+            self._fresh.add(process)
+        return process.wait()
+
+    def _environment(self, device: Device) -> dict[str, str]:
+        hidden = HIDDEN_GPUS if device.computes_on_cpu else {}
+        return {**self._variables, "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", **hidden}
 
 
-def _start_afresh(python: str, device: Device, requests: list[TrialRequest]) -> list[int]:
-    processes = [
-        subprocess.Popen(
-            child_command(python, trial_process.__name__, json.dumps(vars(request))),
-            env=_environment(device),
-            cwd=request.scratch,
-            stdin=subprocess.DEVNULL,
-        )
-        for request in requests
-    ]
-    try:
-        return [process.wait() for process in processes]
-    finally:
-        for process in processes:
-            process.kill()
-
-
-def _trial(scratch: Path, status: int) -> Trial:
-    if status == 0 and (scratch / RECORD).exists():
-        return Trial(**json.loads((scratch / RECORD).read_text(encoding="utf-8")))
-    output = scratch / trial_process.OUTPUT
-    tail = output.read_text("utf-8", "replace")[-2000:] if output.exists() else ""
+def _trial(request: TrialRequest, status: int, is_overdue: bool) -> Trial:
+    record, output = Path(request.scratch, RECORD), Path(request.scratch, trial_process.OUTPUT)
+    if status == 0 and record.exists():
+        return Trial(**json.loads(record.read_text(encoding="utf-8")))
+    tail = output.read_text("utf-8", "replace")[-3000:] if output.exists() else ""
+    if is_overdue:
+        return Trial(hang=f"no result within {request.seconds} s", traceback=tail)
     return Trial(crash=describe_exit(status), traceback=tail)
-
-
-def _environment(device: Device) -> dict[str, str]:
-    hidden = HIDDEN_GPUS if device.computes_on_cpu else {}
-    inherited = without_parent(os.environ)  # a trial simulates CUDA only where its own device says so
-    return {**inherited, "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", **hidden}

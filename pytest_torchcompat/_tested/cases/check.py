@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import shutil
 import tempfile
 from dataclasses import dataclass, field
@@ -10,13 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pytest_torchcompat._shared.device import CPU, Device
-from pytest_torchcompat._shared.knowledge.case import CaseFile, Timeline
+from pytest_torchcompat._shared.knowledge.case import CaseFile
 from pytest_torchcompat._shared.knowledge.expectation import Expectation
 from pytest_torchcompat._shared.knowledge.observations import Observation
 from pytest_torchcompat._shared.release import Release, ReleaseRange
-from pytest_torchcompat._tested.cases import extension
 from pytest_torchcompat._tested.cases.case_processes import CaseProcesses
 from pytest_torchcompat._tested.cases.judging import fault_of_fix, holds, observe
+from pytest_torchcompat._tested.cases.needs import unmet_need
 from pytest_torchcompat._tested.cases.trial import Trial
 from pytest_torchcompat._tested.intercept.simulation import NotSimulated
 
@@ -40,21 +39,14 @@ class Check:
     processes: CaseProcesses
     file: CaseFile
     release: Release
+    system: str
     device: Device
     producer: Producer | None = None
 
     def run(self) -> Verdict:
-        case = self.file.case
-        if case.needs_compiler and not extension.compiler():
-            return Verdict(skipped="needs Linux and a C++ compiler: install one, or name it in CXX")
-        for module in case.needs_modules:
-            if importlib.util.find_spec(module) is None:
-                return Verdict(skipped=f"needs the package {module}")
-        for requirement in (*case.packages, *case.fix_packages):
-            if requirement not in self.processes.overlays:
-                return Verdict(
-                    skipped=f"needs {requirement}, which `torchcompat run` adds where it has a wheel"
-                )
+        need = unmet_need(self.file.case, self.system, self.processes.overlays)
+        if need:
+            return Verdict(skipped=f"needs {need}")
         with tempfile.TemporaryDirectory(prefix="torchcompat-case-") as name:
             artefacts = Path(name) / "artefacts"
             artefacts.mkdir()
@@ -64,43 +56,48 @@ class Check:
         """Make the artefact. Gives a verdict only if that fails."""
         if self.producer is None:
             return None
-        trial = self.processes.run(self.file, {"produce": artefacts}, CPU, self.producer.python)["produce"]
-        if not (trial.error or trial.crash):
+        trial = self.processes.run(self.file, "produce", artefacts, CPU, self.producer.python)
+        if trial.need:
+            return Verdict(skipped=f"needs {trial.need}")
+        if not (trial.error or trial.crash or trial.hang):
             return None
-        declared = self._declared(self.file.case.timeline(self.device.kind))
-        observation = observe(trial, self.file.case, declared)
+        observation = observe(trial, self.file.case, self._declared("idiom"))
         if observation.kind == "unavailable":
             return Verdict(observation)
-        return Verdict(
-            faults=[f"produce() failed on {self.producer.release}: {trial.crash}\n{trial.traceback}"]
-        )
+        fault = f"produce() failed on {self.producer.release}: {trial.crash or trial.hang}"
+        return Verdict(faults=[f"{fault}\n{trial.traceback}"])
 
     def _judge(self, artefacts: Path) -> Verdict:
-        case = self.file.case
-        declared = self._declared(case.timeline(self.device.kind))
-        functions = ["idiom"]
+        case, declared = self.file.case, self._declared("idiom")
+        trials = {"idiom": self._try("idiom", artefacts)}
+        if trials["idiom"].need:
+            return Verdict(skipped=f"needs {trials['idiom'].need}")
         if not (declared and declared.kind == "unavailable"):
-            functions += [
-                *["fix"] * (self.release in ReleaseRange.parse(case.fix_works_on)),
-                *case.false_fixes,
-            ]
-        trials = self._try(functions, artefacts)
+            fixes = [*["fix"] * (self.release in ReleaseRange.parse(case.fix_works_on)), *case.false_fixes]
+            trials.update({function: self._try(function, artefacts) for function in fixes})
         verdict = Verdict(observe(trials["idiom"], case, declared))
         if declared and declared.kind == "undefined":
             verdict.skipped = f"undefined behaviour is recorded, not judged ({verdict.observation.kind})"
-        verdict.faults = list(filter(None, (self._fault(name, trial) for name, trial in trials.items())))
+        for function, trial in trials.items():
+            if trial.need:
+                verdict.skipped = f"{function}() needs {trial.need}"
+            else:
+                verdict.faults += filter(None, [self._fault(function, trial)])
         return verdict
 
-    def _declared(self, timeline: Timeline) -> Expectation | None:
-        built_on = self.producer.release if self.producer else None
-        return self.file.declared(timeline, self.release, built_on)
+    def _declared(self, function: str) -> Expectation | None:
+        case = self.file.case
+        timeline = case.false_fixes.get(function) or case.timeline(self.device.kind, self.system)
+        return self.file.declared(timeline, self.release, self.producer.release if self.producer else None)
 
     def _fault(self, function: str, trial: Trial) -> str:
         case = self.file.case
+        if trial.hang:
+            return f"{function}() hangs on torch {self.release}: {trial.hang}\n{trial.traceback}"
         if function == "fix":
             fault = fault_of_fix(trial, case)
             return fault and f"fix() fails on torch {self.release}: {fault}\n{trial.traceback}"
-        declared = self._declared(case.false_fixes.get(function) or case.timeline(self.device.kind))
+        declared = self._declared(function)
         observation = observe(trial, case, declared)
         if declared and (observation.kind if declared.kind == "undefined" else holds(declared, trial, case)):
             return ""
@@ -109,13 +106,11 @@ class Check:
             f"  declared: {declared or 'nothing'}\n  observed: {observation}\n{trial.traceback}"
         )
 
-    def _try(self, functions: list[str], artefacts: Path) -> dict[str, Trial]:
+    def _try(self, function: str, artefacts: Path) -> Trial:
         """Each function gets its own copy of the artefacts, as a fix may overwrite them."""
-        folders = {function: artefacts.with_name(function) for function in functions}
-        for folder in folders.values():
-            shutil.copytree(artefacts, folder)
-        trials = self.processes.run(self.file, folders, self.device)
-        for trial in trials.values():
-            if trial.error == NotSimulated.__name__:
-                raise NotSimulated(trial.message)
-        return trials
+        folder = artefacts.with_name(function)
+        shutil.copytree(artefacts, folder)
+        trial = self.processes.run(self.file, function, folder, self.device)
+        if trial.error == NotSimulated.__name__:
+            raise NotSimulated(trial.message)
+        return trial

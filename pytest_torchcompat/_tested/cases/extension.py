@@ -5,6 +5,7 @@ C linkage and ctypes take a second or two, where `torch/extension.h` takes half 
 
 from __future__ import annotations
 
+import hashlib
 import importlib
 import os
 import shlex
@@ -25,6 +26,8 @@ extern "C" { extern void* PyExc_RuntimeError; void PyErr_SetString(void*, const 
 """
 _STANDARDS = ((Release(2, 12), "c++20"), (Release(2, 1), "c++17"), (Release(1, 0), "c++14"))
 _LIBRARIES = ("c10", "torch_cpu", "torch", "caffe2")
+_SOURCE = "<source>"
+_shared_folder: Path | None = None
 
 
 def compiler() -> list[str]:
@@ -32,26 +35,49 @@ def compiler() -> list[str]:
     return command if sys.platform.startswith("linux") and shutil.which(command[0]) else []
 
 
+def share_builds_in(folder: Path) -> None:
+    """Several cases compile the same source, which takes seconds."""
+    global _shared_folder
+    _shared_folder = folder
+
+
 def build(source: str, library: Path) -> None:
     """Write a shared library, to be opened with `ctypes.PyDLL`."""
+    import fcntl
+
+    command = _command()
+    inputs = repr([command, source, sorted(os.environ.items())])
+    shared = (_shared_folder or library.parent) / hashlib.sha256(inputs.encode(errors="replace")).hexdigest()
+    with shared.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not shared.exists():
+            _compile(command, source, library)
+            os.replace(shutil.copy(library, shared.with_suffix(".draft")), shared)
+    shutil.copy(shared, library)
+
+
+def _command() -> list[str]:
+    """With a mark in place of the source's file, and with no output."""
     torch = importlib.import_module("torch")
     home = Path(str(torch.__file__)).parent
     release = Release.parse(str(torch.__version__))
+    return [
+        *compiler(),
+        *("-shared", "-fPIC", "-w", _SOURCE),
+        "-std=" + next(standard for since, standard in _STANDARDS if release >= since),
+        f"-D_GLIBCXX_USE_CXX11_ABI={int(getattr(torch._C, '_GLIBCXX_USE_CXX11_ABI', True))}",
+        *(f"-I{folder}" for folder in (home / "include", home / "lib" / "include")),
+        # No search path is recorded: like a real extension, it binds to whichever torch is loaded.
+        f"-L{home / 'lib'}",
+        "-Wl,--as-needed",
+        *(f"-l{name}" for name in _LIBRARIES if (home / "lib" / f"lib{name}.so").exists()),
+    ]
+
+
+def _compile(command: list[str], source: str, library: Path) -> None:
     code = library.with_suffix(".cpp")
     code.write_text(_PRELUDE + source, encoding="utf-8")
-    done = subprocess.run(
-        [
-            *compiler(),
-            *("-shared", "-fPIC", "-w", str(code), "-o", str(library)),
-            "-std=" + next(standard for since, standard in _STANDARDS if release >= since),
-            f"-D_GLIBCXX_USE_CXX11_ABI={int(getattr(torch._C, '_GLIBCXX_USE_CXX11_ABI', True))}",
-            *(f"-I{folder}" for folder in (home / "include", home / "lib" / "include")),
-            # No search path is recorded: like a real extension, it binds to whichever torch is loaded.
-            f"-L{home / 'lib'}",
-            "-Wl,--as-needed",
-            *(f"-l{name}" for name in _LIBRARIES if (home / "lib" / f"lib{name}.so").exists()),
-        ],
-        capture_output=True,
-    )
+    arguments = [str(code) if word == _SOURCE else word for word in command]
+    done = subprocess.run([*arguments, "-o", str(library)], capture_output=True)
     if done.returncode:
         raise OSError(f"the compiler failed:\n{done.stderr.decode(errors='replace')[-3000:]}")

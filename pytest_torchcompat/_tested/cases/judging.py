@@ -23,6 +23,8 @@ _EXCERPT = 260
 
 
 def observe(trial: Trial, case: Case, declared: Expectation | None) -> Observation:
+    if trial.hang:
+        return Observation("", trial.hang)
     if trial.crash:
         return Observation("crashes", trial.crash)
     if trial.error:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
+import os
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -15,8 +18,14 @@ from pytest_torchcompat._tested.cases.extension import compiler
 
 
 def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, get_context("spawn"), _hurry) as pool:
         return pool.submit(function, *arguments).result()
+
+
+def _hurry() -> None:
+    """Collecting garbage and taking torch apart would take a third of the process's time."""
+    gc.disable()
+    atexit.register(os._exit, 0)
 
 
 def use_torch() -> Any:

@@ -18,6 +18,9 @@ from typing import Any
 from pytest_torchcompat._shared.device import SIMULATED, Device
 from pytest_torchcompat._shared.knowledge.marked_lines import marked_lines
 from pytest_torchcompat._shared.knowledge.values import plain
+from pytest_torchcompat._shared.lasting_imports import lasting_imports
+from pytest_torchcompat._tested.cases import extension
+from pytest_torchcompat._tested.cases.needs import UnmetNeed
 from pytest_torchcompat._tested.intercept import simulation
 
 RECORD = "trial.json"
@@ -32,6 +35,8 @@ class TrialRequest:
     scratch: str  # holds the record, the output, and the folder that the function runs in
     folder: str  # passed to a function that has a `folder` parameter
     overlays: list[str]  # folders whose packages go before the environment's
+    builds: str  # the folder in which trials share what they compile
+    seconds: int  # after which its process is ended
 
 
 @dataclass
@@ -43,6 +48,8 @@ class Trial:
     at_mark: bool = False  # the error passed through a marked statement
     warnings: list[list[Any]] = field(default_factory=list)  # class, message, and whether at a mark
     crash: str = ""  # how the process ended, if it did not return
+    hang: str = ""  # what to say if we ended it
+    need: str = ""  # what its set-up found the machine to lack
 
 
 def perform(request: TrialRequest) -> None:
@@ -50,6 +57,7 @@ def perform(request: TrialRequest) -> None:
     marks = marked_lines(Path(request.file))
     trial = Trial()
     sys.path[:0] = request.overlays
+    extension.share_builds_in(Path(request.builds))
 
     def note_warning(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
         at_mark = _warning_place(sys._getframe(1), request.file, marks)
@@ -57,7 +65,8 @@ def perform(request: TrialRequest) -> None:
             trial.warnings.append([category.__name__, str(message), at_mark])
 
     try:
-        torch = importlib.import_module("torch")
+        with lasting_imports():
+            torch = importlib.import_module("torch")
         device = Device.parse(request.device)
         if device.kind == SIMULATED:
             simulation.install()
@@ -68,6 +77,8 @@ def perform(request: TrialRequest) -> None:
         warnings.simplefilter("always")
         warnings.showwarning = note_warning
         trial.value = plain(function(**arguments))
+    except UnmetNeed as need:
+        trial.need = str(need)
     except BaseException as error:
         trial.error = type(error).__name__
         # C++ frames and this run's folder would make every observation unique.

@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterator
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Generator, Iterator
 
 import pytest
 
+from pytest_torchcompat._shared.cores import usable_cores
 from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.errors import TorchcompatError
-from pytest_torchcompat._shared.knowledge.case import CaseFile
+from pytest_torchcompat._shared.knowledge.case import MOST_CORES, CaseFile
 from pytest_torchcompat._shared.knowledge.catalogue import load_case
+from pytest_torchcompat._shared.lasting_imports import lasting_imports
 from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._shared.systems import system_of
 from pytest_torchcompat._shared.wire.plan import Plan
 from pytest_torchcompat._tested.cases.case_processes import CaseProcesses
-from pytest_torchcompat._tested.cases.check import Check, Producer
+from pytest_torchcompat._tested.cases.check import Check, Producer, Verdict
+from pytest_torchcompat._tested.cases.schedule import in_starting_order
 from pytest_torchcompat._tested.pytest_host import state
 from pytest_torchcompat._tested.session import installed_torch
 
-_PROCESSES: pytest.StashKey[CaseProcesses] = pytest.StashKey()
+_PLUGIN = "torchcompat-cases"
+_AT_ONCE_ON_A_GPU = 2  # each process takes a share of its memory
+_SHORTEST_DEADLINE = 60
 
 
 class CaseCollector(pytest.File):
@@ -31,6 +39,8 @@ class CaseCollector(pytest.File):
         for device in devices:
             if device.in_torch.kind not in file.case.devices:
                 continue
+            if not self.config.option.collectonly:
+                _runner(self.config).processes.prepare(device)
             name = f"{file.id}[{device}]"
             yield CaseItem.from_parent(self, name=name, file=file, device=device)
             for release, python in peers.items():
@@ -45,18 +55,17 @@ class CaseItem(pytest.Item):
     ) -> None:
         super().__init__(**arguments)
         self.file, self.device, self.peer = file, device, peer
+        self.seconds = 0.0
         state.facts(self).update(case=file.id, device=str(device))
         if file.is_slow:
             self.add_marker("torch_slow")
 
-    def runtest(self) -> None:
-        processes = _case_processes(self.config)
-        processes.prepare(self.device)
-        release = installed_torch.release()
-        if release is None:
-            pytest.fail("the corpus needs torch, which is not installed", pytrace=False)
+    def check(self, processes: CaseProcesses, release: Release, system: str) -> Verdict:
+        """This runs on a thread of its own, usually before pytest has come to the item."""
+        began = time.monotonic()
         producer = (self.peer or Producer(release)) if self.file.crosses_releases else None
-        verdict = Check(processes, self.file, release, self.device, producer).run()
+        verdict = Check(processes, self.file, release, system, self.device, producer).run()
+        self.seconds = time.monotonic() - began
         state.facts(self).update(
             observed=verdict.observation.kind,
             observation=verdict.observation.detail,
@@ -64,6 +73,10 @@ class CaseItem(pytest.Item):
             also_warns=verdict.observation.also_warns,
             built_on=str(producer.release) if producer else "",
         )
+        return verdict
+
+    def runtest(self) -> None:
+        verdict = _runner(self.config).verdict_of(self)
         if verdict.faults:
             pytest.fail("\n".join(fault.strip() for fault in verdict.faults), pytrace=False)
         if verdict.skipped:
@@ -78,8 +91,58 @@ class CaseItem(pytest.Item):
         return self.path, 0, self.name
 
 
-def _case_processes(config: pytest.Config) -> CaseProcesses:
-    if _PROCESSES not in config.stash:
-        config.stash[_PROCESSES] = CaseProcesses(config.stash.get(state.PLAN, Plan()).overlays)
-        config.add_cleanup(config.stash[_PROCESSES].close)
-    return config.stash[_PROCESSES]
+class CaseRunner:
+    """Checks the cases ahead of pytest, on every core. They all share one import of torch."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        plan = config.stash.get(state.PLAN, Plan())
+        self.is_worker = state.is_worker(config)  # it cannot know which cases it will be given
+        if self.is_worker:
+            width = 1
+        elif all(device.computes_on_cpu for device in state.selection(config).devices()):
+            width = min(plan.cores or usable_cores(), MOST_CORES) + 1  # one is often waiting
+        else:
+            width = _AT_ONCE_ON_A_GPU
+        self.processes = CaseProcesses(plan.overlays, width, max(_SHORTEST_DEADLINE, int(plan.timeout / 10)))
+        self._pool = ThreadPoolExecutor(width)
+        self._started: dict[CaseItem, Future[Verdict]] = {}
+
+    def verdict_of(self, item: CaseItem) -> Verdict:
+        if item not in self._started:
+            self._start([item] if self.is_worker or item.seconds else item.session.items)
+        return self._started.pop(item).result()
+
+    def _start(self, items: list[pytest.Item]) -> None:
+        with lasting_imports():  # no case runs in this process
+            release = installed_torch.release()
+        if release is None:
+            pytest.fail("the corpus needs torch, which is not installed", pytrace=False)
+        system = system_of(installed_torch.load())
+        for item in items:
+            if isinstance(item, CaseItem):
+                self._started[item] = self._pool.submit(item.check, self.processes, release, system)
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        cases = [item for item in items if isinstance(item, CaseItem)]
+        others = [item for item in items if not isinstance(item, CaseItem)]
+        items[:] = [*others, *in_starting_order(cases, lambda item: item.file)]
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        if isinstance(item, CaseItem) and report.when == "call":
+            report.duration = item.seconds  # and not the time for which pytest waited
+
+    def pytest_unconfigure(self) -> None:
+        for future in self._started.values():
+            future.cancel()
+        self.processes.close()
+        self._pool.shutdown()
+
+
+def _runner(config: pytest.Config) -> CaseRunner:
+    if not config.pluginmanager.has_plugin(_PLUGIN):
+        config.pluginmanager.register(CaseRunner(config), _PLUGIN)
+    runner = config.pluginmanager.get_plugin(_PLUGIN)
+    assert isinstance(runner, CaseRunner)
+    return runner

@@ -13,6 +13,7 @@ from pytest_torchcompat._shared.credentials import learn_environment
 from pytest_torchcompat._shared.device import CPU, SIMULATED, Device
 from pytest_torchcompat._shared.gpus import driver
 from pytest_torchcompat._shared.packages import installed_packages
+from pytest_torchcompat._shared.systems import system_of
 from pytest_torchcompat._shared.text import one_line
 from pytest_torchcompat._shared.wire.events import Event, GpuFound, Note, Problem, TorchFound
 from pytest_torchcompat._shared.wire.plan import Plan
@@ -73,7 +74,8 @@ class Session:
         if not self.has_seen_torch and isinstance(getattr(torch, "__version__", None), str):
             self.has_seen_torch = True
             build, file = installed_torch.build_of(torch), str(getattr(torch, "__file__", None))
-            events.append(TorchFound(build, file, platform.python_version(), installed_packages(sys.path)))
+            packages = installed_packages(sys.path)
+            events.append(TorchFound(build, file, platform.python_version(), packages, system_of(torch)))
         return events
 
     def last_news(self, gpu_name: str) -> list[Event]:

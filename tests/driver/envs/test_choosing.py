@@ -114,6 +114,6 @@ def test_a_shared_python_suits_every_release(provider, index):
             index.add_torch(version, tag=f"cp3{minor}-none-any")
 
     def shared(*minors):
-        return provider().shared_python([(Release(2, minor), CPU) for minor in minors], Recipe())
+        return provider().align([(Release(2, minor), CPU) for minor in minors], Recipe())
 
     assert [shared(5, 6), shared(5, 7), shared(5, 8)] == [here, None, None]

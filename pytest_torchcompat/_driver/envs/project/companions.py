@@ -1,13 +1,15 @@
-"""The releases of torchvision and torchaudio that go with a release of torch."""
+"""The releases of torchvision, torchaudio and torchcodec that go with a release of torch."""
 
 from __future__ import annotations
 
 from packaging.specifiers import SpecifierSet
 
 from pytest_torchcompat._driver.envs.build_request import BuildRequest
+from pytest_torchcompat._driver.envs.project import pins
+from pytest_torchcompat._driver.envs.wheels import Wheel
 from pytest_torchcompat._shared.release import Release
 
-COMPANIONS = ("torchvision", "torchaudio")
+COMPANIONS = ("torchvision", "torchaudio", "torchcodec")
 TORCH_FAMILY = ("torch", *COMPANIONS)
 # From these on, a companion uses torch's stable ABI: it runs on later releases, which may have no
 # series of their own.
@@ -17,10 +19,24 @@ _EARLY = {
     "torchvision": {0: (0, 2), 1: (0, 3), 2: (0, 4), 3: (0, 4)},
     "torchaudio": {0: (0, 2), 1: (0, 2), 2: (0, 3), 3: (0, 3)},
 }
+# It does not say which torch it needs. Each entry holds from that release until the next.
+_TORCHCODEC = {
+    Release(1, 0): "<0.1",
+    Release(2, 5): ">=0.1.0.dev0,<0.2",
+    Release(2, 6): ">=0.2.0.dev0,<0.3",
+    Release(2, 7): ">=0.3.0.dev0,<0.6",
+    Release(2, 8): ">=0.6.0.dev0,<0.8",
+    Release(2, 9): ">=0.8.0.dev0,<0.10",
+    Release(2, 10): ">=0.10.0.dev0,<0.11",
+    Release(2, 11): ">=0.11.0.dev0",
+    Release(2, 12): ">=0.12.0.dev0",
+}
 
 
 def matching_versions(name: str, release: Release) -> SpecifierSet:
     """The series. Within it, the companion's own requirement on torch tells the patch."""
+    if name == "torchcodec":
+        return SpecifierSet(_TORCHCODEC[max(since for since in _TORCHCODEC if since <= release)])
     if release.major == 1:
         series = _EARLY[name].get(release.minor, (0, release.minor + (name == "torchvision")))
     elif name == "torchaudio":
@@ -33,16 +49,30 @@ def matching_versions(name: str, release: Release) -> SpecifierSet:
     return SpecifierSet(f">={oldest[0]}.{oldest[1]}.0.dev0,<{series[0]}.{series[1] + 1}")
 
 
-def candidates(name: str, build: BuildRequest) -> list[str]:
-    """Requirements to try beside torch, best first. A build from torch's own index fits only its like."""
-    versions = matching_versions(name, build.release)
+def candidates(name: str, build: BuildRequest, declared: SpecifierSet | None = None) -> list[str]:
+    """Requirements to try beside torch, best first. The `declared` versions stay where they fit.
+
+    Beside a torch from its own index, only the same build loads, or one for the CPU.
+    """
+    versions, declared = matching_versions(name, build.release), declared or SpecifierSet()
+    variants = [build.wheel.variant, "cpu", ""]
     wheels = [
         wheel
         for wheel in build.neighbours(name)
-        if versions.contains(wheel.version, prereleases=True) and build.python.minor in wheel.pythons
+        if versions.contains(wheel.version, prereleases=True)
+        and build.python.minor in wheel.pythons
+        and wheel.variant in variants
     ]
-    wheels.sort(key=lambda wheel: (wheel.variant == build.wheel.variant, wheel.version), reverse=True)
-    return [f"{name} @ {wheel.url}" for wheel in wheels] or [on_package_index(name, build.release)]
+
+    def preference(wheel: Wheel) -> tuple[object, ...]:
+        is_declared = pins.admits(declared, wheel.version.public)
+        return -variants.index(wheel.variant), is_declared, wheel.version, wheel.build_tag
+
+    if wheels:
+        return [f"{name} @ {wheel.url}" for wheel in sorted(wheels, key=preference, reverse=True)]
+    anywhere = on_package_index(name, build.release)
+    is_pinned = declared and "+" not in str(declared) and pins.overlap(declared, versions)
+    return [f"{anywhere},{declared}", anywhere] if is_pinned else [anywhere]
 
 
 def on_package_index(name: str, release: Release) -> str:

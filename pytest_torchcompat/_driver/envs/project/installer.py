@@ -7,6 +7,8 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
+from packaging.specifiers import SpecifierSet
+
 from pytest_torchcompat._driver.envs.build_request import BuildRequest
 from pytest_torchcompat._driver.envs.project import companions, pins
 from pytest_torchcompat._driver.envs.project.companions import COMPANIONS, TORCH_FAMILY
@@ -20,6 +22,7 @@ from pytest_torchcompat._driver.envs.resolver import Resolver
 from pytest_torchcompat._driver.system.uv import Unreachable, UvFailed
 from pytest_torchcompat._shared.errors import TorchcompatError
 
+TRITON = "triton"
 _NO_COMPANION = re.compile(rf"({'|'.join(COMPANIONS)})\S* ha(?:s|ve) no (?:usable )?wheels")
 
 
@@ -101,15 +104,32 @@ class Installer:
                 overrides=[*overrides, *(held if floors is None else [])],
             )
             new = [name for name in COMPANIONS if name not in self.held and _line(name, resolved)]
-            if not new:
+            self.held.update({name: self._companion(name, request.declared.get(name)) for name in new})
+            may_lack_triton = self.build.wheel.variant == "cpu" or TRITON in request.declared
+            if may_lack_triton and TRITON not in self.held and _line(TRITON, resolved):
+                self.held[TRITON] = self._triton(request)
+            elif not new:
                 return resolved
-            self.held.update({name: self._companion(name) for name in new})
 
-    def _companion(self, name: str) -> str:
+    def _triton(self, request: ResolverRequest) -> str:
+        """A build for the CPU brings none, and still imports any that it finds. Its CUDA twin says which."""
+        self._use([])
+        for torch in dict.fromkeys([self.build.torch, f"torch=={self.build.release}"]):
+            try:
+                if matching := _line(TRITON, self.resolver.resolve([torch])):
+                    request.reasons[TRITON] = "it must match torch"
+                    return matching
+            except Unreachable:
+                raise
+            except UvFailed:
+                continue
+        return f"{TRITON}{request.declared.get(TRITON, '')}"
+
+    def _companion(self, name: str, declared: SpecifierSet | None) -> str:
         # Pooled with others, an index of builds for another device could supply it.
         is_on_package_index = self.build.index.url == self.build.uv.indexes.default
         self._use([] if POOLING in self.options and is_on_package_index else self.options)
-        for candidate in companions.candidates(name, self.build):
+        for candidate in companions.candidates(name, self.build, declared):
             try:
                 return _line(
                     name, self.resolver.resolve([self.build.torch, candidate], f"--only-binary={name}")

@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 
 from pytest_torchcompat._driver.envs.build_request import BuildRequest, Versions
 from pytest_torchcompat._driver.envs.project import pins
-from pytest_torchcompat._driver.envs.project.companions import TORCH_FAMILY
+from pytest_torchcompat._driver.envs.project.companions import COMPANIONS, TORCH_FAMILY
 from pytest_torchcompat._driver.envs.project.needs import Need, applies
 from pytest_torchcompat._driver.envs.project.request import TORCH_BRINGS_IT, ResolverRequest
 
@@ -92,6 +92,10 @@ def notes_on(declared: list[Need], request: ResolverRequest, installed: Installe
             notes.append(
                 f"overrode {pin.name}{pin.versions} ({owner}) with {pin.name} {installed.versions[pin.name]}"
             )
+    variant = installed.build.wheel.variant
+    for name in COMPANIONS:
+        if installed.versions.get(name, "").endswith("+cpu") and variant not in ("", "cpu"):
+            notes.append(f"{name} has no build for {variant}, so this is its build for the CPU")
     for need in request.dropped:
         original = next(each for each in declared if (each.name, each.origin) == (need.name, need.origin))
         instead = (

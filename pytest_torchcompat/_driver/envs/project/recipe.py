@@ -33,7 +33,7 @@ from pytest_torchcompat._shared.files import read_text
 from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.settings import Settings
 
-_LAYOUT = 2  # raise it when an environment that was built before will no longer do
+_LAYOUT = 3  # raise it when an environment that was built before will no longer do
 _XDIST = Need("pytest-xdist", "for pytest -n", is_optional=True)
 
 

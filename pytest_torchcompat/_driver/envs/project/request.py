@@ -41,6 +41,8 @@ class ResolverRequest:
         self.forced: dict[str, str] = {}
         self.wheels_only = set(_SLOW_TO_BUILD)
         self._asked = {need.name: need.requirement for need in declared if need.origin == WITH}
+        # As the project gives them, before any has yielded.
+        self.declared = {need.name: need.requirement.specifier for need in declared if need.requirement}
         self.needs = [need for need in map(self._yielding, declared) if need]
 
     def lines(self, role: Role) -> list[str]:

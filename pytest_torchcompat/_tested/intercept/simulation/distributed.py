@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import threading
+import types
 import weakref
 from typing import Any, Callable
 
@@ -36,6 +37,14 @@ class _Group:
         self.devices: list[int] = []  # of each rank, once they have all met
 
 
+class ProcessGroupNCCL:
+    """A build without CUDA has no such class. torch and projects name it once NCCL is said to be there."""
+
+    class Options:
+        def __init__(self, is_high_priority_stream: bool = False) -> None:
+            self.is_high_priority_stream, self.config = is_high_priority_stream, types.SimpleNamespace()
+
+
 _groups: weakref.WeakKeyDictionary[Any, _Group] = weakref.WeakKeyDictionary()
 
 
@@ -56,6 +65,8 @@ def serve_nccl() -> None:
             wrap(dist.distributed_c10d, name, handler)
             setattr(dist, name, getattr(dist.distributed_c10d, name))  # torch compares these by identity
     wrap(dist, "_verify_params_across_processes", _verify_parameters)
+    if not hasattr(dist, ProcessGroupNCCL.__name__):
+        dist.ProcessGroupNCCL = dist.distributed_c10d.ProcessGroupNCCL = ProcessGroupNCCL
 
 
 def _named(function: Function, arguments: Any, keywords: Any, *dropped: str) -> dict[str, Any]:
