@@ -20,6 +20,7 @@ CASE = Case(
     packages=["torchvision", "pillow", "requests", "six"],
     fix_packages=["torchvision", "pillow", "requests", "six"],
     fix_works_on=">=1.4",
+    needs=["wheel"],
     devices=["cpu"],
 )
 

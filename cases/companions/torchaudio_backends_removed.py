@@ -31,6 +31,7 @@ CASE = Case(
     ],
     packages=["torchaudio", "soundfile"],
     fix_packages=["soundfile"],
+    needs=["wheel"],
     devices=["cpu"],
 )
 

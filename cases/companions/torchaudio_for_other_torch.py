@@ -33,6 +33,7 @@ CASE = Case(
     ],
     clues=["torchaudio"],
     other_causes="The releases match, but the wheels are for different devices or CUDA versions.",
+    needs=["linux", "wheel"],
     devices=["cpu"],
     packages=["torchaudio==2.6.0"],
     fix_packages=["torchaudio"],

@@ -31,6 +31,7 @@ CASE = Case(
     other_causes="A decoder is installed, but not one for this format.",
     packages=["torchaudio", "six"],
     fix_packages=["soundfile"],
+    needs=["wheel"],
     devices=["cpu"],
 )
 

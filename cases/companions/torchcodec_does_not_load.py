@@ -37,6 +37,7 @@ CASE = Case(
     clues=["libtorchcodec|torchcodec_ns::"],
     packages=["torchcodec==0.7.0"],
     fix_packages=["soundfile"],
+    needs=["linux", "wheel"],
     devices=["cpu"],
 )
 

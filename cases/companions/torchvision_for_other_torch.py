@@ -37,6 +37,7 @@ CASE = Case(
         r"Failed to load image Python extension: '?(\[WinError 127\]|lib(torch|c10)\w*\.so)",
     ],
     other_causes="The releases match, but one wheel is a CPU build and the other a CUDA build.",
+    needs=["linux", "wheel"],
     devices=["cpu"],
     packages=["torchvision==0.21.0", "pillow"],
     fix_packages=["torchvision", "pillow", "requests"],

@@ -24,6 +24,7 @@ CASE = Case(
         ),
     },
     ignore_warnings=["the imp module", "Failed to load image Python extension"],
+    needs=["wheel"],
     devices=["cpu"],
     packages=["torchvision", "pillow", "requests", "six"],
     fix_packages=["torchvision", "pillow", "requests"],

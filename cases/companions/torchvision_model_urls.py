@@ -26,6 +26,7 @@ CASE = Case(
     packages=["torchvision", "pillow", "requests", "six"],
     fix_packages=["torchvision", "pillow", "requests"],
     fix_works_on=">=1.12",
+    needs=["wheel"],
     devices=["cpu"],
 )
 

@@ -24,6 +24,7 @@ CASE = Case(
     reported=["cannot import name '_NewEmptyTensorOp'"],
     packages=["torchvision", "pillow", "requests", "six"],
     fix_works_on=">=1.5",
+    needs=["wheel"],
     devices=["cpu"],
 )
 

@@ -30,6 +30,7 @@ CASE = Case(
     clues=[r"_inductor|_dynamo|torch\.export"],
     needs_clue=True,
     slow=True,
+    needs=["linux|macos"],
     devices=["cpu"],
 )
 

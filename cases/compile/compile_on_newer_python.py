@@ -35,6 +35,7 @@ CASE = Case(
         r"torch\.compile is not supported on Python 3\.\d+",
     ],
     slow=True,
+    needs=["linux|macos"],
     devices=["cpu"],
 )
 

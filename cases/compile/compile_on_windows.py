@@ -27,6 +27,7 @@ CASE = Case(
         ">=2.2": works(),
     },
     slow=True,
+    needs=["linux|macos"],
     devices=["cpu"],
 )
 

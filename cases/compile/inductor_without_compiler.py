@@ -37,6 +37,7 @@ CASE = Case(
         "Cannot find a working triton installation",
         "which is too old to be supported by the triton GPU compiler",
     ],
+    needs=["linux|macos"],
     devices=["cpu"],
     cost=1.5,
 )

@@ -21,6 +21,7 @@ CASE = Case(
     fix="Pass pin_memory=torch.cuda.is_available().",
     right=[0, 1],
     expect={"<2.7": works(), ">=2.7": warns("UserWarning", NO_ACCELERATOR)},
+    needs=["linux|windows"],
     devices=["cpu"],
 )
 

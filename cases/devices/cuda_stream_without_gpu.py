@@ -23,8 +23,17 @@ CASE = Case(
         "!=1.7": raises(
             "AssertionError|RuntimeError|AcceleratorError",
             "Found no NVIDIA driver|No (CUDA|HIP) GPUs are available|no CUDA-capable device is detected"
-            "|CUDA driver version is insufficient|Tried to instantiate dummy base class (Event|Stream)",
+            "|CUDA driver version is insufficient",
         ),
+    },
+    expect_on={
+        "without-cuda": {
+            "<1.13,!=1.7,!=1.8": raises("AssertionError", "Torch not compiled with CUDA enabled"),
+            "==1.8": raises("AttributeError", "has no attribute '_cuda_getDevice'"),
+            "==1.13": raises("TypeError", r"object\.__new__\(\) takes exactly one argument"),
+            ">=2.0,<2.10": raises("RuntimeError", "Tried to instantiate dummy base class (Event|Stream)"),
+            ">=2.10": raises("RuntimeError", r"torch\.cuda\.(Event|Stream) requires CUDA support"),
+        }
     },
     clues=[r"cuda\.(Stream|Event)\(", "dummy base class"],
     needs_clue=True,

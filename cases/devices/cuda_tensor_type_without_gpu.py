@@ -19,11 +19,18 @@ CASE = Case(
     right=[1.0],
     expect={
         "*": raises(
-            "TypeError|AssertionError|RuntimeError",
-            r"type torch\.cuda\.\w+Tensor not available|Torch not compiled with CUDA enabled"
-            "|Found no NVIDIA driver|No (CUDA|HIP) GPUs are available"
-            "|no CUDA-capable device is detected|CUDA driver version is insufficient",
+            "AssertionError|RuntimeError",
+            "Found no NVIDIA driver|No (CUDA|HIP) GPUs are available|no CUDA-capable device is detected"
+            "|CUDA driver version is insufficient",
         )
+    },
+    expect_on={
+        "without-cuda": {
+            "*": raises(
+                "TypeError|AssertionError|RuntimeError",
+                r"type torch\.cuda\.\w+Tensor not available|Torch not compiled with CUDA enabled",
+            )
+        }
     },
     devices=["cpu"],
     reported=[

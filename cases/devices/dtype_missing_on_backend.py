@@ -6,7 +6,7 @@ newer torch and macOS. The case shows the same refusal on oneDNN, a CPU backend 
 
 import torch
 
-from pytest_torchcompat.corpus import Case, raises, unavailable
+from pytest_torchcompat.corpus import Case, raises, require, unavailable
 
 CASE = Case(
     sources=[
@@ -58,6 +58,7 @@ CASE = Case(
 
 
 def idiom():
+    require(getattr(torch._C, "_has_mkldnn", getattr(torch._C, "has_mkldnn", True)), "a build with oneDNN")
     sigmas = torch.ones(2, dtype=torch.float64)
     return sigmas.to_mkldnn().to_dense()  # <- here
 

@@ -6,7 +6,7 @@ them an ordinary tensor, and the message blames the CPU although the device is r
 
 import torch
 
-from pytest_torchcompat.corpus import Case, raises, unavailable
+from pytest_torchcompat.corpus import Case, raises, require, unavailable
 
 CASE = Case(
     sources=[
@@ -33,6 +33,10 @@ CASE = Case(
 def idiom():
     from torch.nn import quantized
 
+    require(
+        torch.backends.quantized.engine != "none",
+        "a build that chooses a quantized engine, as Apple silicon's do not",
+    )
     layer = quantized.Linear(2, 2)
     return layer(torch.ones(1, 2)).shape  # <- here
 

@@ -27,8 +27,8 @@ CASE = Case(
     expect={
         "*": raises(
             "AssertionError|RuntimeError",
-            "Torch not compiled with CUDA enabled|Found no NVIDIA driver|No (CUDA|HIP) GPUs are available"
-            "|no CUDA-capable device is detected|CUDA driver version is insufficient",
+            "Found no NVIDIA driver|No (CUDA|HIP) GPUs are available|no CUDA-capable device is detected"
+            "|CUDA driver version is insufficient",
         )
     },
     reported=[
@@ -45,7 +45,10 @@ CASE = Case(
     "driver runs. Install a build that suits the driver. Errors 803 and 804 and the one about "
     "PTX mean that the driver is too old or half updated. A saved model may name CUDA "
     "itself: load it with map_location.",
-    expect_on={"cuda": {"*": works()}},
+    expect_on={
+        "cuda": {"*": works()},
+        "without-cuda": {"*": raises("AssertionError", "Torch not compiled with CUDA enabled")},
+    },
 )
 
 

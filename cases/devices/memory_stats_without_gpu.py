@@ -20,10 +20,16 @@ CASE = Case(
         "<1.4": unavailable("has no attribute 'reset_peak_memory_stats'"),
         "==1.7": unavailable("'NoneType' object has no attribute 'lower'"),
         ">=1.4,!=1.7": raises(
-            "AssertionError|AttributeError|RuntimeError",
-            "invalid argument to reset_peak_memory_stats|has no attribute '_cuda_resetPeakMemoryStats'"
+            "AssertionError|RuntimeError",
+            "invalid argument to reset_peak_memory_stats"
             "|Found no NVIDIA driver|No (CUDA|HIP) GPUs are available",
         ),
+    },
+    expect_on={
+        "without-cuda": {
+            ">=1.4,<1.7": raises("AssertionError", "Torch not compiled with CUDA enabled"),
+            ">=1.8": raises("AttributeError", "has no attribute '_cuda_resetPeakMemoryStats'"),
+        }
     },
     reported=[r"module 'torch\._C' has no attribute '_cuda_(memoryStats|resetAccumulatedMemoryStats)'"],
     clues=["reset_peak_memory_stats|_cuda_(reset[A-Z][a-z]+M|m)emoryStats"],

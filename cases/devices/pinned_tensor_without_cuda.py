@@ -24,12 +24,22 @@ CASE = Case(
             "|CUDA driver version is insufficient|Cannot access accelerator device when none is available",
         )
     },
+    expect_on={
+        "without-cuda": {
+            "<1.10": raises("RuntimeError", "Pinned memory requires CUDA"),
+            ">=1.10,<2.5": raises(
+                "NotImplementedError",
+                "Could not run 'aten::_pin_memory' with arguments from the 'CUDA' backend",
+            ),
+        }
+    },
     reported=[
         'Attempted to set the storage of a tensor on device "cpu" to a storage on different device "mps',
         "Need to provide pin_memory allocator to use pin memory",
     ],
     clues=[r"\.pin_memory\(\)|pin_memory allocator", 'storage on different device "mps'],
     needs_clue=True,
+    needs=["linux|windows"],
     devices=["cpu"],
 )
 

@@ -17,11 +17,12 @@ CASE = Case(
     right=2.0,
     expect={
         "*": raises(
-            "AttributeError|AssertionError|RuntimeError",
-            "has no attribute '_cuda_setDevice'|Found no NVIDIA driver|No (CUDA|HIP) GPUs are available"
-            "|no CUDA-capable device is detected|CUDA driver version is insufficient",
+            "AssertionError|RuntimeError",
+            "Found no NVIDIA driver|No (CUDA|HIP) GPUs are available|no CUDA-capable device is detected"
+            "|CUDA driver version is insufficient",
         )
     },
+    expect_on={"without-cuda": {"*": raises("AttributeError", "has no attribute '_cuda_setDevice'")}},
     devices=["cpu"],
     clues=[r"cuda\.set_device|_cuda_setDevice"],
     needs_clue=True,

@@ -22,7 +22,7 @@ CASE = Case(
     expect={
         "<1.11": unavailable(r"No module named 'torch\.distributed\.fsdp'"),
         "==1.11": unavailable("cannot import name 'ShardingStrategy'"),
-        ">=1.12,<2.1": unavailable("NVIDIA driver|CUDA"),
+        ">=1.12,<2.1": unavailable("NVIDIA driver|CUDA|mutable default"),  # the last on Python 3.11
         ">=2.1": raises("AttributeError", "object has no attribute '_handles'"),
     },
     reported=["'DinoVisionTransformer' object has no attribute '_(handles|streams)'"],

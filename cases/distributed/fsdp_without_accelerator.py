@@ -18,7 +18,7 @@ CASE = Case(
     expect={
         "<1.11": unavailable(r"No module named 'torch\.distributed\.fsdp'"),
         "==1.11": unavailable("'all_gather'"),  # it has no CUDA stream of that name
-        ">=1.12,<2.5": unavailable("NVIDIA driver|CUDA"),
+        ">=1.12,<2.5": unavailable("NVIDIA driver|CUDA|mutable default"),  # the last on Python 3.11
         ">=2.5": raises("RuntimeError", "FSDP needs a non-CPU accelerator device"),
     },
     fix_works_on=">=1.1",

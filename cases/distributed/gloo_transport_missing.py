@@ -25,6 +25,7 @@ CASE = Case(
         ">=1.9": raises("RuntimeError", r"makeDeviceFor(Interface|Hostname)\(\): unsupported gloo device"),
     },
     fix_works_on=">=1.0.1",
+    needs=["linux"],
     devices=["cpu"],
 )
 

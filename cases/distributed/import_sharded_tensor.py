@@ -5,7 +5,11 @@ releases of Lightning import it whenever a LightningModule is built, which fails
 warnings as errors.
 """
 
-from pytest_torchcompat.corpus import Case, unavailable, warns, works
+import sys
+
+import torch
+
+from pytest_torchcompat.corpus import Case, require, unavailable, warns, works
 
 CASE = Case(
     sources=[
@@ -26,6 +30,8 @@ CASE = Case(
 
 
 def idiom():
+    is_importable = sys.version_info < (3, 11) or not torch.__version__.startswith("1.")
+    require(is_importable, "Python 3.10 or earlier beside torch 1, whose dataclasses 3.11 refuses")
     from torch.distributed._sharded_tensor import ShardedTensor  # <- here
 
     return isinstance(ShardedTensor, type)

@@ -11,6 +11,8 @@ import torch.distributed as dist
 
 from pytest_torchcompat.corpus import Case, distributed, raises, unavailable
 
+NOT_BUILT_IN = raises("RuntimeError", "Distributed package doesn't have NCCL built in")
+
 CASE = Case(
     sources=[
         "https://github.com/bshall/hubert/issues/1",
@@ -25,9 +27,10 @@ CASE = Case(
         ">=1.7": raises(
             "RuntimeError|ValueError",
             "ProcessGroupNCCL is only supported with GPUs, no GPUs found"
-            "|nccl2 requires at least one CUDA device|Distributed package doesn't have NCCL built in",
+            "|nccl2 requires at least one CUDA device",
         ),
     },
+    expect_on={"without-cuda": {">=1.7": NOT_BUILT_IN}, "windows": {">=1.7": NOT_BUILT_IN}},
     devices=["cpu"],
 )
 

@@ -31,6 +31,7 @@ CASE = Case(
     },
     reported=["use_libuv was requested but PyTorch was buil[dt] without libuv support"],
     fix_works_on=">=2.1,<2.16",
+    needs=["linux|macos"],
     devices=["cpu"],
 )
 

@@ -32,6 +32,7 @@ CASE = Case(
     other_causes="torchvision is imported, but was built for another torch, so its operators did not load.",
     packages=TORCHVISION,
     fix_packages=TORCHVISION,
+    needs=["wheel"],
     devices=["cpu"],
 )
 

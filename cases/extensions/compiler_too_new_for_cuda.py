@@ -36,6 +36,7 @@ CASE = Case(
     ],
     ignore_warnings=["version bounds defined for CUDA"],
     needs_modules=["nvidia", "setuptools"],
+    needs=["linux", "with-cuda"],
     devices=["cpu"],
 )
 

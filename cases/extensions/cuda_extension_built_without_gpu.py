@@ -28,6 +28,7 @@ CASE = Case(
     needs_clue=True,
     other_causes="The machine has a GPU, but torch is a CPU build or cannot reach the driver.",
     needs_modules=["setuptools"],
+    needs=["linux|windows"],
     devices=["cpu"],
 )
 

@@ -32,6 +32,7 @@ CASE = Case(
     ],
     other_causes="TORCH_CUDA_ARCH_LIST has a typo, or separators other than spaces and semicolons.",
     needs_modules=["setuptools"],
+    needs=["linux|windows"],
     devices=["cpu"],
 )
 

@@ -4,7 +4,9 @@ torch's CUDA headers include those of the runtime, cuBLAS and cuSPARSE. A runtim
 does conda's package of nvcc alone. The case compiles with no toolkit on the include path.
 """
 
-from pytest_torchcompat.corpus import Case, extension, raises
+import os
+
+from pytest_torchcompat.corpus import Case, extension, raises, require
 
 CASE = Case(
     sources=[
@@ -36,6 +38,7 @@ SOURCE = """
 
 
 def idiom(folder):
+    require(not os.path.exists("/usr/include/cuda.h"), "a system with no CUDA headers of its own")
     extension.build("#define WITH_CUDA" + SOURCE, folder / "nms.so")  # <- here
     return (folder / "nms.so").exists()
 

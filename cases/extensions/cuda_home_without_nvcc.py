@@ -26,6 +26,7 @@ CASE = Case(
         ),
     },
     needs_modules=["nvidia", "setuptools"],
+    needs=["linux", "with-cuda"],
     devices=["cpu"],
 )
 

@@ -33,6 +33,7 @@ CASE = Case(
         r"[Cc]uda extensions are being compiled with a version of Cuda that does not match",
     ],
     needs_modules=["nvidia", "setuptools"],
+    needs=["linux", "with-cuda"],
     devices=["cpu"],
 )
 

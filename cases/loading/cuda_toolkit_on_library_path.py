@@ -40,6 +40,7 @@ CASE = Case(
     "lies beside them.",
     needs_modules=["nvidia"],
     needs_compiler=True,
+    needs=["linux", "with-cuda", "wheel"],
     devices=["cpu"],
     cost=1,
 )

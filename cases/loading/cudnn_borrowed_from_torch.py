@@ -34,6 +34,7 @@ CASE = Case(
     ],
     other_causes="The right cuDNN is installed, but its folder is not on the library path.",
     needs_modules=["nvidia"],
+    needs=["linux", "with-cuda", "wheel"],
     devices=["cpu"],
 )
 

@@ -26,6 +26,7 @@ CASE = Case(
     },
     fix_works_on=">=1.13",
     needs_compiler=True,
+    needs=["linux", "x86_64", "wheel"],
     devices=["cpu"],
 )
 

@@ -24,6 +24,16 @@ CASE = Case(
             r"undefined symbol: _Z\w{0,8}(3c10|2at|6caffe2|TH)",
         )
     },
+    expect_on={
+        # Which of libc10's symbols is missed first depends on how the build was linked.
+        "without-cuda": {
+            "*": raises(
+                "ImportError|OSError",
+                r"torch/lib/lib(torch(_\w+)?|shm|caffe2\w*)\.so[.\d]*: "
+                r"undefined symbol: (_Z\w{0,8}(3c10|2at|6caffe2|TH)|FLAGS_caffe2_|cpuinfo_isa)",
+            )
+        }
+    },
     reported=[
         r"libtorch/lib/libtorch_python\.so: undefined symbol: _?Py",
         r"WinError 127\].{0,300}torch[/]?lib[/]?(torch|c10|caffe2|shm|fbgemm)\w*\.dll",
@@ -32,6 +42,7 @@ CASE = Case(
     other_causes="The other copy is of a library that torch depends on, such as CUDA's or OpenMP's. Or "
     "Python is a pre-release that lacks a function.",
     needs_compiler=True,
+    needs=["wheel"],
     devices=["cpu"],
 )
 

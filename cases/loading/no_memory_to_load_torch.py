@@ -33,6 +33,7 @@ CASE = Case(
     ],
     other_causes="On Linux, torch lies on a file system that is mounted with noexec.",
     needs_compiler=True,
+    needs=["wheel"],
     devices=["cpu"],
 )
 

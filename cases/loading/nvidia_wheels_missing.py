@@ -42,6 +42,7 @@ CASE = Case(
     "from the system, as on a Jetson. Or another package asked for the library.",
     needs_modules=["nvidia"],
     needs_compiler=True,
+    needs=["linux", "with-cuda", "wheel"],
     devices=["cpu"],
 )
 

@@ -39,6 +39,7 @@ CASE = Case(
     ],
     other_causes="On Windows, any other fault while a DLL starts up gives error 1114 too.",
     needs_compiler=True,
+    needs=["wheel"],
     devices=["cpu"],
 )
 

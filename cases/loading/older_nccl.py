@@ -26,6 +26,7 @@ CASE = Case(
     reported=["undefined symbol:? ncclComm(Register|Resume)"],
     needs_modules=["nvidia"],
     needs_compiler=True,
+    needs=["linux", "with-cuda", "wheel"],
     devices=["cpu"],
 )
 

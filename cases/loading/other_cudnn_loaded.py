@@ -34,6 +34,7 @@ CASE = Case(
     ],
     needs_modules=["nvidia"],
     needs_compiler=True,
+    needs=["linux", "with-cuda", "wheel"],
     devices=["cpu"],
     cost=1,
 )

@@ -26,6 +26,7 @@ CASE = Case(
     reported=[r"from torch\._C import.{0,100}dlopen: cannot load any more object with static TLS"],
     other_causes="Another package that uses OpenMP, such as scikit-learn, fails in the same way.",
     needs_compiler=True,
+    needs=["linux", "x86_64", "wheel"],
     devices=["cpu"],
 )
 

@@ -35,6 +35,7 @@ CASE = Case(
         r"_load_global_deps.{0,700}lib(mpi|openblas|gomp|omp)\w*\.so[.\d]*: cannot open shared object file",
     ],
     needs_compiler=True,
+    needs=["wheel"],
     devices=["cpu"],
 )
 

@@ -26,6 +26,7 @@ CASE = Case(
         r"libtorch\w*\.dylib'? \(mach-o file, but is an incompatible architecture",
     ],
     needs_compiler=True,
+    needs=["wheel"],
     devices=["cpu"],
 )
 

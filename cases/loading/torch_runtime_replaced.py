@@ -35,6 +35,7 @@ CASE = Case(
         r"torch/\S{0,60}: Library not loaded: @rpath/libmkl_",
     ],
     needs_compiler=True,
+    needs=["wheel"],
     devices=["cpu"],
 )
 

@@ -31,6 +31,7 @@ CASE = Case(
     other_causes="Both copies belong to other packages than torch.",
     packages=["intel-openmp==2020.0.133"],
     fix_packages=["intel-openmp==2020.0.133"],
+    needs=["linux", "x86_64", "wheel"],
     devices=["cpu"],
 )
 

@@ -42,6 +42,7 @@ CASE = Case(
     ],
     other_causes="A compiled extension, and not torch itself, was built without this GPU's generation.",
     needs_modules=["nvidia"],
+    needs=["with-cuda", "wheel"],
     devices=["cpu"],
 )
 

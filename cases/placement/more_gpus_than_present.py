@@ -22,10 +22,10 @@ CASE = Case(
         "*": raises(
             "AssertionError|RuntimeError|AcceleratorError",
             "Found no NVIDIA driver|No (CUDA|HIP) GPUs are available|no CUDA-capable device is detected"
-            "|CUDA driver version is insufficient"
-            "|Torch not compiled with CUDA enabled",
+            "|CUDA driver version is insufficient",
         )
     },
+    expect_on={"without-cuda": {"*": raises("AssertionError", "Torch not compiled with CUDA enabled")}},
     reported=["AssertionError: Invalid device id"],
     clues=["AssertionError: Invalid device id"],
     needs_clue=True,

@@ -19,6 +19,7 @@ CASE = Case(
     fix="Give the loader a worker_init_fn that calls np.random.seed(torch.initial_seed() % 2**32).",
     right=2,
     expect={"<1.9": differs(1), ">=1.9": works()},
+    needs=["linux|macos"],
     devices=["cpu"],
     slow=True,
     ignore_warnings=[

@@ -15,8 +15,14 @@ CASE = Case(
     ],
     fix="Upgrade to torch 2.0, or drop the with statement and pass device= to each constructor.",
     right="cpu",
-    expect={"<2.0": raises("AttributeError", "__enter__"), ">=2.0": works()},
-    reported=[r"'torch\.device' object does not support the context manager protocol"],
+    expect={
+        # Python 3.11 changed the class and the words.
+        "<2.0": raises(
+            "AttributeError|TypeError",
+            r"__enter__|'torch\.device' object does not support the context manager protocol",
+        ),
+        ">=2.0": works(),
+    },
     clues=[
         r"with torch\.device\(.{0,200}AttributeError: __enter__",
         r"'torch\.device' object does not support",

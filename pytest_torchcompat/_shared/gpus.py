@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import logging
 import os
 import re
 import subprocess
@@ -67,6 +68,7 @@ def _query(field: str) -> list[str]:
 
 def _ask(*arguments: str) -> str:
     try:
+        logging.getLogger(__name__).debug("process: nvidia-smi %s", " ".join(arguments))
         done = subprocess.run(["nvidia-smi", *arguments], capture_output=True, timeout=60)
     except (OSError, subprocess.TimeoutExpired):
         return ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import logging
 import os
 import re
 import subprocess
@@ -57,6 +58,7 @@ def _in_git(project: Path) -> set[str]:
 
 def _ask_git(project: Path, *options: str) -> list[str]:
     try:
+        logging.getLogger(__name__).debug("process, in %s: git ls-files %s", project, " ".join(options))
         done = subprocess.run(["git", "ls-files", "-z", *options], cwd=project, capture_output=True)
     except OSError:
         return []

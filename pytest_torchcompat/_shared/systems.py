@@ -44,6 +44,11 @@ def need_in_words(need: str) -> str:
     return " or ".join(TRAITS[trait] for trait in need.split("|"))
 
 
+def system_in_words(system: str) -> str:
+    """Coming from a wheel goes without saying."""
+    return ", ".join(trait.replace("-cuda", " CUDA") for trait in system.split() if trait != "wheel")
+
+
 def is_known(need: str) -> bool:
     return all(trait in TRAITS for trait in need.split("|"))
 

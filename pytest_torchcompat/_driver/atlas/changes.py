@@ -52,11 +52,11 @@ def _within(
 ) -> IdiomChange | None:
     row = [observations.at(file.id, device, release) for release in way]
     before, after = row[0], row[-1]
-    kind = _kind(before, after)
+    kind = worsening(before, after)
     if not (before and after and kind):
         return None
     start = len(way) - 1
-    while _kind(before, row[start - 1]) == kind:
+    while worsening(before, row[start - 1]) == kind:
         start -= 1
     detail = after.detail
     if kind == "differs" and before.kind in _GIVES_A_VALUE:
@@ -81,7 +81,7 @@ def _across(
     )
 
 
-def _kind(before: Observation | None, after: Observation | None) -> str:
+def worsening(before: Observation | None, after: Observation | None) -> str:
     """How the idiom got worse or changed its value; nothing if it did neither."""
     if before is None or after is None or before.kind == "unavailable":
         return ""

@@ -6,15 +6,27 @@ import errno
 import gc
 import importlib
 import io
+import logging
+import shlex
 import sys
 import traceback
+from pathlib import Path
 
+from pytest_torchcompat import __version__
 from pytest_torchcompat._driver.cli.arguments import parse_arguments
+from pytest_torchcompat._driver.system.run_log import (
+    FILE_ONLY,
+    command_logged,
+    log_file,
+    log_to_standard_error,
+)
 from pytest_torchcompat._shared.credentials import learn_environment, learn_urls
 from pytest_torchcompat._shared.errors import ExitCode, TorchcompatError
 from pytest_torchcompat._shared.files import discard
 from pytest_torchcompat._shared.lasting_imports import lasting_imports
 from pytest_torchcompat._shared.text import printable
+
+_log = logging.getLogger(__name__)
 
 
 def run_command(arguments: list[str]) -> int:
@@ -24,8 +36,21 @@ def run_command(arguments: list[str]) -> int:
     gc.set_threshold(50_000)  # commands build large tables, and leave little garbage
     learn_environment()
     learn_urls(" ".join(arguments))
+    with command_logged():
+        code = _exit_code_of(arguments)
+        if code == ExitCode.NO_VERDICT and log_file():
+            _say(f"the log of this run: {log_file()}")
+    return code
+
+
+def _exit_code_of(arguments: list[str]) -> int:
     try:
         options = parse_arguments(arguments)
+        if options.verbose:
+            log_to_standard_error()
+        _log.debug(
+            "torchcompat %s on %s, in %s: %s", __version__, sys.executable, Path.cwd(), shlex.join(arguments)
+        )
         with lasting_imports():
             command = importlib.import_module(f"pytest_torchcompat._driver.commands.{options.command}")
         code = int(command.main(options))
@@ -52,6 +77,7 @@ def run_command(arguments: list[str]) -> int:
 
 
 def _say(text: str) -> None:
+    _log.log(FILE_ONLY, "%s", text)
     try:
         print(f"torchcompat: {printable(text)}", file=sys.stderr, flush=True)
     except OSError:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from pytest_torchcompat import __version__
 from pytest_torchcompat._shared.errors import UsageError
@@ -15,6 +15,16 @@ _TARGET = "a release (2.6, 2.6.0, latest), current, or the path of a Python inte
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # With no default, or a subcommand's would undo the option where it comes before the subcommand.
+        self.add_argument(
+            "--verbose",
+            action="store_true",
+            default=argparse.SUPPRESS,
+            help="say on standard error what is run and why, and shorten no list of idioms",
+        )
+
     def error(self, message: str) -> NoReturn:
         self.print_usage(sys.stderr)
         raise UsageError(message)
@@ -43,9 +53,11 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     _describe_changes(add("changes", "List what starts to raise, warn or differ between two releases."))
     _describe_env(add("env", "Manage the cache of environments."))
 
-    split = arguments.index("--") if "--" in arguments and arguments[0] in ("run", "gate") else len(arguments)
+    command = next((word for word in arguments if word != "--verbose"), "")
+    split = arguments.index("--") if "--" in arguments and command in ("run", "gate") else len(arguments)
     options = parser.parse_args(arguments[:split])
     options.pytest_args = arguments[split + 1 :]
+    options.verbose = "verbose" in options
     return options
 
 

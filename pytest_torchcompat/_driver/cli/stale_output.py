@@ -21,6 +21,7 @@ _PROBLEM = "the command ended before it had a result"
 def withdraw_output(arguments: list[str]) -> None:
     """It reads the arguments on its own, since they may be the very thing that is wrong."""
     own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    own = [word for word in own if word != "--verbose"]
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--json", "--output", dest="output", type=Path, nargs="?")
     parser.add_argument("--format", nargs="?", default="terminal")

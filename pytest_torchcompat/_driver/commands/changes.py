@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import logging
 
 from pytest_torchcompat._driver.atlas.changes import (
     WORST_FIRST,
@@ -23,6 +24,8 @@ from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.text import one_line
 from pytest_torchcompat._shared.wire.results_file import document
 
+_log = logging.getLogger(__name__)
+
 
 def main(options: argparse.Namespace) -> ExitCode:
     if options.json:
@@ -33,6 +36,7 @@ def main(options: argparse.Namespace) -> ExitCode:
     ]
     files, observations = load_catalogue(), read_observations()
     old, new = (measured_release(release, observations, device) for release in wanted)
+    _log.debug("comparing the observations of %s and %s, on %s", old, new, observations.system)
     changes = changes_between(old, new, device, files, observations)
     compared = sum(all(observations.at(file.id, device, end) for end in (old, new)) for file in files)
     if options.json:

@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+from pytest_torchcompat._driver.commands.keeping import keep_log
 from pytest_torchcompat._driver.envs.cache import Cache, CachedRelease, gigabytes, size_on_disk
 from pytest_torchcompat._driver.envs.provider import Provider
 from pytest_torchcompat._driver.envs.recipe import Recipe
@@ -67,6 +68,7 @@ def _list(cache: Cache) -> None:
 
 
 def _create(settings: Settings, target: Target) -> None:
+    keep_log(settings, "env")
     provider = Provider(settings, _say)
     with stopping_on_signals():
         for device in settings.devices:
@@ -99,6 +101,7 @@ def _prune(cache: Cache, keep_days: float) -> None:
             if time.time() - folder.stat().st_mtime >= keep_days * _DAY:
                 shutil.rmtree(folder)
     cache.store.sweep()
+    cache.run_files.prune(keep_days * _DAY)
 
 
 def _delete(cache: Cache, cached: CachedRelease) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import logging
 import os
 import sys
 from pathlib import Path
@@ -18,8 +19,10 @@ from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
 from pytest_torchcompat._shared.knowledge.observations import Observations, read_observations
 from pytest_torchcompat._shared.outputs import MATCHES, check_output
 from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire.results_file import document
 
+_log = logging.getLogger(__name__)
 _MOST_IN_FULL = 3
 
 
@@ -27,6 +30,9 @@ def main(options: argparse.Namespace) -> ExitCode:
     if options.json:
         check_output(options.json, MATCHES, [Path(options.file)])
     found = _search(options.file, Release.parse(options.torch) if options.torch else None)
+    for match in found.matches:
+        _log.debug("%s matches, with %s", match.file.id, plural(match.clues, "clue"))
+    _log.debug("the release that gave the log: %s", found.release or "not known")
     observations = read_observations()
     if options.json:
         content = document(

@@ -8,6 +8,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from pytest_torchcompat._driver.commands.keeping import keep_log
 from pytest_torchcompat._driver.commands.workloads import checked_workload, settings_for
 from pytest_torchcompat._driver.compare.judgement import unfinished_judgement
 from pytest_torchcompat._driver.compare.judgement_file import dumps_judgement
@@ -52,6 +53,7 @@ def main(options: argparse.Namespace) -> ExitCode:
     if options.json:
         check_output(options.json, JUDGEMENT, [Path(options.baseline), Path(options.target), accepted.path])
         write_placeholder(options.json, dumps_judgement(unfinished_judgement("the gate did not finish")))
+    keep_log(settings, "gate")
     has_stored_side = not (baseline.target and target.target)
     with stopping_on_signals(), Progress().shown() as progress, contextlib.ExitStack() as stack:
         if baseline.target or target.target:

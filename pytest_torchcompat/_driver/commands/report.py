@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ from pytest_torchcompat._shared.outputs import JUDGEMENT, RESULTS, Kind
 from pytest_torchcompat._shared.wire.results import Cell, merge
 from pytest_torchcompat._shared.wire.results_file import cells_from_document, read_document
 
+_log = logging.getLogger(__name__)
+
 
 def main(options: argparse.Namespace) -> ExitCode:
     if not (options.results or options.atlas or options.expect):
@@ -38,7 +41,9 @@ def main(options: argparse.Namespace) -> ExitCode:
     missing = missing_cells(options.expect, cells)
     cells = merge([*cells, *missing])
     report = (
-        AtlasReport(cells, PytestNames(), observations) if observations else RunReport(cells, PytestNames())
+        AtlasReport(cells, PytestNames(), observations, options.verbose)
+        if observations
+        else RunReport(cells, PytestNames(), options.verbose)
     )
     code = _show(report, RESULTS, options)
     return ExitCode.NO_VERDICT if missing else code
@@ -50,6 +55,7 @@ def _read(paths: list[Path]) -> tuple[list[Cell], list[tuple[Path, dict[str, Any
     judged = []
     for path in paths:
         content = read_document(path)
+        _log.debug("read %s: %s", path, "a gate's judgement" if is_judgement(content) else "results")
         if is_judgement(content):
             judged.append((path, content))
         else:

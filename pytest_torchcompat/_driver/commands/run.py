@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 
+from pytest_torchcompat._driver.commands.keeping import keep_log, keep_page
 from pytest_torchcompat._driver.commands.workloads import checked_workload, settings_for
 from pytest_torchcompat._driver.envs.targets import Target
 from pytest_torchcompat._driver.report import terminal
@@ -39,6 +41,7 @@ def main(options: argparse.Namespace) -> ExitCode:
         check_output(options.json, RESULTS, filter(None, [options.record]))
         unfinished = [Cell(target.text, str(device)) for target in targets for device in settings.devices]
         write_placeholder(options.json, dumps(unfinished))
+    keep_log(settings, "run")
     with (
         stopping_on_signals(),
         Progress().shown() as progress,
@@ -48,10 +51,13 @@ def main(options: argparse.Namespace) -> ExitCode:
         for note in workload.notes(cells):
             for cell in cells:
                 cell.notes.append(note)
-    document = RunReport(cells, workload.names).document
+    report = RunReport(cells, workload.names, options.verbose)
+    document = report.document
     try:
         if options.json:
             write_results(options.json, cells)
+        if report.is_corpus:
+            document = replace(document, page=str(keep_page(settings, "run", report) or ""))
     finally:
         terminal.show(document)
     return document.exit_code

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import difflib
+import logging
 import sys
 from pathlib import Path
 
@@ -22,11 +23,14 @@ from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.files import write_text
 from pytest_torchcompat._shared.outputs import FINDINGS, REPORTS, check_output
 
+_log = logging.getLogger(__name__)
+
 
 def main(options: argparse.Namespace) -> ExitCode:
     baseline = scanned_release(options.baseline) if options.baseline else None
     upgrade = Upgrade(scanned_release(options.target), baseline, Path.cwd())
     files = find_sources(options.paths or [Path()])
+    _log.debug("scanning for torch %s:\n%s", upgrade.target, "\n".join(map(str, files)))
     for output, kind in ((options.json, FINDINGS), (options.output, REPORTS.get(options.format, FINDINGS))):
         if output:
             check_output(output, kind, files)

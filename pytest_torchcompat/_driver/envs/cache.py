@@ -5,6 +5,7 @@ releases/torch-2.6.0-<key>/      one release from one index
     env-<key>/ready.json         written last; an environment without it is rebuilt
 wheels/uv/                       uv's cache for published wheels, which every environment hardlinks to
 overlays/<key>/                  a package that a case puts in front of an environment
+runs/                            the logs and pages of the latest runs
 locks/
 """
 
@@ -27,6 +28,7 @@ from typing import Any
 import filelock
 import platformdirs
 
+from pytest_torchcompat._driver.envs.run_files import RunFiles
 from pytest_torchcompat._driver.system.processes import POLL_SECONDS, check_stop
 from pytest_torchcompat._shared.errors import TorchcompatError
 from pytest_torchcompat._shared.release import Release
@@ -188,12 +190,13 @@ class Cache:
         self.listings = self.folder / "listings"
         self.overlays = self.folder / "overlays"
         self.releases = self.folder / "releases"
+        self.run_files = RunFiles(self.folder / "runs", self.limit)
         self.store = WheelStore(self.folder / "wheels", self.folder / "locks")
 
     def known_size(self) -> int:
         parts = [self.store, *self.cached_releases()]
         overlays = sum(size_on_disk(folder, with_shared=False) for folder in self.own_overlays())
-        return sum(part.known_size() for part in parts) + overlays
+        return sum(part.known_size() for part in parts) + overlays + self.run_files.size()
 
     def remove(self, cached: CachedRelease) -> int | None:
         """Delete a release, with the wheels that it alone has. Gives bytes freed, or None if in use."""

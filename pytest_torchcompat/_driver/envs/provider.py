@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import logging
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -35,6 +36,8 @@ from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError
 from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.settings import Settings
+
+_log = logging.getLogger(__name__)
 
 
 class _Wishes(NamedTuple):
@@ -158,6 +161,13 @@ class Provider:
         except BaseException:
             lease.release()
             raise
+        _log.debug(
+            "torch %s is %s from %s, in %s",
+            build.release,
+            build.wheel.filename,
+            build.index,
+            interpreter.path,
+        )
         interpreter.lease = lease
         interpreter.generated = Generated.read(Path(interpreter.path).parents[1]).data
         return interpreter

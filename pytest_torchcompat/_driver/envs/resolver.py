@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ from packaging.utils import canonicalize_name
 from pytest_torchcompat._driver.envs.build_request import BuildRequest
 from pytest_torchcompat._driver.system.uv import Unreachable, Uv, UvFailed
 
+_log = logging.getLogger(__name__)
 _OF_TORCH = re.compile(r"(?<![\w-])torch==\S+ depends on ([\w.-]+)")
 _BROUGHT_BY_TORCH = re.compile(r"torch(==| @)|nvidia-|cuda-|[\w-]*triton")
 
@@ -43,10 +45,13 @@ class Resolver:
             output = self._file("resolved.txt", preferred)
             try:
                 self._call(self.build.uv, "compile", *inputs, "--output-file", output)
-                return (self.scratch / output).read_text(encoding="utf-8")
+                resolved = (self.scratch / output).read_text(encoding="utf-8")
+                _log.debug("uv resolved, for torch %s:\n%s", self.build.release, resolved)
+                return resolved
             except Unreachable:
                 raise
             except UvFailed as error:
+                _log.debug("uv could not resolve, for torch %s:\n%s", self.build.release, error.output)
                 if not self._look_beside_torch(error.output):
                     raise
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import logging
 import time
 from dataclasses import dataclass
 
@@ -22,6 +23,7 @@ from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire.plan import ALONE, FILE, SUITE
 from pytest_torchcompat._shared.wire.results import SESSION
 
+_log = logging.getLogger(__name__)
 _MOST_LOST_ROUNDS = 2
 _USUAL_ROUNDS = (FEWEST_ROUNDS, ROUNDS_TO_ACQUIT, MOST_ROUNDS)
 
@@ -120,6 +122,7 @@ def weigh(suspect: Suspect, found: Round | None) -> bool:
         return suspect.lost_rounds >= _MOST_LOST_ROUNDS
     suspect.rounds.append(found)
     overall = suspect.evidence
+    _log.debug("%s: %s", change.id, overall)
     errors = dict.fromkeys(map(signature, suspect.culprits))
     every = [overall, *(evidence_of(error, suspect.rounds, suspect.rounds_needed) for error in errors)]
     proof = next((evidence for evidence in every if evidence.is_regression), None)

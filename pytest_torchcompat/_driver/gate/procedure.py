@@ -17,6 +17,7 @@ from pytest_torchcompat._driver.envs.provider import Provider
 from pytest_torchcompat._driver.gate.accepted import Accepted, Finding
 from pytest_torchcompat._driver.gate.checkpoints import CheckpointCheck
 from pytest_torchcompat._driver.gate.first_runs import FirstRun, tested
+from pytest_torchcompat._driver.gate.reasons import log_reasons
 from pytest_torchcompat._driver.gate.regressions import Regressions
 from pytest_torchcompat._driver.gate.reruns import Reruns
 from pytest_torchcompat._driver.gate.unreached import breaking_lines, unreached
@@ -84,6 +85,7 @@ class Gate:
                 self._step(_VALUES)
                 self._compare_values(judgement, bisects_with)
             self._scan(judgement)
+        log_reasons(judgement, self.baseline.cell)
         reasons = [each.accepted for each in judgement.causes] + [each.accepted for each in judgement.drift]
         if not all(reasons):
             judgement.verdict = "regressed"

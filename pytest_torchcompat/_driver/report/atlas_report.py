@@ -9,8 +9,10 @@ from pytest_torchcompat._shared.wire.results import Cell
 
 
 class AtlasReport(RunReport):
-    def __init__(self, cells: list[Cell], names: ItemNames, observations: Observations) -> None:
-        super().__init__(cells, names)
+    def __init__(
+        self, cells: list[Cell], names: ItemNames, observations: Observations, is_verbose: bool
+    ) -> None:
+        super().__init__(cells, names, is_verbose)
         self.observations = observations
 
     def page_rules(self) -> dict[str, object]:

@@ -30,6 +30,7 @@ class Fact(NamedTuple):
 class Entry:
     heading: str
     facts: list[Fact] = field(default_factory=list)
+    is_list: bool = False  # each fact is one short item
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,9 @@ class Document:
     verdict: str = ""
     exit_code: ExitCode = ExitCode.OK
     table: Table | None = None
+    shows_table: bool = True  # else the sections say the same, and it is only for looking things up
+    summary: Sequence[str] = ()
+    page: str = ""  # the path of a page that holds everything
 
     @property
     def urgent_first(self) -> list[Section]:

@@ -14,8 +14,6 @@ from pytest_torchcompat._driver.compare.judgement import (
     NOT_JUDGED,
     STILL_FAILING,
     UNCHANGED,
-    Bisected,
-    Cause,
     Change,
     Coverage,
     Drift,
@@ -24,10 +22,10 @@ from pytest_torchcompat._driver.compare.judgement import (
     SideSummary,
     Training,
 )
-from pytest_torchcompat._driver.compare.signatures import gist
 from pytest_torchcompat._driver.envs.project.distributions import package_for
 from pytest_torchcompat._driver.report.case_entries import advice
-from pytest_torchcompat._driver.report.checkpoint_entries import checkpoint_entries, saved_by_baseline
+from pytest_torchcompat._driver.report.causes import cause_entry, folded, since, some_tests
+from pytest_torchcompat._driver.report.checkpoint_entries import checkpoint_entries
 from pytest_torchcompat._driver.report.document import (
     MOST_ENTRIES,
     Document,
@@ -35,20 +33,17 @@ from pytest_torchcompat._driver.report.document import (
     Fact,
     Section,
     entry,
-    error_fact,
     no_verdict,
     shortened,
 )
 from pytest_torchcompat._driver.report.scan_report import cause_entries
 from pytest_torchcompat._driver.report.script_entries import lacking_entries, training_entry
 from pytest_torchcompat._driver.report.verdict_scope import scope_of
-from pytest_torchcompat._shared.text import last_lines, one_line, plural
+from pytest_torchcompat._shared.text import one_line, plural
 
 _MOST_QUIET = 10  # of the tests that do not block
-_MOST_TESTS = 5
 _ADVICE = "Mend that and run the gate again. `torchcompat run --torch RELEASE` tries one side alone."
 _LISTS = {FLAKY: "Flaky", STILL_FAILING: "Failing on both sides", NEWLY_SKIPPED: "Skipped by their own marks"}
-_HEADINGS = {"skipped": "now skipped", "xfailed": "now expected to fail", "absent": "no longer collected"}
 
 
 def gate_document(judgement: Judgement) -> Document:
@@ -60,12 +55,12 @@ def gate_document(judgement: Judgement) -> Document:
     )
     coverage, noun = judgement.drift_coverage or Coverage(), judgement.noun
     listed = {
-        "Causes": [_cause(alike, notes, noun) for alike in _folded(judgement.causes)],
+        "Causes": [cause_entry(alike, notes, noun) for alike in folded(judgement.causes)],
         "Silent drift": [_drift(finding, noun) for finding in judgement.drift if not finding.accepted],
         "Training": [training_entry(each) for each in judgement.training if _is_worth_drawing(each)],
         "Lines that break too, where nothing failed": cause_entries(judgement.unreached),
         "Accepted": [
-            *(_cause([cause], notes, noun) for cause in judgement.causes if cause.accepted),
+            *(cause_entry([cause], notes, noun) for cause in judgement.causes if cause.accepted),
             *(_drift(finding, noun) for finding in judgement.drift if finding.accepted),
         ],
         "Accepted, but no longer happening: remove these entries": list(map(Entry, judgement.stale)),
@@ -147,7 +142,7 @@ def _verdict(judgement: Judgement) -> str:
             + (f" but the {accepted} accepted" if accepted else "")
             + drifts
         )
-    causes = _folded(judgement.causes)
+    causes = folded(judgement.causes)
     tests = plural(sum(len(cause.tests) for alike in causes for cause in alike), judgement.noun)
     drifting = sum(not finding.accepted for finding in judgement.drift)
     parts = [f"breaks {tests}, by {plural(len(causes), 'cause')}"] * bool(causes)
@@ -155,50 +150,9 @@ def _verdict(judgement: Judgement) -> str:
     return f"REGRESSED: {upgrade} {', and '.join(parts)}"
 
 
-def cause_error(cause: Cause) -> Fact:
-    return error_fact("error", ": ".join(filter(None, [cause.error, cause.message])))
-
-
 def _is_worth_drawing(training: Training) -> bool:
     """A side that failed before its first step has said all in its error."""
     return training.finding != NOT_JUDGED or bool(training.baseline.loss and training.target.loss)
-
-
-def _folded(causes: list[Cause]) -> list[list[Cause]]:
-    """One known idiom on several lines has one fix, so it is shown once, with a line for each place."""
-    alike: dict[object, list[Cause]] = {}
-    for cause in (cause for cause in causes if not cause.accepted):
-        key = (
-            cause.case,
-            cause.error,
-            gist(cause.message),
-            cause.first_bad,
-            cause.may_hide_more,
-            bool(cause.saved_at),
-        )
-        alike.setdefault(key if cause.case else id(cause), []).append(cause)
-    return list(alike.values())
-
-
-def _cause(alike: list[Cause], notes: dict[str, str], noun: str) -> Entry:
-    cause = replace(alike[0], tests=[test for each in alike for test in each.tests])
-    what = cause.error or _HEADINGS.get(cause.outcome, cause.outcome)
-    is_spread = len(alike) > 1
-    place = plural(len(alike), "line") if is_spread else str(cause.location)
-    hidden = "It stops an import, so it may hide more: fix it and run the gate again."
-    return entry(
-        f"{what}{f' at {place}' if place else ''} ({plural(len(cause.tests), noun)})",
-        Fact("accepted", cause.accepted),
-        Fact("at", "\n".join(str(each.location) for each in alike) if is_spread else "", is_code=True),
-        Fact("file", saved_by_baseline([line for each in alike for line in each.saved_at])),
-        cause_error(cause),
-        Fact("output", last_lines(cause.traceback) if cause.error == "SystemExit" else "", is_code=True),
-        Fact("note", hidden if cause.may_hide_more else notes.get(cause.tests[0], "") if cause.tests else ""),
-        _since(cause),
-        *advice(cause),
-        Fact(f"{noun}s", _some(cause.tests), is_code=True),
-        Fact("rerun", cause.reproduce, is_code=True),
-    )
 
 
 def _quiet(test: Change) -> Entry:
@@ -218,7 +172,7 @@ def _skips(tests: list[Change]) -> list[Entry]:
         if test.change == UNCHANGED and test.note:
             alike.setdefault((test.note, test.missing), []).append(test.id)
     return [
-        entry(reason, _supply(missing), Fact("tests", _some(names), is_code=True))
+        entry(reason, _supply(missing), Fact("tests", some_tests(names), is_code=True))
         for (reason, missing), names in alike.items()
     ]
 
@@ -236,9 +190,9 @@ def _drift(finding: Drift, noun: str) -> Entry:
         Fact("accepted", finding.accepted),
         Fact("before", finding.old),
         Fact("after", finding.new),
-        _since(finding),
+        since(finding),
         *advice(finding),
-        Fact(f"{noun}s", _some(finding.tests), is_code=True),
+        Fact(f"{noun}s", some_tests(finding.tests), is_code=True),
     )
 
 
@@ -255,15 +209,6 @@ def _warnings(warnings: list[NewWarning]) -> list[Entry]:
         )
         for heading, group in alike.items()
     ]
-
-
-def _since(finding: Bisected) -> Fact:
-    if finding.is_from_device:
-        return Fact("since", "the change of device: the baseline's release shows it there too")
-    text = f"torch {finding.first_bad}" + (f" (last good: {finding.last_good})" if finding.last_good else "")
-    if finding.undecided:
-        text += f", or one of {', '.join(finding.undecided)}, which could not be judged"
-    return Fact("since", text if finding.first_bad else "")
 
 
 def _differences(judgement: Judgement) -> list[Entry]:
@@ -305,8 +250,3 @@ def _coverage(coverage: Coverage, noun: str) -> str:
         f"drift: compared {plural(coverage.tests, noun)} at {plural(coverage.lines, 'project line')}, "
         f"{coverage.gradient_lines} with their gradient; {len(coverage.untraced)} could not be traced"
     )
-
-
-def _some(tests: list[str]) -> str:
-    more = [f"... and {len(tests) - _MOST_TESTS} more"] if len(tests) > _MOST_TESTS else []
-    return "\n".join([*map(one_line, tests[:_MOST_TESTS]), *more])

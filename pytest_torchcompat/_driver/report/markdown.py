@@ -6,7 +6,7 @@ import html
 import re
 from collections.abc import Iterable
 
-from pytest_torchcompat._driver.report.document import Report
+from pytest_torchcompat._driver.report.document import Report, Table
 from pytest_torchcompat._shared.text import one_line, printable
 
 # A GitHub job summary holds 1 MB.
@@ -36,14 +36,16 @@ def table(headings: list[str], rows: Iterable[list[str]]) -> str:
 def render(report: Report) -> str:
     document = report.document
     parts = [f"# {escape(document.title)}", f"**{escape(document.verdict, 2000)}**"]
-    if document.table and (rows := document.table.first(_MOST_TESTS)):
-        headings = [document.table.heading.capitalize(), *map(" ".join, document.table.columns)]
-        parts.append(table(headings, ([row.name, *(mark.word for mark in row.marks)] for row in rows)))
-        parts += map(_paragraph, document.table.footnotes(rows))
-    parts.append("\n".join(f"- {escape(line)}" for line in document.totals))
+    grid = _grid(document.table) if document.table else []
+    parts += grid if document.shows_table else []
+    parts.append("\n".join(f"- {escape(line)}" for line in (*document.summary, *document.totals)))
     for section in document.urgent_first:
         parts.append(f"## {escape(section.title)}")
         for entry in section.entries:
+            if entry.is_list:
+                items = [f"  - **{escape(fact.label)}** {escape(fact.text)}" for fact in entry.facts]
+                parts.append("\n".join([f"- {_paragraph(entry.heading)}", *items]))
+                continue
             parts.append(f"{'###' if len(entry.facts) > 1 else '-'} {_paragraph(entry.heading)}")
             for fact in entry.facts:
                 label = [f"**{escape(fact.label)}**"] if fact.label else []
@@ -51,7 +53,16 @@ def render(report: Report) -> str:
                     parts += [*label, block(fact.text)]
                 else:
                     parts.append(" ".join([*label, _paragraph(fact.text)]))
+    if grid and not document.shows_table:
+        parts += ["## The whole table", *grid]
     return "\n\n".join(parts) + "\n"
+
+
+def _grid(whole: Table) -> list[str]:
+    rows = whole.first(_MOST_TESTS)
+    headings = [whole.heading.capitalize(), *map(" ".join, whole.columns)]
+    lines = ([row.name, *(mark.word for mark in row.marks)] for row in rows)
+    return [table(headings, lines), *map(_paragraph, whole.footnotes(rows))] if rows else []
 
 
 def _paragraph(text: str) -> str:

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from pytest_torchcompat._driver.compare.explanation import Explainer
 from pytest_torchcompat._driver.compare.item_names import ItemNames
-from pytest_torchcompat._driver.compare.judgement import Explained
+from pytest_torchcompat._driver.compare.judgement import Cause, Explained
 from pytest_torchcompat._driver.compare.scripts import has_scripts
-from pytest_torchcompat._driver.report.case_entries import advice
+from pytest_torchcompat._driver.compare.signatures import signature
 from pytest_torchcompat._driver.report.case_rows import case_details
+from pytest_torchcompat._driver.report.causes import cause_entry, folded
+from pytest_torchcompat._driver.report.corpus_sections import CorpusSections
 from pytest_torchcompat._driver.report.document import (
-    MOST_ENTRIES,
     Annotation,
     Details,
     Document,
@@ -28,17 +29,18 @@ from pytest_torchcompat._driver.report.document import (
     Table,
     entry,
     error_fact,
-    left_out,
     no_verdict,
+    shortened,
     span_label,
 )
 from pytest_torchcompat._driver.report.script_entries import script_sections
+from pytest_torchcompat._driver.report.unobserved import unobserved_entries
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.knowledge.case import CaseFile
 from pytest_torchcompat._shared.knowledge.catalogue import load_catalogue
 from pytest_torchcompat._shared.location import UNKNOWN
 from pytest_torchcompat._shared.release import release_order
-from pytest_torchcompat._shared.text import last_lines, one_line, plural
+from pytest_torchcompat._shared.text import one_line, plural
 from pytest_torchcompat._shared.wire.results import OBSERVED, Cell, Result, exit_code, tally
 from pytest_torchcompat._shared.wire.results_file import dumps
 
@@ -47,7 +49,7 @@ _ADVICE = "Mend that and run the command again: until then, these cells prove no
 
 
 class RunReport(Report):
-    def __init__(self, cells: list[Cell], names: ItemNames) -> None:
+    def __init__(self, cells: list[Cell], names: ItemNames, is_verbose: bool = False) -> None:
         self.cells, self.names = cells, names
         self._explained: dict[tuple[object, ...], Explained] = {}
         self.is_corpus = any(test.case for cell in cells for test in cell.tests)
@@ -66,9 +68,10 @@ class RunReport(Report):
             Row(name, list(map(_mark, results)), partial(self._details, name, results))
             for name, results in (self._idioms() if self.is_corpus else self._notable_tests())
         ]
+        corpus = CorpusSections(self.labelled if self.is_corpus else [], self._cases, is_verbose)
         self.document = Document(
             "PyTorch idioms by release" if self.is_corpus else "Tests that fail or vary, by release",
-            [section for section in self._sections() if section.entries],
+            [section for section in (*corpus.sections(), *self._sections()) if section.entries],
             list(map(_total, cells)),
             self._verdict(exit_code(cells)),
             exit_code(cells),
@@ -78,6 +81,8 @@ class RunReport(Report):
                 rows,
                 self.is_corpus,
             ),
+            shows_table=is_verbose or not self.is_corpus,
+            summary=corpus.summary(),
         )
 
     def page_table(self) -> Table:
@@ -159,13 +164,18 @@ class RunReport(Report):
     def _sections(self) -> list[Section]:
         crossings = [
             entry(
-                f"{test.case}, built on {test.built_on} and run on {label}, {test.observed}:",
-                Fact("", one_line(test.observation, 200)),
+                self._title(case),
+                *(
+                    Fact(
+                        test.observed,
+                        f"made on {test.built_on}, used on {label}: {one_line(test.observation, 140)}",
+                    )
+                    for label, test in self._crossings
+                    if test.case == case
+                ),
             )
-            for label, test in self._crossings
+            for case in sorted({test.case for _, test in self._crossings})
         ]
-        failures = [self._failure(test, labels) for test, labels in self._failures[:MOST_ENTRIES]]
-        failures += left_out(len(self._failures) - MOST_ENTRIES)
         doubts = [
             entry(f"No verdict for torch {label}:", Fact("", doubt.strip()))
             for label, cell in self.labelled
@@ -178,21 +188,54 @@ class RunReport(Report):
         ]
         return [
             Section("Across releases", crossings, is_in_rows=True),
-            Section("Failures", failures, is_in_rows=True),
+            Section("Failures", shortened(self._contradictions() + self._causes()), is_in_rows=True),
+            Section("Not yet observed", unobserved_entries(self.cells) if self.is_corpus else []),
             no_verdict(doubts, _ADVICE),
             Section("Notes", notes),
             *script_sections(self.labelled),
         ]
 
-    def _failure(self, test: Result, labels: list[str]) -> Entry:
-        is_exit = test.script and test.error == "SystemExit"
-        return entry(
-            f"{test.outcome.upper()} {one_line(test.id)} on {', '.join(labels)}",
-            Fact("", str(test.location)),
-            error_fact("", test.summary),
-            Fact("", last_lines(test.traceback) if is_exit else "", True),
-            *advice(self._explain(test, labels[0])),
-        )
+    def _title(self, case: str) -> str:
+        return f"{self._cases[case].title} ({case})" if case in self._cases else case
+
+    def _contradictions(self) -> list[Entry]:
+        return [
+            entry(
+                self._title(test.case),
+                Fact("on", ", ".join(labels)),
+                error_fact("error", (test.message or test.outcome).partition("\nTraceback")[0]),
+                Fact("test", one_line(test.id), is_code=True),
+            )
+            for test, labels in self._failures
+            if test.case
+        ]
+
+    def _causes(self) -> list[Entry]:
+        """The largest first."""
+        groups: dict[tuple[str, ...], list[tuple[Result, list[str]]]] = {}
+        for test, labels in self._failures:
+            if not test.case:
+                groups.setdefault(signature(test), []).append((test, labels))
+        causes, labels_of = [], {}
+        for group in sorted(groups.values(), key=len, reverse=True):
+            first, (label, *_) = group[0]
+            cause = Cause(
+                tests=list(dict.fromkeys(test.id for test, _ in group)),
+                location=first.location,
+                outcome=first.outcome,
+                error=first.error,
+                message=first.message,
+                traceback=first.traceback,
+                **vars(self._explain(first, label)),
+            )
+            causes.append(cause)
+            labels_of[id(cause)] = {label for _, labels in group for label in labels}
+
+        def cells_of(alike: list[Cause]) -> str:
+            labels = {label for cause in alike for label in labels_of[id(cause)]}
+            return ", ".join(label for label, _ in self.labelled if label in labels)
+
+        return [cause_entry(alike, {}, self._noun, cells_of(alike)) for alike in folded(causes)]
 
     def _verdict(self, code: ExitCode) -> str:
         doubtful, cells = sum(bool(cell.doubts) for cell in self.cells), plural(len(self.cells), "cell")

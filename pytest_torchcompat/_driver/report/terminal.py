@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import itertools
-import re
 import textwrap
 
 from rich import box
@@ -15,7 +14,7 @@ from rich.text import Text
 from pytest_torchcompat._driver.report.document import Document, Fact, Mark, Report, Row, Table, span_label
 from pytest_torchcompat._driver.system.plain_console import PlainConsole
 from pytest_torchcompat._shared.errors import ExitCode
-from pytest_torchcompat._shared.text import one_line, printable
+from pytest_torchcompat._shared.text import inert, one_line, printable
 
 _MOST_TESTS = 40
 _NARROWEST_NAME = 34
@@ -37,7 +36,7 @@ def render(report: Report) -> str:
 
 def show(document: Document, console: Console | None = None) -> None:
     console = console or PlainConsole()
-    if document.table:
+    if document.table and document.shows_table:
         _show_table(document.table, console)
     elif document.title:
         _say(console, document.title + "\n", style="bold")
@@ -47,13 +46,29 @@ def show(document: Document, console: Console | None = None) -> None:
             _say(console, entry.heading, indent=2, style="bold" if entry.facts else "")
             for fact in entry.facts:
                 _show_fact(fact, console)
-            if len(entry.facts) > 1 or entry is section.entries[-1]:
+            if (len(entry.facts) > 1 and not entry.is_list) or entry is section.entries[-1]:
                 _say(console)
     for line in document.totals:
         _say(console, line)
+    if document.summary:
+        _say(console)
+        _say(console, "In short", style="bold underline")
+        for line in document.summary:
+            _show_wrapped(line, console)
+        _say(console)
+    if document.page:
+        console.print(Text(printable(f"The page with everything: {document.page}")), soft_wrap=True)
     if document.verdict:  # on one line, for whoever greps it
         colour = _VERDICT_COLOURS.get(document.exit_code, "yellow")
         console.print(Text(printable(document.verdict), colour), soft_wrap=True)
+
+
+def _show_wrapped(line: str, console: Console) -> None:
+    """The lines after the first are indented further."""
+    first, *rest = _wrap(line, console.width - 4)
+    _say(console, first, indent=2)
+    for later in rest:
+        _say(console, later, indent=4)
 
 
 def _show_fact(fact: Fact, console: Console) -> None:
@@ -61,7 +76,7 @@ def _show_fact(fact: Fact, console: Console) -> None:
     lines = printable(fact.text).split("\n") if fact.is_code else _wrap(fact.text, console.width - len(label))
     for number, line in enumerate(lines):
         lead = " " * len(label) if number else label
-        console.print(Text.assemble((lead, "dim"), _inert(line)) if line else Text(), soft_wrap=True)
+        console.print(Text.assemble((lead, "dim"), inert(line)) if line else Text(), soft_wrap=True)
 
 
 def _show_table(table: Table, console: Console) -> None:
@@ -93,7 +108,7 @@ def _grid(table: Table, rows: list[Row], width: int) -> Grid | None:
         if needed <= width:
             for row in rows:
                 grid.add_row(
-                    Text(_inert(one_line(row.name))), *(_coloured(row.marks[group[0]]) for group in groups)
+                    Text(inert(one_line(row.name))), *(_coloured(row.marks[group[0]]) for group in groups)
                 )
             return grid
     return None
@@ -128,9 +143,4 @@ def _say(console: Console, text: str = "", indent: int = 0, style: str = "") -> 
 def _wrap(text: str, width: int) -> list[str]:
     """Lines broken between words only, so that paths and ids can be copied."""
     wrapper = textwrap.TextWrapper(max(20, width), break_long_words=False, break_on_hyphens=False)
-    return [_inert(piece) for line in printable(text).split("\n") for piece in wrapper.wrap(line) or [""]]
-
-
-def _inert(line: str) -> str:
-    """A line that a CI runner, which reads commands from the log, takes for text."""
-    return re.sub(r"^(\s*:)(?=:)|(#)(?=#(?:vso)?\[)", r"\g<0>\\", line)
+    return [inert(piece) for line in printable(text).split("\n") for piece in wrapper.wrap(line) or [""]]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import logging
 import os
 import re
 import signal
@@ -18,13 +19,16 @@ from typing import IO
 from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._driver.run.trees.snapshot import PrivateTree
 from pytest_torchcompat._driver.system.processes import POLL_SECONDS, Process, child, stop_requested
+from pytest_torchcompat._driver.system.run_log import FILE_ONLY
 from pytest_torchcompat._shared.credentials import hidden
 from pytest_torchcompat._shared.wire import events
 from pytest_torchcompat._shared.wire.result_builder import ResultBuilder
 from pytest_torchcompat._shared.wire.results import Result
 
+_log = logging.getLogger(__name__)
 # Start-up, each import and exit get a test's time and this, as a cold `import torch` is slow.
 GRACE_SECONDS = 20
+_MOST_LOGGED = 10_000_000  # bytes of one process's output
 
 
 @dataclass
@@ -73,6 +77,9 @@ class Attempt:
                     _ask_for_stacks(process)
                     break
         self.status = process.wait()
+        _log.log(
+            FILE_ONLY, "output of process %d, %s:\n%s", process.pid, side, self._tail(self.log, _MOST_LOGGED)
+        )
 
     def _start(
         self, side: Side, arguments: list[str], variables: dict[str, str], log: IO[bytes]
@@ -99,10 +106,13 @@ class Attempt:
         fatal = text.rfind("Fatal Python error")
         return (text[fatal:][:limit] if fatal >= 0 else text[-limit:]).strip()
 
-    def _tail(self, path: Path) -> str:
+    def _tail(self, path: Path, most_bytes: int = 200_000) -> str:
+        left_out = max(0, path.stat().st_size - most_bytes)
         with path.open("rb") as file:
-            file.seek(max(0, path.stat().st_size - 200_000))
-            return hidden(self.tree.for_user(file.read()).decode(errors="replace"))
+            file.seek(left_out)
+            text = hidden(self.tree.for_user(file.read()).decode(errors="replace"))
+        # The cut may have gone through a secret, whose rest would not be recognised.
+        return f"[{left_out} bytes left out]{re.sub(r'^[^ ]{0,4096}', '', text)}" if left_out else text
 
     def _apply(self, line: bytes, now: float) -> None:
         try:

@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import contextlib
 import json
+import logging
 import select
+import shlex
 import signal
 import socket
 import subprocess
@@ -21,6 +23,8 @@ from pytest_torchcompat._driver.system.processes import POLL_SECONDS, check_stop
 from pytest_torchcompat._driver.system.scratch import scratch_folder
 from pytest_torchcompat._shared.child import probe_command
 from pytest_torchcompat._shared.errors import TorchcompatError
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -47,8 +51,9 @@ class Fork:
 
 class WarmInterpreter:
     def __init__(
-        self, connection: socket.socket, variables: dict[str, str], scratch: Path, timeout: float
+        self, python: str, connection: socket.socket, variables: dict[str, str], scratch: Path, timeout: float
     ) -> None:
+        self.python = python
         self._connection, self._variables, self._timeout = connection, variables, timeout
         self._learnt = scratch / "modules.txt"  # what earlier forks had to import
         self._learnt.touch()
@@ -74,6 +79,13 @@ class WarmInterpreter:
         }
         self._connection.sendall(json.dumps(request).encode() + b"\n")
         process = Fork(int(self._await_answer()), self)
+        _log.debug(
+            "process %d, in %s: a fork of %s %s",
+            process.pid,
+            tree.working_folder,
+            self.python,
+            shlex.join(arguments),
+        )
         with in_charge_of(process):
             yield process
 
@@ -112,4 +124,4 @@ def warm_interpreter(
         child(command, env=variables, cwd=scratch, pass_fds=[theirs.fileno()], **quiet),
     ):
         theirs.close()
-        yield WarmInterpreter(ours, variables, scratch, timeout)
+        yield WarmInterpreter(python, ours, variables, scratch, timeout)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import functools
+import logging
 import multiprocessing
 import os
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -23,6 +25,7 @@ from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.knowledge.names.table import corpus_names
 from pytest_torchcompat._shared.release import Release
 
+_log = logging.getLogger(__name__)
 _FILES_FOR_A_PROCESS = 120
 _MOST_PASSES = 10  # each rewrites the calls that lay within those of the last
 
@@ -82,6 +85,7 @@ def scan_project(files: list[Path], upgrade: Upgrade) -> Scan:
     work = functools.partial(_scan_file, upgrade)
     jobs = min(usable_cores(), len(files) // _FILES_FOR_A_PROCESS)
     if jobs > 1:  # not forked, as the gate has threads
+        _log.debug("%d processes of %s share the files", jobs, sys.executable)
         with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
             scans = list(pool.map(work, files, chunksize=20))
     else:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import logging
+import shlex
 import signal
 import subprocess
 import threading
@@ -14,8 +16,11 @@ from typing import Any, Protocol
 import psutil
 
 from pytest_torchcompat._driver.system.cleanup_process import family_of, kill_family, watching
+from pytest_torchcompat._driver.system.run_log import FILE_ONLY
 from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError
+from pytest_torchcompat._shared.text import describe_exit
 
+_log = logging.getLogger(__name__)
 POLL_SECONDS = 0.05
 _SECONDS_TO_PAUSE = 5
 # Signals belong to the whole process, and so does the flag that they set.
@@ -59,8 +64,14 @@ def child(command: Sequence[str], **arguments: Any) -> Iterator[subprocess.Popen
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **arguments)
     except OSError as error:
         raise TorchcompatError(f"cannot start {command[0]}: {error.strerror}") from None
+    _log.debug("process %d, in %s: %s", process.pid, arguments.get("cwd") or Path.cwd(), _typed(command))
     with process, in_charge_of(process):
         yield process
+
+
+def _typed(command: Sequence[str]) -> str:
+    """Of a program that is given as text, the first line says enough."""
+    return shlex.join(str(word).partition("\n")[0] for word in command)
 
 
 @contextlib.contextmanager
@@ -73,7 +84,7 @@ def in_charge_of(process: Process) -> Iterator[None]:
         finally:
             _running.discard(process.pid)
             kill_family(process.pid, is_running=process.poll() is None)
-            process.wait()
+            _log.debug("process %d ended with %s", process.pid, describe_exit(process.wait()))
 
 
 @contextlib.contextmanager
@@ -120,5 +131,6 @@ def capture(
                 streams = [
                     data.decode(errors="replace") for data in process.communicate(timeout=POLL_SECONDS)
                 ]
+                _log.log(FILE_ONLY, "output of process %d:\n%s", process.pid, "".join(streams))
                 return subprocess.CompletedProcess(command, process.returncode, *streams)
     raise TorchcompatError(f"{Path(command[0]).name} did not finish within {timeout:g} s")

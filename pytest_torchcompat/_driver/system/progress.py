@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import time
 from collections.abc import Callable, Iterator
 
@@ -10,10 +11,13 @@ from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsed
 from rich.progress import Progress as Bars
 
 from pytest_torchcompat._driver.system.plain_console import PlainConsole
+from pytest_torchcompat._driver.system.run_log import FILE_ONLY
 from pytest_torchcompat._shared.files import discard
 from pytest_torchcompat._shared.text import printable
 
-_SECONDS_BETWEEN_LINES = 10
+_log = logging.getLogger(__name__)
+# The wait between two lines of a log doubles from the first of these to the second.
+_FIRST_PAUSE, _LONGEST_PAUSE = 20, 300
 _SHORTEST_WAIT = 5
 
 
@@ -49,6 +53,7 @@ class Progress:
             yield self
 
     def say(self, text: str) -> None:
+        _log.log(FILE_ONLY, "%s", text)
         try:
             self._console.print(printable(text))
         except OSError:  # a full disk or a closed pipe: the verdict needs no progress
@@ -65,21 +70,18 @@ class Progress:
         """`most_steps` is the number of optimizer steps at which a script ends."""
         task = self._bars.add_task(label, total=None)
         last_line = began = time.monotonic()
+        pause = _FIRST_PAUSE
         if announce and not self._console.is_terminal:
             self.say(f"{label}: running")
 
         def update(done: int, total: int, steps: int) -> None:
-            nonlocal last_line, began
+            nonlocal last_line, began, pause
             began = began if total else time.monotonic()  # start-up says nothing about the pace
             step = f", optimizer step {steps}" if steps else ""
             step += time_left(began, done + (steps / most_steps if most_steps else 0), total)
             self._bars.update(task, completed=done, total=total or None, description=label + step)
-            if (
-                not self._console.is_terminal
-                and total
-                and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES
-            ):
-                last_line = time.monotonic()
+            if not self._console.is_terminal and total and time.monotonic() - last_line > pause:
+                last_line, pause = time.monotonic(), min(2 * pause, _LONGEST_PAUSE)
                 self.say(f"{self._step}{label}: {done}/{total}{step}")
 
         try:

@@ -13,6 +13,7 @@ from pytest_torchcompat._shared.systems import has
 
 Timeline = Mapping[str, Expectation]
 PAIR = "->"
+PRODUCE = "produce"  # the function that runs on the release before the arrow
 MOST_CORES = 8  # that one run of the corpus can keep busy, as it ends no sooner than its longest case
 _USUAL_COST_IF_SLOW = 0.2
 
@@ -91,7 +92,7 @@ class CaseFile:
 
     @property
     def crosses_releases(self) -> bool:
-        return "produce" in self.functions
+        return PRODUCE in self.functions
 
     @property
     def is_slow(self) -> bool:

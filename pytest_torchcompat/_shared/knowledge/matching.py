@@ -125,8 +125,9 @@ def fit_of(wording: Wording, release: Release) -> int:
     case = wording.file.case
     if wording.file.crosses_releases:
         return 1
-    declared = [expected(timeline, release) for timeline in (case.expect, *case.expect_on.values())]
-    if any(each and wording.declared == (each.warning or each).pattern for each in declared):
+    found = (expected(timeline, release) for timeline in (case.expect, *case.expect_on.values()))
+    declared = [each for each in found if each]
+    if any(wording.declared == (each.warning or each).pattern for each in declared):
         return 2
     # A reported wording may be a sibling's, with a timeline of its own.
-    return int(wording.kind == "reported" or any(each is None or each.kind != "works" for each in declared))
+    return int(wording.kind == "reported" or not declared or any(each.kind != "works" for each in declared))

@@ -17,6 +17,9 @@ from pytest_torchcompat._shared.wire import migrations
 from pytest_torchcompat._shared.wire.results import OBSERVED, Cell, Result
 from pytest_torchcompat._shared.wire.results_file import SCHEMA, read_document
 
+# That of the package index's wheels, which `explain`, `changes` and the page speak of.
+ATLAS_SYSTEM = "linux x86_64 with-cuda wheel"
+
 
 class Observation(NamedTuple):
     kind: str  # empty if the case's own set-up failed, which says nothing about the idiom

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,7 +15,7 @@ from pathlib import Path
 from pytest_torchcompat._shared.child import child_command
 from pytest_torchcompat._shared.device import HIDDEN_GPUS, SIMULATED, Device
 from pytest_torchcompat._shared.errors import Interrupted
-from pytest_torchcompat._shared.knowledge.case import CaseFile
+from pytest_torchcompat._shared.knowledge.case import PRODUCE, CaseFile
 from pytest_torchcompat._shared.text import describe_exit
 from pytest_torchcompat._tested.cases import trial_process
 from pytest_torchcompat._tested.cases.trial import RECORD, WORK, Trial, TrialRequest
@@ -44,9 +45,9 @@ class CaseProcesses:
         if _CAN_FORK:
             self._server(sys.executable, device, Preparation(device.kind == SIMULATED))
 
-    def run(self, file: CaseFile, function: str, folder: Path, device: Device, python: str = "") -> Trial:
-        """Run one function of the case, here or in another Python."""
-        arguments = (file, function, folder, device, python or sys.executable)
+    def run(self, file: CaseFile, function: str, artefacts: Path, device: Device, python: str = "") -> Trial:
+        """Run one function of the case, here or in another Python. Only `produce` changes the artefacts."""
+        arguments = (file, function, artefacts, device, python or sys.executable)
         try:
             trial = self._try(*arguments, forks=_CAN_FORK)
         except ServerEnded:
@@ -65,13 +66,15 @@ class CaseProcesses:
         self._builds.cleanup()
 
     def _try(
-        self, file: CaseFile, function: str, folder: Path, device: Device, python: str, forks: bool
+        self, file: CaseFile, function: str, artefacts: Path, device: Device, python: str, forks: bool
     ) -> Trial:
         packages = file.case.fix_packages if function == "fix" else file.case.packages
         overlays = [self.overlays[requirement] for requirement in packages]
         seconds = self.seconds * (_TIME_FOR_SLOW_CASES if file.is_slow else 1)
         with tempfile.TemporaryDirectory(prefix="torchcompat-trial-") as scratch:
             Path(scratch, WORK).mkdir()
+            # A copy for each try: a process group waits for ever on the file that an earlier one left.
+            folder = shutil.copytree(artefacts, Path(scratch, function))
             request = TrialRequest(
                 str(file.path),
                 function,
@@ -91,6 +94,9 @@ class CaseProcesses:
                 status = self._server(python, device, preparation).run(request)
             else:
                 status = self._run_afresh(python, device, request)
+            if function == PRODUCE:
+                shutil.rmtree(artefacts)
+                shutil.move(str(folder), artefacts)
             return _trial(request, status, is_overdue=time.monotonic() - began >= seconds)
 
     def _server(self, python: str, device: Device, preparation: Preparation) -> TrialServer:

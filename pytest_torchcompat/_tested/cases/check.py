@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import shutil
+import importlib.util
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Container, NamedTuple
 
 from pytest_torchcompat._shared.device import CPU, Device
-from pytest_torchcompat._shared.knowledge.case import CaseFile
+from pytest_torchcompat._shared.knowledge.case import PRODUCE, Case, CaseFile
 from pytest_torchcompat._shared.knowledge.expectation import Expectation
 from pytest_torchcompat._shared.knowledge.observations import Observation
 from pytest_torchcompat._shared.release import Release, ReleaseRange
+from pytest_torchcompat._shared.systems import has, need_in_words
+from pytest_torchcompat._tested.cases import extension
 from pytest_torchcompat._tested.cases.case_processes import CaseProcesses
 from pytest_torchcompat._tested.cases.judging import fault_of_fix, holds, observe
-from pytest_torchcompat._tested.cases.needs import unmet_need
 from pytest_torchcompat._tested.cases.trial import Trial
 from pytest_torchcompat._tested.intercept.simulation import NotSimulated
 
@@ -44,7 +45,7 @@ class Check:
     producer: Producer | None = None
 
     def run(self) -> Verdict:
-        need = unmet_need(self.file.case, self.system, self.processes.overlays)
+        need = _unmet_need(self.file.case, self.system, self.processes.overlays)
         if need:
             return Verdict(skipped=f"needs {need}")
         with tempfile.TemporaryDirectory(prefix="torchcompat-case-") as name:
@@ -56,7 +57,7 @@ class Check:
         """Make the artefact. Gives a verdict only if that fails."""
         if self.producer is None:
             return None
-        trial = self.processes.run(self.file, "produce", artefacts, CPU, self.producer.python)
+        trial = self.processes.run(self.file, PRODUCE, artefacts, CPU, self.producer.python)
         if trial.need:
             return Verdict(skipped=f"needs {trial.need}")
         if not (trial.error or trial.crash or trial.hang):
@@ -107,10 +108,23 @@ class Check:
         )
 
     def _try(self, function: str, artefacts: Path) -> Trial:
-        """Each function gets its own copy of the artefacts, as a fix may overwrite them."""
-        folder = artefacts.with_name(function)
-        shutil.copytree(artefacts, folder)
-        trial = self.processes.run(self.file, function, folder, self.device)
+        trial = self.processes.run(self.file, function, artefacts, self.device)
         if trial.error == NotSimulated.__name__:
             raise NotSimulated(trial.message)
         return trial
+
+
+def _unmet_need(case: Case, system: str, overlays: Container[str]) -> str:
+    """The first of those that the case declares; nothing if all are met."""
+    for need in case.needs:
+        if not has(system, need):
+            return need_in_words(need)
+    if case.needs_compiler and not extension.compiler():
+        return "Linux and a C++ compiler: install one, or name it in CXX"
+    for module in case.needs_modules:
+        if importlib.util.find_spec(module) is None:
+            return f"the package {module}"
+    for requirement in (*case.packages, *case.fix_packages):
+        if requirement not in overlays:
+            return f"{requirement}, which `torchcompat run` adds where an index has a wheel for this build"
+    return ""

@@ -15,6 +15,7 @@ import sys
 from pathlib import Path
 
 from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._tested.cases.needs import require
 
 # Lets C++ report an exception to Python, as pybind11 would, without Python's headers.
 _PRELUDE = """
@@ -61,12 +62,16 @@ def _command() -> list[str]:
     torch = importlib.import_module("torch")
     home = Path(str(torch.__file__)).parent
     release = Release.parse(str(torch.__version__))
+    headers = [home / "include", home / "lib" / "include"]
+    require(any((folder / "ATen").is_dir() for folder in headers), "a torch that has its C++ headers with it")
+    # The compiler would take from there whatever this release lacks.
+    require(not Path("/usr/include/ATen").exists(), "a system with no LibTorch headers of its own")
     return [
         *compiler(),
         *("-shared", "-fPIC", "-w", _SOURCE),
         "-std=" + next(standard for since, standard in _STANDARDS if release >= since),
         f"-D_GLIBCXX_USE_CXX11_ABI={int(getattr(torch._C, '_GLIBCXX_USE_CXX11_ABI', True))}",
-        *(f"-I{folder}" for folder in (home / "include", home / "lib" / "include")),
+        *(f"-I{folder}" for folder in headers),
         # No search path is recorded: like a real extension, it binds to whichever torch is loaded.
         f"-L{home / 'lib'}",
         "-Wl,--as-needed",

@@ -57,6 +57,8 @@ def perform(request: TrialRequest) -> None:
     marks = marked_lines(Path(request.file))
     trial = Trial()
     sys.path[:0] = request.overlays
+    if request.overlays:  # they may need a newer one than torch has loaded, and two can live side by side
+        sys.modules.pop("typing_extensions", None)
     extension.share_builds_in(Path(request.builds))
 
     def note_warning(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:

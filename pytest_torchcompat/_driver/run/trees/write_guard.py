@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import json
+import logging
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+_log = logging.getLogger(__name__)
 _HOLDER = Path(__file__).with_name("lease_holder.py")
 _MOST_HOLDERS = 32
 _SPARE_DESCRIPTORS = 20
@@ -40,6 +42,7 @@ def guarding(paths: list[str], before_write: Callable[[list[str]], None]) -> Ite
 @contextlib.contextmanager
 def _holder(paths: list[str]) -> Iterator[subprocess.Popen[str]]:
     command = [sys.executable, "-I", "-S", str(_HOLDER)]
+    _log.debug("a process of %s guards %d linked files", sys.executable, len(paths))
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, start_new_session=True
     ) as holder:

@@ -1,0 +1,73 @@
+"""What changes from each cell of a run of the corpus to the next. Pure."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pytest_torchcompat._driver.atlas.changes import WORST_FIRST, worsening
+from pytest_torchcompat._shared.knowledge.observations import Observation
+from pytest_torchcompat._shared.wire.results import Cell
+
+MENDED, ARRIVES = "mended", "arrives"
+KINDS = (*WORST_FIRST, MENDED, ARRIVES)
+
+
+class Step(NamedTuple):
+    before: Cell
+    after: Cell
+    changes: dict[str, str]  # one of KINDS, by case
+
+
+def observed_in(cell: Cell) -> dict[str, Observation]:
+    """By case. One that takes two releases is no fact about this one."""
+    return {
+        test.case: Observation(test.observed, test.observation, test.value, test.also_warns)
+        for test in cell.tests
+        if test.case and test.observed and not test.built_on
+    }
+
+
+def steps_of(cells: list[Cell]) -> list[Step]:
+    """From release to release on each device, and then from the first device to each other one."""
+    return [
+        Step(before, after, _changes(observed_in(before), observed_in(after)))
+        for before, after in _pairs([cell for cell in cells if observed_in(cell)])
+    ]
+
+
+def alike_in(cells: list[Cell]) -> dict[str, str]:
+    """What each case does that does the same wherever it was observed."""
+    rows: dict[str, list[Observation]] = {}
+    for case, seen in (each for cell in cells for each in observed_in(cell).items()):
+        rows.setdefault(case, []).append(seen)
+    return {
+        case: row[0].kind
+        for case, row in rows.items()
+        if not any(_change(before, after) for before, after in itertools.pairwise(row))
+    }
+
+
+def _pairs(cells: list[Cell]) -> Iterator[tuple[Cell, Cell]]:
+    yield from ((one, other) for one, other in itertools.pairwise(cells) if one.device == other.device)
+    first_on_release: dict[str, Cell] = {}
+    for cell in cells:
+        first = first_on_release.setdefault(cell.torch, cell)
+        if first.device != cell.device:
+            yield first, cell
+
+
+def _changes(before: dict[str, Observation], after: dict[str, Observation]) -> dict[str, str]:
+    kinds = {case: _change(before[case], seen) for case, seen in after.items() if case in before}
+    return {case: kind for case, kind in kinds.items() if kind}
+
+
+def _change(before: Observation, after: Observation) -> str:
+    if worse := worsening(before, after):
+        return worse
+    if (before.kind, before.also_warns) == (after.kind, after.also_warns):
+        return ""
+    if before.kind == "unavailable":
+        return ARRIVES
+    return after.kind if after.kind in ("raises", "unavailable") else MENDED
