@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
+import torch.cuda.nccl
 from torch import nn
 from torch.utils.checkpoint import checkpoint
 from torch.utils.data import DataLoader, TensorDataset
@@ -277,3 +278,12 @@ def test_data_parallel_on_two_devices():
     model.forward = lambda x: x + ones(2).cuda(0)
     with refused():
         nn.DataParallel(model, [0, 1])(torch.ones(4, 2))
+
+
+def test_what_a_project_asks_about_the_build():
+    assert int(torch.version.cuda.split(".")[0]) >= 11
+    assert torch.cuda.nccl.version() >= (2, 10)
+    assert torch.cuda.get_allocator_backend() == "native"
+    assert isinstance(torch.cuda.memory_snapshot(), list)
+    assert torch.distributed.is_nccl_available()
+    assert torch.distributed.ProcessGroupNCCL.Options(is_high_priority_stream=True).is_high_priority_stream

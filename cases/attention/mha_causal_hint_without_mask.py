@@ -6,7 +6,7 @@ mask which was passed is causal, and the mask is still needed.
 
 import torch
 
-from pytest_torchcompat.corpus import Case, raises, unavailable
+from pytest_torchcompat.corpus import Case, differs, raises, unavailable
 
 CASE = Case(
     sources=[
@@ -18,7 +18,8 @@ CASE = Case(
     right=[[[1.0, 0.0], [0.5, 0.5]]],
     expect={
         "<2.0": unavailable("has no attribute 'MultiheadAttention'|keyword argument 'is_causal'"),
-        ">=2.0": raises("RuntimeError", "Need attn_mask if specifying the is_causal hint"),
+        "==2.0.0": differs([[[0.5, 0.5], [0.5, 0.5]]]),  # it ignores the flag
+        ">=2.0.1": raises("RuntimeError", "Need attn_mask if specifying the is_causal hint"),
     },
     fix_works_on=">=1.1",
     devices=["cpu"],

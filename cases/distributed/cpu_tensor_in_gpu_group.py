@@ -7,7 +7,7 @@ that was offloaded, then has no backend. The case serves the GPU with gloo in pl
 import torch
 import torch.distributed as dist
 
-from pytest_torchcompat.corpus import Case, distributed, raises, unavailable
+from pytest_torchcompat.corpus import Case, distributed, raises, require, unavailable
 
 CASE = Case(
     sources=[
@@ -28,6 +28,8 @@ CASE = Case(
 
 
 def idiom(folder):
+    is_first_patch = torch.__version__.startswith("2.0.0")
+    require(not is_first_patch, "a backend for each device, which torch 2.0.0 fails to parse")
     distributed.join_group_of_one(folder, "cuda:gloo")
     total = torch.ones(2)
     dist.all_reduce(total)  # <- here

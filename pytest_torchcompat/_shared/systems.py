@@ -25,8 +25,8 @@ _USUAL_NAMES = {"darwin": "macos", "win32": "windows", "amd64": "x86_64", "aarch
 
 
 def system_of(torch: Any) -> str:
-    version = getattr(torch, "version", None)
-    has_cuda = getattr(version, "cuda", None) or getattr(version, "hip", None)  # ROCm serves as torch.cuda
+    # ROCm has it too. `torch.version.cuda` would not do, as the simulation sets that.
+    has_cuda = hasattr(getattr(torch, "_C", None), "_cuda_getDeviceCount")
     traits = [
         *(_USUAL_NAMES.get(name, name) for name in (sys.platform, platform.machine().lower())),
         "with-cuda" if has_cuda else "without-cuda",

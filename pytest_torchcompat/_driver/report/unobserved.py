@@ -26,7 +26,8 @@ def unobserved_entries(cells: list[Cell]) -> list[Entry]:
 
 def _entry(system: str, device: str, cells: list[Cell]) -> Entry:
     releases = list(dict.fromkeys(cell.torch for cell in cells))
-    heading = f"No observation covers torch {', '.join(releases)} on {device} for this system: {system_in_words(system)}."
+    covered = f"torch {', '.join(releases)} on {device}"
+    heading = f"No observation covers {covered} for this system: {system_in_words(system)}."
     has_failed = any(test.failed for cell in cells for test in cell.tests)
     doubt = Fact("", "A case that fails here may only lack a declaration for it." if has_failed else "")
     if not has(system, "wheel"):

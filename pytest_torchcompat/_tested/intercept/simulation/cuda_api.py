@@ -21,6 +21,7 @@ from pytest_torchcompat._tested.intercept.wrapping import wrap
 NAME = "Simulated CUDA device"
 _MEMORY = 80 * 2**30
 _CAPABILITY = (8, 0)
+_CUDA_VERSION = "12.4"
 _LEGACY_TYPES = ("Float", "Double", "Half", "BFloat16", "Long", "Int", "Short", "Char", "Byte", "Bool")
 
 
@@ -178,7 +179,22 @@ def _set_default_tensor_type(original: Callable[..., None], kind: Any) -> None:
     torch.set_default_device("cuda" if ".cuda." in name else None)
 
 
+def _complete_build() -> None:
+    """Answers that a CUDA build gives with no GPU, and that a build without CUDA lacks."""
+    answers = {
+        "_nccl_version": 2 << 32 | 21 << 16 | 5,
+        "_nccl_version_suffix": b"",
+        "_cuda_getAllocatorBackend": "native",
+        "_cuda_memorySnapshot": {"segments": [], "device_traces": []},
+    }
+    for name, answer in answers.items():
+        if not hasattr(torch._C, name):
+            setattr(torch._C, name, lambda *_, answer=answer: answer)
+    torch.version.cuda = torch.version.cuda or _CUDA_VERSION
+
+
 def replace_cuda_api() -> None:
+    _complete_build()
     cuda = torch.cuda
     modules = [cuda, cuda.memory, cuda.random, cuda.graphs, cuda.nvtx, getattr(torch, "accelerator", None)]
     for name, stand_in in _stand_ins().items():
