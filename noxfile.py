@@ -8,6 +8,7 @@ import nox
 # In a fresh clone nothing is installed yet.
 sys.path.insert(0, str(Path(__file__).parent))
 
+from pytest_torchcompat._shared.cores import usable_cores
 from pytest_torchcompat.nox import add_sessions
 
 nox.needs_version = ">=2025.2.9"
@@ -20,11 +21,22 @@ add_sessions(corpus=True, install=["-e", "."])
 
 @nox.session(reuse_venv=True)
 def tests(session: nox.Session) -> None:
-    """Run this repository's tests. Takes pytest's arguments."""
+    """Run this repository's tests, less the slow ones. Takes pytest's arguments."""
+    run_tests(session, "quick")
+
+
+@nox.session(reuse_venv=True, default=False)
+def slow(session: nox.Session) -> None:
+    """Run the tests that need more releases, a browser, a compiler or much time."""
+    run_tests(session, "slow")
+
+
+def run_tests(session: nox.Session, part: str) -> None:
     # The tests start Python hundreds of times, which takes twice as long with no bytecode.
     session.env.update(UV_COMPILE_BYTECODE="1", PYTHONDONTWRITEBYTECODE=None)
     session.install("-e", ".", *nox.project.dependency_groups(PROJECT, "test"))
-    session.run("pytest", "--numprocesses=auto", "--dist=worksteal", *session.posargs)
+    workers = usable_cores() + 1  # a test often waits for a process or a download
+    session.run("pytest", f"--only={part}", f"--numprocesses={workers}", "--dist=worksteal", *session.posargs)
 
 
 @nox.session(reuse_venv=True, default=False)
@@ -39,7 +51,10 @@ def observe(session: nox.Session) -> None:
     """Refresh the committed observations: of every series, or of those given with --torch."""
     session.install("-e", ".")
     options = session.posargs or ["--torch=all"]
-    session.run("torchcompat", "run", "--corpus", "--record=cases/observations.json", *options)
+    # The atlas is of the package index's wheels. A file of another system's takes the default ones.
+    is_elsewhere = any("observations-" in option for option in options)
+    variables = {} if is_elsewhere else {"TORCHCOMPAT_TORCH_INDEX": "default"}
+    session.run("torchcompat", "run", "--corpus", "--record=cases/observations.json", *options, env=variables)
 
 
 @nox.session(reuse_venv=True, default=False)

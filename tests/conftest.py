@@ -14,12 +14,27 @@ from support import Index, Project, stand_in_torch
 
 # The oldest Python and pytest that the plugin supports, and the newest of everything.
 ENDS = {"oldest": ("1.12", "3.7"), "newest": ("latest", "")}
+# All that `nox -s tests` may install. `nox -s compat` has them too.
+USUAL_RELEASES = ("2.6", "latest")
+SLOW_FIXTURES = {"real_python", "page"}
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    parser.addoption("--only", choices=["quick", "slow"], help="the tests of `nox -s tests`, or the others")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
     for item in items:
-        if "real_python" in item.fixturenames:
+        if "any_python" in item.fixturenames:
             item.add_marker("real_torch")
+        if not SLOW_FIXTURES.isdisjoint(item.fixturenames):
+            item.add_marker("slow")
+    if config.option.only:
+        is_slow = {item: bool(item.get_closest_marker("slow")) for item in items}
+        others = [item for item in items if is_slow[item] != (config.option.only == "slow")]
+        config.hook.pytest_deselected(items=others)
+        items[:] = [item for item in items if is_slow[item] == (config.option.only == "slow")]
 
 
 @pytest.fixture
@@ -48,8 +63,8 @@ def supervised(project, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def real_python(tmp_path_factory):
-    """The interpreter of a real release, from the user's own cache so that it is built only once."""
+def any_python(tmp_path_factory):
+    """For the two fixtures below. It builds in the user's own cache, so that it does so only once."""
     interpreters = {}
 
     def provide(target, python=""):
@@ -63,6 +78,21 @@ def real_python(tmp_path_factory):
     yield provide
     for interpreter in interpreters.values():
         interpreter.close()
+
+
+@pytest.fixture(scope="session")
+def real_python(any_python):
+    """The interpreter of any real release. A test that asks for this is slow."""
+    return any_python
+
+
+@pytest.fixture(scope="session")
+def usual_python(any_python):
+    def provide(target):
+        assert target in USUAL_RELEASES, "use real_python"
+        return any_python(target)
+
+    return provide
 
 
 @pytest.fixture(scope="session")
@@ -83,10 +113,10 @@ def _pytest_in(python, project, plugin_folder):
     return run
 
 
-@pytest.fixture(params=ENDS)
-def plain_pytest(request, real_python, project, plugin_folder):
+@pytest.fixture(params=[pytest.param("oldest", marks=pytest.mark.slow), "newest"])
+def plain_pytest(request, any_python, project, plugin_folder):
     """Runs pytest with the plugin on real torch, at each end of what the plugin supports."""
-    return _pytest_in(real_python(*ENDS[request.param]), project, plugin_folder)
+    return _pytest_in(any_python(*ENDS[request.param]), project, plugin_folder)
 
 
 @pytest.fixture
@@ -95,8 +125,8 @@ def oldest_pytest(real_python, project, plugin_folder):
 
 
 @pytest.fixture
-def newest_pytest(real_python, project, plugin_folder):
-    return _pytest_in(real_python(*ENDS["newest"]), project, plugin_folder)
+def newest_pytest(usual_python, project, plugin_folder):
+    return _pytest_in(usual_python("latest"), project, plugin_folder)
 
 
 @pytest.fixture

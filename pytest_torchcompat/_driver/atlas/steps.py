@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from pytest_torchcompat._driver.atlas.changes import WORST_FIRST, worsening
@@ -31,10 +30,18 @@ def observed_in(cell: Cell) -> dict[str, Observation]:
 
 def steps_of(cells: list[Cell]) -> list[Step]:
     """From release to release on each device, and then from the first device to each other one."""
-    return [
-        Step(before, after, _changes(observed_in(before), observed_in(after)))
-        for before, after in _pairs([cell for cell in cells if observed_in(cell)])
-    ]
+    measured, steps = [cell for cell in cells if observed_in(cell)], []
+    for _, group in itertools.groupby(measured, lambda cell: cell.device):
+        last_seen: dict[str, Observation] = {}  # so that a release which skips a case hides no change
+        for before, after in itertools.pairwise(group):
+            last_seen.update(observed_in(before))
+            steps.append(Step(before, after, _changes(last_seen, observed_in(after))))
+    first_on_release: dict[str, Cell] = {}
+    for cell in measured:
+        first = first_on_release.setdefault(cell.torch, cell)
+        if first.device != cell.device:
+            steps.append(Step(first, cell, _changes(observed_in(first), observed_in(cell))))
+    return steps
 
 
 def alike_in(cells: list[Cell]) -> dict[str, str]:
@@ -47,15 +54,6 @@ def alike_in(cells: list[Cell]) -> dict[str, str]:
         for case, row in rows.items()
         if not any(_change(before, after) for before, after in itertools.pairwise(row))
     }
-
-
-def _pairs(cells: list[Cell]) -> Iterator[tuple[Cell, Cell]]:
-    yield from ((one, other) for one, other in itertools.pairwise(cells) if one.device == other.device)
-    first_on_release: dict[str, Cell] = {}
-    for cell in cells:
-        first = first_on_release.setdefault(cell.torch, cell)
-        if first.device != cell.device:
-            yield first, cell
 
 
 def _changes(before: dict[str, Observation], after: dict[str, Observation]) -> dict[str, str]:

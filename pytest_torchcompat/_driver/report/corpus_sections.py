@@ -68,6 +68,9 @@ class CorpusSections:
             lines.append(f"{self._title_of_alike}: {_counted(self._alike, _BEHAVIOURS)}")
         return lines
 
+    def title(self, case: str) -> str:
+        return f"{self.files[case].title} ({case})" if case in self.files else case
+
     @cached_property
     def _cells(self) -> list[Cell]:
         return [cell for _, cell in self.labelled if observed_in(cell)]
@@ -136,10 +139,7 @@ class CorpusSections:
         return {topic: topics[topic] for topic in sorted(topics, key=gravity, reverse=True)}
 
     def _line(self, case: str, kind: str) -> Fact:
-        title = self.files[case].title if case in self.files else ""
-        return Fact(
-            _LABELS.get(kind, kind), f"{title} ({case})" if title and self.is_verbose else title or case
-        )
+        return Fact(_LABELS.get(kind, kind), self.title(case))
 
 
 def _counted(kinds: dict[str, str], words: dict[str, str]) -> str:

@@ -68,10 +68,10 @@ class RunReport(Report):
             Row(name, list(map(_mark, results)), partial(self._details, name, results))
             for name, results in (self._idioms() if self.is_corpus else self._notable_tests())
         ]
-        corpus = CorpusSections(self.labelled if self.is_corpus else [], self._cases, is_verbose)
+        self._corpus = CorpusSections(self.labelled if self.is_corpus else [], self._cases, is_verbose)
         self.document = Document(
             "PyTorch idioms by release" if self.is_corpus else "Tests that fail or vary, by release",
-            [section for section in (*corpus.sections(), *self._sections()) if section.entries],
+            [section for section in (*self._corpus.sections(), *self._sections()) if section.entries],
             list(map(_total, cells)),
             self._verdict(exit_code(cells)),
             exit_code(cells),
@@ -82,7 +82,7 @@ class RunReport(Report):
                 self.is_corpus,
             ),
             shows_table=is_verbose or not self.is_corpus,
-            summary=corpus.summary(),
+            summary=self._corpus.summary(),
         )
 
     def page_table(self) -> Table:
@@ -164,7 +164,7 @@ class RunReport(Report):
     def _sections(self) -> list[Section]:
         crossings = [
             entry(
-                self._title(case),
+                self._corpus.title(case),
                 *(
                     Fact(
                         test.observed,
@@ -195,13 +195,10 @@ class RunReport(Report):
             *script_sections(self.labelled),
         ]
 
-    def _title(self, case: str) -> str:
-        return f"{self._cases[case].title} ({case})" if case in self._cases else case
-
     def _contradictions(self) -> list[Entry]:
         return [
             entry(
-                self._title(test.case),
+                self._corpus.title(test.case),
                 Fact("on", ", ".join(labels)),
                 error_fact("error", (test.message or test.outcome).partition("\nTraceback")[0]),
                 Fact("test", one_line(test.id), is_code=True),

@@ -28,7 +28,7 @@ from pytest_torchcompat._shared.wire.results import Result
 _log = logging.getLogger(__name__)
 # Start-up, each import and exit get a test's time and this, as a cold `import torch` is slow.
 GRACE_SECONDS = 20
-_MOST_LOGGED = 10_000_000  # bytes of one process's output
+_MOST_LOGGED = 5_000_000  # bytes of one process's output
 
 
 @dataclass

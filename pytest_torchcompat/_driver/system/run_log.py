@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from pytest_torchcompat._shared.text import inert, printable
+from pytest_torchcompat._shared.text import clip, inert, printable
 
 # A process's own output, and progress, which is on standard error already.
 FILE_ONLY = logging.DEBUG - 1
+_MOST_BYTES_IN_A_CHARACTER = 4
 _LOGGER = logging.getLogger("pytest_torchcompat")
 
 
@@ -31,6 +32,10 @@ class _ToStandardError(logging.Handler):
 
 
 class _ToFile(RotatingFileHandler):
+    def format(self, record: logging.LogRecord) -> str:
+        """One record must not overfill the file. It is cut only once it is masked."""
+        return clip(super().format(record), self.maxBytes // _MOST_BYTES_IN_A_CHARACTER)
+
     def handleError(self, record: logging.LogRecord) -> None:
         """A full disk is reported by whatever needs it."""
 

@@ -119,6 +119,32 @@ def test_companions_come_from_the_index_that_torch_comes_from(build, index, proj
     assert project.call(built.path, "-c", "import torchvision").out == "own\n"
 
 
+@pytest.mark.parametrize(("twin_needs", "chosen"), [(["triton==3.2.0"], "3.2.0"), ([], "2.1.0")])
+def test_beside_a_cpu_build_triton_is_that_of_its_cuda_twin_or_else_stays(
+    build, index, monkeypatch, twin_needs, chosen
+):
+    monkeypatch.setenv("UV_INDEX", f"{index.url}/packages")
+    index.add_torch("2.6.0+cpu", under="cpu")
+    index.add_torch("2.6.0", under="packages", requires=twin_needs)
+    for version in ("2.1.0", "3.2.0", "3.9.0"):
+        write_wheel(index.folder / "packages", "triton", version, {})
+    write_wheel(index.folder / "packages", "numpy", "2.1.0", {})
+    built = build({"requirements.txt": "triton==2.1.0"}, torch_index=f"{index.url}/cpu")
+    assert (built.build, versions(built, "triton")) == ("2.6.0+cpu", [chosen])
+    assert ["it must match torch" in note for note in built.notes] == [True] * bool(twin_needs)
+
+
+@pytest.mark.parametrize(("pin", "chosen"), [("", "0.9.0"), ("==0.8.0", "0.8.0"), ("==0.2.0", "0.9.0")])
+def test_torchcodec_fits_the_release_and_the_build(build, index, project, pin, chosen):
+    index.add_torch("2.9.0+cpu")
+    for version in ("0.2.0", "0.8.0", "0.9.0", "0.12.0"):
+        write_wheel(
+            index.folder, "torchcodec", f"{version}+cpu", {"torchcodec.py": f"print('{version} cpu')"}
+        )
+    built = build({"requirements.txt": f"torchcodec{pin}"}, torch="2.9.0", torch_index=index.url)
+    assert project.call(built.path, "-c", "import torchcodec").out == f"{chosen} cpu\n"
+
+
 def test_a_python_that_the_companion_has_no_wheel_for_gives_way(build, index, monkeypatch, capsys):
     minors = [minor for minor in range(12, 6, -1) if installed_python(minor)][:2]
     if len(minors) < 2:

@@ -111,6 +111,35 @@ def test_a_companion_with_no_tag_comes_from_torchs_folder():
     assert "/cu130/" in companions.candidates("torchvision", build)[0]
 
 
+def test_a_companion_is_of_torchs_own_build_or_else_for_the_cpu():
+    def wheel(name):
+        return wheels.Wheel(f"{name}-py3-none-any.whl", name)
+
+    def chosen(label, *labels):
+        torch, listed = (
+            wheel(f"torch-2.13.0+{label}"),
+            [wheel(f"torchaudio-2.11.0+{each}") for each in labels],
+        )
+        build = types.SimpleNamespace(
+            wheel=torch,
+            release=torch.release,
+            python=pythons.Python("", "3.12.1"),
+            neighbours=lambda _: listed,
+        )
+        return [line.rpartition("+")[2] for line in companions.candidates("torchaudio", build)]
+
+    assert chosen("cu130", "cpu", "cu126", "cu130", "xpu") == ["cu130", "cpu"]
+    assert chosen("cu132", "cpu", "cu130", "rocm7.2", "xpu") == ["cpu"]
+
+
+def test_a_wheel_that_replaced_another_is_taken(releases_on, index):
+    for tag in ("", "-1", "-2"):
+        (index.folder / f"torch/torch-2.10.0{tag}-cp312-none-macosx_11_0_arm64.whl").touch()
+    (offer,) = releases_on("Apple silicon").offers(Release(2, 10), CPU)
+    assert offer.wheel_for(12).filename.startswith("torch-2.10.0-2-")
+
+
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it builds an ELF library")
 def test_a_library_that_asks_for_an_executable_stack_is_made_to_load(project, index, tmp_path):
     """The stand-in refuses it as glibc 2.41 does, whatever this machine's glibc is."""

@@ -10,6 +10,8 @@ import pytest
 
 from support import write_wheel
 
+pytestmark = pytest.mark.slow
+
 SUITE = "def test_it(): import torch"
 LIBRARY_BYTES = 3_000_000
 BACKEND = """

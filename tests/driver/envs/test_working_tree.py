@@ -11,6 +11,8 @@ from pytest_torchcompat._shared.errors import TorchcompatError, UsageError
 
 from support import clean_environment
 
+pytestmark = pytest.mark.slow
+
 GENERATING_SETUP = """
     import pathlib, setuptools
     pathlib.Path("lib/net/_made.py").write_text("BY = 'the build'")

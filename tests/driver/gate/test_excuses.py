@@ -13,6 +13,8 @@ import pytest
 
 from support import COMMAND
 
+pytestmark = pytest.mark.slow
+
 HEAD = """
 import argparse, os, pathlib, sys, pytest, torch
 UPGRADED = not torch.__version__.startswith("1.")

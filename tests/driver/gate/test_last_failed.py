@@ -1,5 +1,9 @@
 """`--last-failed` runs what blocked, and is never a pass."""
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 SUITE = """
 import os, torch
 

@@ -45,7 +45,7 @@ def test_a_knock_on_failure_blocks_and_its_command_reproduces_it(gate, project, 
     done = gate(name)
     assert (done.code, change_of(done)["change"]) == (1, "regressed")
     again = project.call(*COMMAND, *shlex.split(done.json["causes"][0]["reproduce"])[1:])
-    assert (again.code, "FAILED test_it.py::test_it" in again.text) == (1, True)
+    assert (again.code, "tests test_it.py::test_it" in again.text) == (1, True)
 
 
 def test_one_import_error_is_one_cause_and_may_hide_more(gate):
@@ -136,3 +136,18 @@ def test_one_known_idiom_on_several_lines_is_shown_once(gate):
         ("test_it.py:5", "import-six"),
     ]
     assert "ModuleNotFoundError at 2 lines (2 tests) at test_it.py:3 test_it.py:5" in done.text
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("flaky", "is acquitted as flaky; in 9 reruns it failed 3 times on the baseline"),
+        (
+            "still_failing",
+            "is excused, as it fails on the baseline too (failed under plain pytest): ValueError: old",
+        ),
+        ("regressed", "blocks: regressed"),
+    ],
+)
+def test_verbose_says_why_a_test_does_or_does_not_block(gate, name, reason):
+    assert f"test_it.py::test_it {reason}" in gate(name, "--verbose").err

@@ -15,6 +15,8 @@ import yaml
 
 from support import REPOSITORY, Project
 
+pytestmark = pytest.mark.slow
+
 WORKFLOW = yaml.safe_load((REPOSITORY / ".github/workflows/gate.yml").read_text())
 INPUTS = WORKFLOW[True]["workflow_call"]["inputs"]  # YAML reads the key `on` as true
 HOSTILE = "<b>|x</b>\n::error::forged %0A"

@@ -142,7 +142,8 @@ RELEASES = [f"1.{minor}.1" for minor in range(14)] + [f"2.{minor}.0" for minor i
 
 def test_neighbours_that_agree_are_folded_into_one_column(report):
     done = report(
-        [[corpus_cell(torch, load="raises" if at > 19 else "works") for at, torch in enumerate(RELEASES)]]
+        [[corpus_cell(torch, load="raises" if at > 19 else "works") for at, torch in enumerate(RELEASES)]],
+        "--verbose",
     )
     lines = [line.split() for line in done.out.splitlines()]
     assert (lines[0], lines[3]) == (["1.0.1..2.5.0", "2.6.0..2.16.0"], ["load", "works", "raises"])
@@ -153,11 +154,13 @@ def test_many_releases_that_all_differ_still_fit_80_columns(report):
         corpus_cell(torch, **{f"case-{since}": "differs" if at >= since else "works" for since in range(31)})
         for at, torch in enumerate(RELEASES)
     ]
-    done = report([cells])
+    done = report([cells], "--verbose")
     assert max(map(len, done.out.splitlines())) <= 80
     assert "case-14 cpu: 1.0.1..1.13.1 works 2.0.0..2.16.0 differs" in done.text
 
 
 def test_what_was_not_measured_does_not_look_like_working(report):
-    done = report([[corpus_cell("2.5.1", old="works"), corpus_cell("2.6.0", old="works", new="raises")]])
+    done = report(
+        [[corpus_cell("2.5.1", old="works"), corpus_cell("2.6.0", old="works", new="raises")]], "--verbose"
+    )
     assert "new - raises old works works - not measured" in done.text

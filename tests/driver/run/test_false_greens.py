@@ -72,6 +72,7 @@ def test_a_hang_that_holds_the_gil_is_ended(supervised, workers):
     assert (done.code, "test_a.py" in done.tests["test_it"]["traceback"]) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_hang_in_collection_is_ended(supervised):
     done = supervised({"test_a.py": C_HANG, "test_b.py": "def test_b(): pass"}, "--timeout", "1")
     assert (done.code, done.outcomes) == (1, {"test_a.py": "timeout", "test_b": "passed"})

@@ -137,6 +137,22 @@ def test_the_build_suits_the_driver_and_the_gpu(cuda, capabilities, chosen):
     assert [wheel.version.local for wheel in for_driver(wheels, Driver("", cuda, capabilities))] == chosen
 
 
+def test_two_releases_get_one_cuda_where_they_share_one(gpu_project, index):
+    for version in ("2.5.1+cu118", "2.5.1+cu124", "2.6.0+cu118", "2.6.0+cu126"):
+        index.add_torch(version, code=TORCH)
+    done = gpu_project.write({"test_it.py": RECORDER}).torchcompat(
+        *("gate", "--from", "2.5", "--to", "2.6", "--device", "cuda", "--json", gpu_project.results),
+        PYTHONPATH="",
+        TORCHCOMPAT_TORCH_INDEX=index.url,
+    )
+    assert [done.json[side]["build"] for side in ("baseline", "target")] == ["2.5.1+cu118", "2.6.0+cu118"]
+
+
+def test_a_shared_cuda_is_not_taken_if_it_lacks_the_gpus_kernels():
+    wheels = [Wheel(f"torch-2.8.0+{tag}-py3-none-any.whl", "") for tag in ("cu126", "cu128")]
+    assert [wheel.variant for wheel in for_driver(wheels, Driver("", (12, 8), [12.0]), "cu126")] == ["cu128"]
+
+
 def test_gpus_are_shared_only_where_there_are_too_few():
     assert [share_of(list("abcd"), position, 2) for position in range(2)] == ["a,c", "b,d"]
     assert [share_of(list("ab"), position, 3) for position in range(3)] == ["a", "b", "a"]

@@ -24,3 +24,17 @@ def test_a_line_in_a_log_names_the_step_and_the_time_left(monkeypatch, capsys):
         now[0] = 50
         update(0, 1, 5)
     assert "step 1 of 2: torch 2.6.0 cpu: 0/1, optimizer step 5, about 60 s left" in capsys.readouterr().err
+
+
+def test_a_long_cell_takes_few_lines_of_a_log(monkeypatch, capsys):
+    now = [0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    with progress.Progress().counting("torch 2.6.0 cpu") as update:
+        for now[0] in range(300):
+            update(now[0], 300, 0)
+    assert capsys.readouterr().err.splitlines() == [
+        "torch 2.6.0 cpu: running",
+        "torch 2.6.0 cpu: 21/300, about 5 min left",
+        "torch 2.6.0 cpu: 62/300, about 4 min left",
+        "torch 2.6.0 cpu: 143/300, about 3 min left",
+    ]

@@ -118,3 +118,15 @@ def test_a_cache_inside_the_project_adds_no_tests(supervised):
 def test_a_byte_order_mark_that_pytest_refuses_is_named(supervised):
     done = supervised({"pyproject.toml": "\ufeff[tool.torchcompat]", "test_a.py": "def test_a(): pass"})
     assert done.code == 0 or "pyproject.toml starts with a byte-order mark" in done.text
+
+
+def test_a_long_temporary_folder_leaves_room_for_a_socket_and_still_holds_the_files(supervised, tmp_path):
+    long = tmp_path / ("t" * 60)
+    long.mkdir()
+    suite = f"""
+        import multiprocessing, os, tempfile
+        def test_it():
+            multiprocessing.Manager().shutdown()
+            assert os.path.realpath(tempfile.gettempdir()).startswith({str(long)!r})
+    """
+    assert supervised({"test_it.py": suite}, TMPDIR=str(long)).outcomes == {"test_it": "passed"}

@@ -41,6 +41,10 @@ def test_every_case_keeps_the_rules_and_is_read_without_torch():
         ("differs(0)", "works()", "fails on no release"),
         ("differs(0)", 'raises("OSError", ".*")', "matches any message"),
         ("right=1", 'right=1, reported=["a("]', "not a regular expression"),
+        ("right=1", 'right=1, needs=["linux|mac"]', "not among the traits"),
+        ("right=1", 'right=1, expect_on={"linux cpu": {"*": works()}}', "not among the traits"),
+        ("right=1", 'right=1, expect_on={"cuda": {"<2": works()}}', "no range covers"),
+        ("right=1", 'right=1, expect_on={"macos": {"<2": works(), "*": works()}}', "several ranges"),
         ("right=1", "right=torch.ones(1)", "NameError"),
     ],
 )

@@ -9,6 +9,7 @@ from pytest_torchcompat._shared.errors import TorchcompatError
 from pytest_torchcompat._shared.knowledge.catalogue import load_catalogue
 from pytest_torchcompat._shared.knowledge.names.table import Names
 from pytest_torchcompat._shared.knowledge.observations import (
+    ATLAS_SYSTEM,
     Observation,
     Observations,
     packaged_path,
@@ -39,14 +40,18 @@ def cell(torch, **observed):
     return Cell(torch, "cpu", torch, "3.12.1", True, tests)
 
 
-@pytest.mark.parametrize("observations", [OBSERVED, FIRST_PATCHES], ids=["newest", "first"])
-def test_every_observation_agrees_with_its_declaration(observations):
-    contradictions = []
+@pytest.mark.parametrize(
+    "name", [path.name for path in packaged_path().parent.glob("observations*.json")] + ["first_patches.json"]
+)
+def test_every_observation_agrees_with_its_declaration(name):
+    observations, contradictions = read_observations(packaged_path().with_name(name)), []
     for case, row in observations.seen.items():
         for (device, release, built_on), seen in row.items():
             file = FILES[case]
             declared = file.declared(
-                file.case.timeline(device), release, Release.parse(built_on or str(release))
+                file.case.timeline(device, observations.system),
+                release,
+                Release.parse(built_on or str(release)),
             )
             if not agrees(declared, seen, file.case):
                 contradictions.append(f"{case} on {release} {device}: declared {declared}, observed {seen}")
@@ -117,6 +122,16 @@ def test_some_cases_on_another_build_are_added_and_on_another_patch_refused():
         "warns",
     ]
     assert [build.build for build in observations.builds] == ["2.5.0, 2.5.0+cpu"]
+
+
+def test_a_file_holds_one_system(tmp_path):
+    observations = Observations()
+    observations.record(replace(cell("2.5.0", a="works"), system=ATLAS_SYSTEM))
+    observations.write(tmp_path / "seen.json")
+    other = replace(cell("2.5.0", a="raises"), system="macos arm64 without-cuda wheel")
+    with pytest.raises(TorchcompatError, match=r"as in observations-macos-arm64-without-cuda-wheel\.json"):
+        read_observations(tmp_path / "seen.json").record(other)
+    assert OBSERVED.system == FIRST_PATCHES.system == ATLAS_SYSTEM
 
 
 def test_a_run_records_what_it_observed(project, real_python):

@@ -87,4 +87,21 @@ def test_an_extension_built_on_1_11_gives_the_reported_error_on_1_12(project, re
         ("1.11.0", "1.12.1"): "raises",
         ("1.12.1", "1.11.0"): "raises",
     }
-    assert (done.code, "Tensors of type TensorImpl do not have sizes" in done.out) == (0, True)
+    assert (done.code, "Tensors of type TensorImpl do not have sizes" in done.text) == (0, True)
+
+
+def test_cases_share_a_library_only_if_its_source_and_its_variables_are_the_same(oldest_pytest, tmp_path):
+    compiler = tmp_path / "compiler"
+    compiler.write_text(f'#!/bin/sh\necho >> "{tmp_path}/calls"\nexec c++ -DVALUE=${{VALUE:-2}} "$@"\n')
+    compiler.chmod(0o755)
+
+    def building(value, source="VALUE", variable=""):
+        code = f'extern "C" int value() {{ return {source}; }}'
+        before = f"import os, pathlib; os.environ['VALUE'] = '{variable}'; library = pathlib.Path('a.so').absolute(); extension.build({code!r}, library)"
+        return case(f"differs({value})", "ctypes.PyDLL(str(library)).value()", before)
+
+    cases = {"a": building(2), "b": building(2), "c": building(3, "3"), "d": building(4, variable="4")}
+    files = {f"cases/topic/{name}.py": text for name, text in cases.items()}
+    files["cases/conftest.py"] = (REPOSITORY / "cases/conftest.py").read_text()
+    done = oldest_pytest(files, "cases", CXX=str(compiler))
+    assert (set(done.outcomes.values()), (tmp_path / "calls").read_text()) == ({"passed"}, "\n" * 3)
