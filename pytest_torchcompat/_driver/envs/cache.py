@@ -124,12 +124,29 @@ class WheelStore(_CacheFolder):
             while self.is_leased():
                 check_stop()
                 time.sleep(POLL_SECONDS)
-            for wheel in self.folder.glob("uv/archive-*/*"):
-                if not any(path.stat().st_nlink > 1 for path in wheel.glob("*.dist-info/METADATA")):
-                    # Renamed first, so that uv never finds half of it.
-                    shutil.rmtree(wheel.rename(wheel.with_name(uuid.uuid4().hex)))
+            own_links = Counter(status.st_ino for _, status in _files_in(self.folder / "uv"))
+            unused = [wheel for wheel in self.folder.glob("uv/archive-*/*") if not _is_used(wheel, own_links)]
+            for wheel in unused:
+                # Renamed first, so that uv never finds half of it.
+                shutil.rmtree(wheel.rename(wheel.with_name(uuid.uuid4().hex)))
+            # From 0.14, uv also keeps a link to each file under its content's hash.
+            for path, status in (
+                each for folder in self.folder.glob("uv/files-*") for each in _files_in(folder)
+            ):
+                if status.st_nlink == 1:
+                    os.unlink(path)
             if not any(self.folder.glob("uv/archive-*/*")):
                 shutil.rmtree(self.folder / "uv")
+
+
+def _is_used(wheel: Path, own_links: Counter[int]) -> bool:
+    """By links from outside the store. Builds for other Pythons share its METADATA, and not its library."""
+    metadata = [path.stat() for path in wheel.glob("*.dist-info/METADATA")]
+    content = [
+        status for path, status in _files_in(wheel) if ".dist-info" not in os.path.relpath(path, wheel)
+    ]
+    largest = sorted(content, key=lambda status: status.st_size)[-1:]
+    return bool(metadata) and all(each.st_nlink > own_links[each.st_ino] for each in (*metadata, *largest))
 
 
 class CachedRelease(_CacheFolder):
@@ -248,14 +265,18 @@ def _is_installed_by_uv(folder: Path) -> bool:
 def size_on_disk(folder: Path, with_shared: bool = True) -> int:
     """Bytes, counting a hardlinked file once. A shared file also has a link outside the folder."""
     files, links = {}, Counter[int]()
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with contextlib.suppress(OSError):
-                status = os.lstat(os.path.join(parent, name))
-                files[status.st_ino] = status
-                links[status.st_ino] += 1
+    for _, status in _files_in(folder):
+        files[status.st_ino] = status
+        links[status.st_ino] += 1
     counted = [status for inode, status in files.items() if with_shared or links[inode] >= status.st_nlink]
     return 512 * sum(getattr(status, "st_blocks", status.st_size // 512) for status in counted)
+
+
+def _files_in(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
+    for parent, _, names in os.walk(folder):
+        for path in (os.path.join(parent, name) for name in names):
+            with contextlib.suppress(OSError):
+                yield path, os.lstat(path)
 
 
 def gigabytes(size: float) -> str:

@@ -109,10 +109,14 @@ def test_remove_and_prune_free_the_disk_but_spare_a_running_cell_and_the_users_u
     )
     running = project.start(*COMMAND, "run", "--torch=2.6", SIGNALS=str(tmp_path))
     wait_until((tmp_path / "on").exists)
-    before = disk_use(project.cache)
+    before = disk_use(project.cache / "releases")
     assert project.torchcompat("env", "remove", "2.6").code == 3
     assert project.torchcompat("env", "remove", "2.5").code == 0
-    assert disk_use(project.cache) < 0.7 * before  # the wheels that both have stay
+    assert disk_use(project.cache / "releases") < 0.55 * before
+    # The wheels that both have stay, and no link is left to a file of the other.
+    assert len(list(project.cache.glob("wheels/uv/archive-*/*/numpy-*"))) == 1
+    small = (path for path in project.cache.rglob("*") if path.is_file() and path.stat().st_size < 99)
+    assert [path for path in small if path.read_bytes() == b"__version__ = '2.5.1'\n"] == []
     assert "kept torch 2.6.0" in project.torchcompat("env", "prune").out
     (tmp_path / "on").unlink()
     assert project.finish(running).code == 0

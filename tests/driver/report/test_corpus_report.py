@@ -83,7 +83,7 @@ def test_the_recorded_runs_end_with_one_screen_and_fit_80_columns(releases):
 
 def test_markdown_has_the_steps_before_the_whole_table():
     text = markdown.render(RunReport([RECORDED["2.5.1", "cpu"], RECORDED["2.6.0", "cpu"]], PytestNames()))
-    assert text.index("## From 2.5.1 cpu to 2.6.0 cpu") < text.index("| load-whole-module | warns | raises |")
+    assert text.index("## From 2.5.1 cpu to 2.6.0 cpu") < text.index("| load-whole-module | works | raises |")
 
 
 def test_a_contradiction_on_an_unobserved_system_fails_and_says_how_to_contribute():

@@ -39,9 +39,7 @@ def check(tmp_path, tmp_path_factory, monkeypatch):
         path = tmp_path_factory.mktemp("topic") / "some.py"
         path.write_text(TEMPLATE.format(idiom=idiom, more=more, before=before, fix=fix))
         with contextlib.closing(CaseProcesses({}, 1, seconds)) as processes:
-            return Check(
-                processes, load_case(path), Release.parse(release), system, CPU
-            ).run()
+            return Check(processes, load_case(path), Release.parse(release), system, CPU).run()
 
     return check
 
