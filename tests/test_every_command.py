@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from docs.pages import PAGES
 from scripts.samples import training
 
 from pytest_torchcompat._driver.envs.cache import Cache
@@ -42,6 +43,16 @@ def test_a_script_trains_alike_on_both(project, gate):
     project.write({"train.py": training("while True:\n    step()")})
     done = gate("--script", "train.py", "--steps", "5")
     assert (done.code, done.json["training"][0]["compared_steps"]) == (0, 5)
+
+
+def test_the_gate_prints_what_the_readme_shows(project, gate):
+    head = training("").splitlines()[:4]
+    scheduler = "torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, verbose=True)"
+    project.write({"train.py": "\n".join([*head, "", "", scheduler, "optimizer.step()"])})
+    (shown,) = [block.text for block in PAGES["README.md"].blocks if block.language == "text"]
+    done = gate("--script", "train.py", "--steps", "20")
+    printed = done.out.replace(done.json["target"]["torch"], "2.16.0")
+    assert [part for part in shown.split("...\n") if part not in printed] == []
 
 
 def test_run_finds_a_tensor_left_on_the_cpu_and_report_repeats_it(project, usual_python):

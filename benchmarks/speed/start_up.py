@@ -31,12 +31,12 @@ def plugin(scratch: Path) -> Iterator[Row]:
 
 
 def corpus(scratch: Path) -> Iterator[Row]:
-    run = partial(cost, *TORCHCOMPAT, "run", "--corpus", "--torch", RELEASE, "--", "-m", cwd=scratch)
+    run = partial(cost, *TORCHCOMPAT, "run", "--corpus", "--torch", RELEASE, cwd=scratch)
     with ready(scratch) as interpreter:
         load = partial(cost, interpreter.path, "-c", "import torch", cwd=scratch)
-        quick, imported = side_by_side(partial(run, "not torch_slow"), load, rounds=3)
-        yield Row("The corpus, less `torch_slow`", _IMPORT, quick.seconds, imported.seconds, 10)
-        yield Row("Its `torch_slow` cases", _IMPORT, run("torch_slow").seconds, imported.seconds, None)
+        whole, imported, quick = side_by_side(run, load, partial(run, "--", "-m", "not torch_slow"), rounds=3)
+    yield Row("The whole corpus", _IMPORT, whole.seconds, imported.seconds, 25)
+    yield Row("The corpus, less `torch_slow`", _IMPORT, quick.seconds, imported.seconds, 10)
 
 
 def commands(scratch: Path) -> Iterator[Row]:

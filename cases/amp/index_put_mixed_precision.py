@@ -7,7 +7,7 @@ precision fails. The case casts the values itself.
 
 import torch
 
-from pytest_torchcompat.corpus import Case, raises
+from pytest_torchcompat.corpus import Case, raises, undefined
 
 CASE = Case(
     sources=[
@@ -23,7 +23,8 @@ CASE = Case(
         ">=1.1,<1.3": raises(
             "RuntimeError", "and dtype Float but got (backend CPU|device cpu) and dtype Half"
         ),
-        ">=1.3,<1.6": raises("RuntimeError", "expected dtype Float but got dtype Half"),
+        "==1.3.0": undefined(),  # it checks nothing, and reads the halves as floats
+        ">=1.3.1,<1.6": raises("RuntimeError", "expected dtype Float but got dtype Half"),
         ">=1.6": raises("RuntimeError", "Index put requires the source and destination dtypes match"),
     },
     clues=[r"Index put|\] = "],

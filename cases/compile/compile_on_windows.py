@@ -18,13 +18,13 @@ CASE = Case(
         "https://github.com/Stability-AI/StableCascade/issues/33",
     ],
     fix="Skip torch.compile on Windows, as the model computes the same without it; many projects have a "
-    "compile=False option. From 2.2 the call is accepted, but you need cl.exe or triton-windows to build "
+    "compile=False option. From 2.2.2 the call is accepted, but you need cl.exe or triton-windows to build "
     "kernels.",
     right=True,
     expect={
         "<2.0": unavailable("module 'torch' has no attribute 'compile'"),
-        ">=2.0,<2.2": raises("RuntimeError", r"Windows not yet supported for torch\.compile"),
-        ">=2.2": works(),
+        ">=2.0,<2.2.2": raises("RuntimeError", r"Windows not yet supported for torch\.compile"),
+        ">=2.2.2": works(),
     },
     slow=True,
     needs=["linux|macos"],

@@ -33,10 +33,8 @@ CASE = Case(
 def idiom():
     from torch.nn import quantized
 
-    require(
-        torch.backends.quantized.engine != "none",
-        "a build that chooses a quantized engine, as Apple silicon's do not",
-    )
+    engine = torch.backends.quantized.engine if hasattr(torch.backends, "quantized") else ""
+    require(engine != "none", "a build that chooses a quantized engine, as Apple silicon's do not")
     layer = quantized.Linear(2, 2)
     return layer(torch.ones(1, 2)).shape  # <- here
 

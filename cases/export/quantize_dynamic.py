@@ -6,7 +6,7 @@ torchao package. The warning names 2.10 for their removal, but later releases st
 
 import torch
 
-from pytest_torchcompat.corpus import Case, unavailable, warns, works
+from pytest_torchcompat.corpus import Case, require, unavailable, warns, works
 
 CASE = Case(
     sources=["https://github.com/meta-pytorch/torch-release-notes/blob/main/2.8.0/final.md"],
@@ -32,6 +32,8 @@ def is_smaller(model):
 
 
 def idiom():
+    engine = torch.backends.quantized.engine if hasattr(torch.backends, "quantized") else ""
+    require(engine != "none", "a build that chooses a quantized engine, as Apple silicon's do not")
     model = float_model()
     model = torch.quantization.quantize_dynamic(model, {torch.nn.Linear}, dtype=torch.qint8)  # <- here
     return is_smaller(model)

@@ -1,7 +1,7 @@
 """The private _get_grad_fn_or_grad_acc, called with gradients off
 
-DeepSpeed's ZeRO calls it from a backward hook, to find a parameter's node in the graph. torch 2.3 finds
-the node through a view of the parameter, and a view that is made with gradients off has no grad_fn.
+DeepSpeed's ZeRO calls it from a backward hook, to find a parameter's node in the graph. From 2.3 to
+2.4.0, torch finds the node through a view of the parameter, which has no grad_fn when gradients are off.
 """
 
 import torch
@@ -14,8 +14,8 @@ CASE = Case(
     right="AccumulateGrad",
     expect={
         "<2.3": unavailable(r"_get_grad_fn_or_grad_acc|No module named 'torch\.autograd\.graph'"),
-        "==2.3": raises("AttributeError", "'NoneType' object has no attribute 'next_functions'"),
-        ">=2.4": works(),
+        ">=2.3,<2.4.1": raises("AttributeError", "'NoneType' object has no attribute 'next_functions'"),
+        ">=2.4.1": works(),
     },
     clues=["_get_grad_fn_or_grad_acc|count_used_parameters_in_backward"],
     needs_clue=True,

@@ -24,7 +24,8 @@ CASE = Case(
     right=2.0,
     expect={
         "<1.13": unavailable("nvidia"),
-        ">=1.13,<2.0": raises(
+        "==1.13.0": raises("OSError", r"libcublas\.so\.11: cannot open shared object file"),
+        ">=1.13.1,<2.0": raises(
             "UnboundLocalError", "local variable 'cublas_path' referenced before assignment"
         ),
         ">=2.0": raises(

@@ -25,7 +25,10 @@ CASE = Case(
     'torch was built for ("mkl<2024.1" for iJIT_NotifyEvent), and on Windows reinstall '
     "intel-openmp and remove other copies of libiomp5md.dll.",
     right=2.0,
-    expect={"*": raises("ImportError", r"lib(torch|caffe2)\w*\.so[.\d]*: undefined symbol: (omp|GOMP)_")},
+    expect={
+        "==1.0.0": raises("ImportError", r"torch/lib/libmkldnn\.so[.\d]*: undefined symbol: omp_"),
+        ">=1.0.1": raises("ImportError", r"lib(torch|caffe2)\w*\.so[.\d]*: undefined symbol: (omp|GOMP)_"),
+    },
     reported=[
         r"undefined symbol:? iJIT_(NotifyEvent|IsProfilingActive)",
         r"WinError 182\].{0,300}torch[/]?lib[/]?(?!site)[\w.-]+\.dll",

@@ -27,6 +27,7 @@ from support import REPOSITORY, Finished, Project, clean_environment, write_whee
 
 # By the start of a block, as "page: first line".
 EXCUSED_BLOCKS = {
+    "README.md: Causes": "sample output, which tests/test_every_command.py asserts",
     "architecture.md: targets -> environments": "a diagram",
     "checkpoints.md: Causes": "sample output, which tests/driver/gate asserts",
     "ci.md: # .gitlab-ci.yml": "tests/driver/gate/test_workflow.py runs it",
@@ -38,6 +39,7 @@ EXCUSED_BLOCKS = {
     "upgrade-guide.md:     error    AttributeError": "sample output",
 }
 EXCUSED_COMMANDS = {
+    "pip install path/to/pytest-torchcompat": "tests/test_packaging.py installs it",
     "python -m pytest conformance --torchcompat-device=cuda": "needs a GPU",
     "python -m pytest cases --torchcompat-device=cuda --torchcompat-results=cuda.json": "needs a GPU",
     "python -m pytest conformance --torchcompat-device=cuda-sim": "slow, and tests/tested runs it",

@@ -63,7 +63,7 @@ def subcommands(parser):
 def words_of(parser):
     """The options, their choices and the subcommands, at any depth."""
     for action in parser._actions:
-        if action.dest != "help":
+        if action.dest not in ("help", "verbose"):  # the index describes those once, for all commands
             yield from [*action.option_strings, *(action.choices or [])]
     for inner in subcommands(parser).values():
         yield from words_of(inner)

@@ -41,7 +41,7 @@ def build(library: Path, source: str = "", *flags: str) -> str:
 
 
 def install_copy(folder: Path) -> Path:
-    """Put a copy of the installed torch, made of links, first on the path."""
+    """Put a copy of the installed torch, made of links, before it on the path."""
     spec = find_spec("torch")
     assert spec and spec.origin
     home = Path(spec.origin).parent
@@ -50,5 +50,7 @@ def install_copy(folder: Path) -> Path:
         link = folder / entry.relative_to(home.parent)
         if not link.exists():
             link.symlink_to(entry)
-    sys.path.insert(0, str(folder))
+    # After the standard library, which torch 1.7.0's backport of dataclasses would hide.
+    holders = [at for at, entry in enumerate(sys.path) if Path(entry, "torch").is_dir()]
+    sys.path.insert(min(holders, default=len(sys.path)), str(folder))
     return folder / "torch"
