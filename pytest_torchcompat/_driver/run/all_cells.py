@@ -34,6 +34,7 @@ class _PendingCell:
     device: Device
     interpreter: Interpreter | None = None
     targets: list[str] = field(default_factory=list)
+    overlays: Future[dict[str, str]] | None = None
     users: int = 1
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -62,6 +63,7 @@ class AllCells:
         self.unrun: list[Cell] = []
         self.left_out: list[str] = []  # what the targets cover and this machine cannot run
         self.running: list[Future[Cell]] = []
+        self._installs = ThreadPoolExecutor(1)  # of what cases need, while the next release is built
         self.provider.cells_running = lambda: not all(cell.done() for cell in self.running)
 
     def run(self, targets: list[Target]) -> list[Cell]:
@@ -70,7 +72,7 @@ class AllCells:
             self.progress.say(note)
         devices = [pending.device for row in rows for pending in row]
         self.runner = CellRunner(self.settings, self.workload, self.progress, devices)
-        with ThreadPoolExecutor(self.runner.jobs) as pool:
+        with ThreadPoolExecutor(self.runner.jobs) as pool, self._installs:
             try:
                 for row in rows:
                     self._start_row(row, pool)
@@ -113,6 +115,10 @@ class AllCells:
                 self._start(pool, pending, [])
                 pending.let_go()
                 continue
+            assert pending.interpreter
+            pending.overlays = self._installs.submit(
+                provide_overlays, self.workload.overlays, pending.interpreter, self.settings
+            )
             if waiting:
                 self._start(pool, waiting, [before, pending])
             if before:
@@ -157,9 +163,7 @@ class AllCells:
         )
         try:
             with contextlib.suppress(Interrupted):  # the supervisor reports that
-                plan.overlays.update(
-                    provide_overlays(self.workload.overlays, pending.interpreter, self.settings)
-                )
+                plan.overlays.update(pending.overlays.result() if pending.overlays else {})
             cell = self.runner.run_whole(side, plan)
             if cell.source and cell.complete:  # the results are stored, and a gate may judge them
                 failures = {

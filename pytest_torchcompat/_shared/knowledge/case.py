@@ -15,7 +15,7 @@ Timeline = Mapping[str, Expectation]
 PAIR = "->"
 PRODUCE = "produce"  # the function that runs on the release before the arrow
 MOST_CORES = 8  # that one run of the corpus can keep busy, as it ends no sooner than its longest case
-_USUAL_COST_IF_SLOW = 0.2
+_USUAL_COST_IF_SLOW = 0.03
 
 
 @dataclass(frozen=True)
