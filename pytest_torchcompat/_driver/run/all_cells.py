@@ -133,9 +133,10 @@ class AllCells:
         try:
             check_stop()
             if pending.interpreter is None:
-                pending.interpreter = self.provider.provide(
-                    pending.release, pending.device, self.workload.recipe, python, dict(versions)
-                )
+                with self.progress.building():
+                    pending.interpreter = self.provider.provide(
+                        pending.release, pending.device, self.workload.recipe, python, dict(versions)
+                    )
         except UsageError:
             raise
         except TorchcompatError as error:

@@ -37,6 +37,7 @@ class Progress:
     def __init__(self) -> None:
         self._console = PlainConsole(stderr=True, soft_wrap=True)
         self._step = ""
+        self._is_building = False
         self._bars = Bars(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
@@ -64,21 +65,32 @@ class Progress:
         self.say(step)
 
     @contextlib.contextmanager
+    def building(self) -> Iterator[None]:
+        """A build takes the cores, so a cell's pace meanwhile says nothing about its time left."""
+        self._is_building = True
+        try:
+            yield
+        finally:
+            self._is_building = False
+
+    @contextlib.contextmanager
     def counting(
         self, label: str, announce: bool = True, most_steps: int | None = None
     ) -> Iterator[Callable[[int, int, int], None]]:
         """`most_steps` is the number of optimizer steps at which a script ends."""
         task = self._bars.add_task(label, total=None)
         last_line = began = time.monotonic()
-        pause = _FIRST_PAUSE
+        pause, done_before = _FIRST_PAUSE, 0.0
         if announce and not self._console.is_terminal:
             self.say(f"{label}: running")
 
         def update(done: int, total: int, steps: int) -> None:
-            nonlocal last_line, began, pause
-            began = began if total else time.monotonic()  # start-up says nothing about the pace
+            nonlocal last_line, began, pause, done_before
+            share = done + (steps / most_steps if most_steps else 0)
+            if self._is_building or not total:  # start-up says nothing about the pace either
+                began, done_before = time.monotonic(), share
             step = f", optimizer step {steps}" if steps else ""
-            step += time_left(began, done + (steps / most_steps if most_steps else 0), total)
+            step += time_left(began, share - done_before, total - done_before)
             self._bars.update(task, completed=done, total=total or None, description=label + step)
             if not self._console.is_terminal and total and time.monotonic() - last_line > pause:
                 last_line, pause = time.monotonic(), min(2 * pause, _LONGEST_PAUSE)

@@ -38,3 +38,15 @@ def test_a_long_cell_takes_few_lines_of_a_log(monkeypatch, capsys):
         "torch 2.6.0 cpu: 62/300, about 4 min left",
         "torch 2.6.0 cpu: 143/300, about 3 min left",
     ]
+
+
+def test_the_pace_beside_a_build_gives_no_estimate_and_spoils_none(monkeypatch, capsys):
+    now, shown = [0], progress.Progress()
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    with shown.counting("cell", announce=False) as update:
+        with shown.building():
+            now[0] = 30
+            update(5, 105, 0)
+        now[0] = 80
+        update(55, 105, 0)
+    assert capsys.readouterr().err.splitlines() == ["cell: 5/105", "cell: 55/105, about 50 s left"]
