@@ -96,8 +96,8 @@ class CaseRunner:
 
     def __init__(self, config: pytest.Config) -> None:
         plan = config.stash.get(state.PLAN, Plan())
-        self.is_worker = state.is_worker(config)  # it cannot know which cases it will be given
-        if self.is_worker:
+        self._may_run_ahead = not state.is_worker(config)  # which cannot know what it will be given
+        if state.is_worker(config):
             width = 1
         elif all(device.computes_on_cpu for device in state.selection(config).devices()):
             width = min(plan.cores or usable_cores(), MOST_CORES) + 1  # one is often waiting
@@ -108,8 +108,9 @@ class CaseRunner:
         self._started: dict[CaseItem, Future[Verdict]] = {}
 
     def verdict_of(self, item: CaseItem) -> Verdict:
-        if item not in self._started:
-            self._start([item] if self.is_worker or item.seconds else item.session.items)
+        if item not in self._started:  # the first of the session, or one that a plugin runs again
+            self._start(item.session.items if self._may_run_ahead else [item])
+            self._may_run_ahead = False
         return self._started.pop(item).result()
 
     def _start(self, items: list[pytest.Item]) -> None:

@@ -12,6 +12,8 @@ from pytest_torchcompat._shared.errors import TorchcompatError
 
 from support import write_wheel
 
+pytestmark = pytest.mark.slow
+
 
 def versions(interpreter, *names):
     installed = installed_versions(interpreter.path)

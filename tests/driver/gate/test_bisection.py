@@ -41,6 +41,7 @@ def test_causes_share_probes_and_step_around_what_cannot_be_built(first_bads, un
         assert set(range(span.good + 1, span.bad)) <= unusable
 
 
+@pytest.mark.slow
 def test_the_gate_dates_each_cause_with_only_its_tests(project, index, tmp_path):
     for minor in range(3, 9):
         index.add_torch(f"2.{minor}.0", code="raise ImportError('damaged')" if minor == 6 else "")
