@@ -48,9 +48,7 @@ def _exit_code_of(arguments: list[str]) -> int:
         options = parse_arguments(arguments)
         if options.verbose:
             log_to_standard_error()
-        _log.debug(
-            "torchcompat %s on %s, in %s: %s", __version__, sys.executable, Path.cwd(), shlex.join(arguments)
-        )
+        _log.debug("torchcompat %s on %s: %s", __version__, sys.executable, shlex.join(arguments))
         with lasting_imports():
             command = importlib.import_module(f"pytest_torchcompat._driver.commands.{options.command}")
         code = int(command.main(options))
