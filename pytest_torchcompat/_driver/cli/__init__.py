@@ -10,7 +10,6 @@ import logging
 import shlex
 import sys
 import traceback
-from pathlib import Path
 
 from pytest_torchcompat import __version__
 from pytest_torchcompat._driver.cli.arguments import parse_arguments
