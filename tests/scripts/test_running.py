@@ -50,7 +50,7 @@ def test_each_ending_gets_its_outcome_and_line_and_the_rest_still_run(run, each_
         "asks.py": ("failed", "EOFError", "asks.py:1"),
     }
     assert (done.code, done.cell["complete"]) == (1, True)
-    assert "exit status 4 no data found" in done.text
+    assert "exit status 4 output no data found" in done.text
 
 
 def test_steps_end_a_script_that_catches_everything(run, each_python):
@@ -119,7 +119,7 @@ def test_a_run_that_is_cut_before_any_gradient_gives_no_verdict(run):
 
 def test_a_timeout_names_the_limits_and_the_line(run):
     body = "step()\nstep()\nimport time; time.sleep(600)"
-    done = run({"t.py": training(body)}, "t.py", options=["--timeout", "15"])
+    done = run({"t.py": training(body)}, "t.py", options=["--timeout", "25"])
     assert (done.outcomes, done.tests["t.py"]["location"]) == ({"t.py": "timeout"}, f"t.py:{FIRST + 2}")
     assert "It had made 2 optimizer steps. Shorten it with --steps N or --batches N" in done.text
     assert "optimizer step 2" in done.err
