@@ -131,6 +131,7 @@ def capture(
                 streams = [
                     data.decode(errors="replace") for data in process.communicate(timeout=POLL_SECONDS)
                 ]
-                _log.log(FILE_ONLY, "output of process %d:\n%s", process.pid, "".join(streams))
+                # Not its standard output: that is its answer to us, which may be a password.
+                _log.log(FILE_ONLY, "messages of process %d:\n%s", process.pid, streams[1])
                 return subprocess.CompletedProcess(command, process.returncode, *streams)
     raise TorchcompatError(f"{Path(command[0]).name} did not finish within {timeout:g} s")

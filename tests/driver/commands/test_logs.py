@@ -1,5 +1,7 @@
 """`--verbose`, and the log that each run leaves in the cache."""
 
+import contextlib
+import os
 import re
 import sys
 from pathlib import Path
@@ -9,7 +11,7 @@ import pytest
 from pytest_torchcompat._driver.cli import run_command
 from pytest_torchcompat._driver.envs.run_files import RunFiles
 
-from support import REPOSITORY, write_files
+from support import REPOSITORY, Index, write_files
 
 SECRET = "s3cr3tT0kenAbc9"
 
@@ -63,6 +65,20 @@ def test_no_verdict_names_a_log_that_has_the_whole_output_and_no_secret(supervis
 def test_an_error_that_ends_the_command_names_the_log_too(project, index):
     done = project.torchcompat("env", "create", "2.6", TORCHCOMPAT_TORCH_INDEX=index.url)
     assert (done.code, "no project named torch" in named_log(done).read_text()) == (3, True)
+
+
+def test_a_password_that_a_keyring_gives_is_in_no_log(project, tmp_path):
+    write_files(tmp_path, {"bin/keyring": f"#!/bin/sh\necho {SECRET}; echo asked the keyring >&2"})
+    (tmp_path / "bin/keyring").chmod(0o755)
+    with contextlib.closing(Index(tmp_path / "private", login="user:another")) as private:
+        done = project.run(
+            *("--torch=2.6", "--verbose"),
+            UV_DEFAULT_INDEX=private.url.replace("//", "//user@"),
+            UV_KEYRING_PROVIDER="subprocess",
+            PATH=f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}",
+        )
+    log = named_log(done).read_text()
+    assert ("asked the keyring" in log, SECRET in log + done.err) == (True, False)
 
 
 def test_a_cache_that_cannot_be_written_costs_only_the_log(supervised, project):

@@ -116,7 +116,7 @@ def test_wrong_usage_is_named(newest_pytest, option, variables, said):
 
 def test_only_a_refusal_of_the_simulations_own_is_a_skip(newest_pytest):
     suite = """
-        import subprocess, sys, pytest, torch, torch.utils.cpp_extension, triton
+        import subprocess, sys, pytest, torch, torch.utils.cpp_extension
 
         def test_fails_after_reading_memory():
             print(torch.cuda.max_memory_allocated())
@@ -133,13 +133,23 @@ def test_only_a_refusal_of_the_simulations_own_is_a_skip(newest_pytest):
         def test_child(): subprocess.run([sys.executable, "-c", "import torch; torch.cuda.CUDAGraph()"], check=True)
         def test_fails_in_a_child(): subprocess.run([sys.executable, "-c", "1 / 0"], check=True)
         def test_nvcc(): torch.utils.cpp_extension.CUDAExtension("kernels", [])
+    """
+    done = newest_pytest({"test_it.py": suite}, SIM)
+    assert len(done.outcomes) == 9
+    assert done.outcomes == {name: "failed" if "fails" in name else "skipped" for name in done.outcomes}
+
+
+def test_a_triton_kernel_is_refused(newest_pytest):
+    suite = """
+        import torch, triton
         @triton.jit
         def kernel(x): pass
         def test_triton(): kernel[(1,)](torch.ones(1).cuda())
     """
     done = newest_pytest({"test_it.py": suite}, SIM)
-    assert len(done.outcomes) == 10
-    assert done.outcomes == {name: "failed" if "fails" in name else "skipped" for name in done.outcomes}
+    if "triton" not in done.cell["packages"]:
+        pytest.skip("this build of torch brings no Triton")
+    assert done.outcomes == {"test_triton": "skipped"}
 
 
 def test_a_loop_over_large_tensors_takes_no_more_memory_with_each_turn(newest_pytest):
