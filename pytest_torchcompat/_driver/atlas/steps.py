@@ -22,22 +22,25 @@ class Step(NamedTuple):
 def observed_in(cell: Cell) -> dict[str, Observation]:
     """By case. One that takes two releases is no fact about this one."""
     return {
-        test.case: Observation(test.observed, test.observation, test.value, test.also_warns)
+        test.case: Observation.of(test)
         for test in cell.tests
         if test.case and test.observed and not test.built_on
     }
 
 
 def steps_of(cells: list[Cell]) -> list[Step]:
-    """From release to release on each device, and then from the first device to each other one."""
-    measured, steps = [cell for cell in cells if observed_in(cell)], []
-    for _, group in itertools.groupby(measured, lambda cell: cell.device):
+    """From release to release on each device, and then from the first device to each other one.
+
+    Give only cells that observed something.
+    """
+    steps = []
+    for _, group in itertools.groupby(cells, lambda cell: cell.device):
         last_seen: dict[str, Observation] = {}  # so that a release which skips a case hides no change
         for before, after in itertools.pairwise(group):
             last_seen.update(observed_in(before))
             steps.append(Step(before, after, _changes(last_seen, observed_in(after))))
     first_on_release: dict[str, Cell] = {}
-    for cell in measured:
+    for cell in cells:
         first = first_on_release.setdefault(cell.torch, cell)
         if first.device != cell.device:
             steps.append(Step(first, cell, _changes(observed_in(first), observed_in(cell))))

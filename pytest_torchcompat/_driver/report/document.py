@@ -154,11 +154,9 @@ def error_fact(label: str, text: str) -> Fact:
 
 
 def shortened(entries: list[Entry], most: int = MOST_ENTRIES) -> list[Entry]:
-    return entries[:most] + left_out(len(entries) - most)
-
-
-def left_out(count: int) -> list[Entry]:
-    return [Entry(f"... and {count} more; --json FILE keeps them all")] if count > 0 else []
+    if len(entries) <= most:
+        return entries
+    return [*entries[:most], Entry(f"... and {len(entries) - most} more; --json FILE keeps them all")]
 
 
 def span_label(releases: list[str]) -> str:

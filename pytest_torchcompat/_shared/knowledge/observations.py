@@ -27,6 +27,10 @@ class Observation(NamedTuple):
     value: str = ""  # the wrong one, where it differs
     also_warns: bool = False
 
+    @classmethod
+    def of(cls, test: Result) -> Observation:
+        return cls(test.observed, test.observation, test.value, test.also_warns)
+
     def __str__(self) -> str:
         return f"{self.kind or 'an error outside the marked statements'}: {self.detail}"
 
@@ -89,9 +93,7 @@ class Observations:
         for test in cell.tests:
             if test.case and test.observed:
                 key = (cell.device, new.release, "" if test.built_on == cell.torch else test.built_on)
-                self.seen.setdefault(test.case, {})[key] = Observation(
-                    test.observed, test.observation, test.value, test.also_warns
-                )
+                self.seen.setdefault(test.case, {})[key] = Observation.of(test)
 
     def keep_only(self, cases: Iterable[str]) -> None:
         self.seen = {case: self.seen[case] for case in cases if case in self.seen}

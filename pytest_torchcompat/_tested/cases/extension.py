@@ -27,7 +27,6 @@ extern "C" { extern void* PyExc_RuntimeError; void PyErr_SetString(void*, const 
 """
 _STANDARDS = ((Release(2, 12), "c++20"), (Release(2, 1), "c++17"), (Release(1, 0), "c++14"))
 _LIBRARIES = ("c10", "torch_cpu", "torch", "caffe2")
-_SOURCE = "<source>"
 _shared_folder: Path | None = None
 
 
@@ -46,19 +45,18 @@ def build(source: str, library: Path) -> None:
     """Write a shared library, to be opened with `ctypes.PyDLL`."""
     import fcntl
 
-    command = _command()
-    inputs = repr([command, source, sorted(os.environ.items())])
+    flags = _flags()
+    inputs = repr([flags, source, sorted(os.environ.items())])
     shared = (_shared_folder or library.parent) / hashlib.sha256(inputs.encode(errors="replace")).hexdigest()
     with shared.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not shared.exists():
-            _compile(command, source, library)
+            _compile(source, library, flags)
             os.replace(shutil.copy(library, shared.with_suffix(".draft")), shared)
     shutil.copy(shared, library)
 
 
-def _command() -> list[str]:
-    """With a mark in place of the source's file, and with no output."""
+def _flags() -> list[str]:
     torch = importlib.import_module("torch")
     home = Path(str(torch.__file__)).parent
     release = Release.parse(str(torch.__version__))
@@ -67,8 +65,7 @@ def _command() -> list[str]:
     # The compiler would take from there whatever this release lacks.
     require(not Path("/usr/include/ATen").exists(), "a system with no LibTorch headers of its own")
     return [
-        *compiler(),
-        *("-shared", "-fPIC", "-w", _SOURCE),
+        *("-shared", "-fPIC", "-w"),
         "-std=" + next(standard for since, standard in _STANDARDS if release >= since),
         f"-D_GLIBCXX_USE_CXX11_ABI={int(getattr(torch._C, '_GLIBCXX_USE_CXX11_ABI', True))}",
         *(f"-I{folder}" for folder in headers),
@@ -79,10 +76,9 @@ def _command() -> list[str]:
     ]
 
 
-def _compile(command: list[str], source: str, library: Path) -> None:
+def _compile(source: str, library: Path, flags: list[str]) -> None:
     code = library.with_suffix(".cpp")
     code.write_text(_PRELUDE + source, encoding="utf-8")
-    arguments = [str(code) if word == _SOURCE else word for word in command]
-    done = subprocess.run([*arguments, "-o", str(library)], capture_output=True)
+    done = subprocess.run([*compiler(), str(code), "-o", str(library), *flags], capture_output=True)
     if done.returncode:
         raise OSError(f"the compiler failed:\n{done.stderr.decode(errors='replace')[-3000:]}")

@@ -23,7 +23,7 @@ def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _hurry() -> None:
-    """Collecting garbage and taking torch apart would take a third of the process's time."""
+    """Collecting garbage and taking torch apart only cost time in a process that has one job."""
     gc.disable()
     atexit.register(os._exit, 0)
 

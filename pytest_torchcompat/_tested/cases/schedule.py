@@ -16,9 +16,10 @@ def in_starting_order(items: Sequence[Item], file_of: Callable[[Item], CaseFile]
     """
     slow = sorted((item for item in items if file_of(item).is_slow), key=lambda item: -file_of(item).cost)
     quick = [item for item in items if not file_of(item).is_slow]
-    starts = [(position / len(quick), item) for position, item in enumerate(quick)]
+    starts = []  # each as a share of the whole run
     elapsed, total = 0.0, sum(file_of(item).cost for item in slow)
-    for position, item in enumerate(slow):
-        starts.insert(position, (elapsed / total, item))
+    for item in slow:
+        starts.append((elapsed / total, item))
         elapsed += file_of(item).cost
+    starts += [(position / len(quick), item) for position, item in enumerate(quick)]
     return [item for _, item in sorted(starts, key=lambda start: start[0])]
