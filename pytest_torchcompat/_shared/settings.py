@@ -16,6 +16,7 @@ from pytest_torchcompat._shared.credentials import learn_index, learn_urls
 from pytest_torchcompat._shared.device import CPU, Device, parse_devices
 from pytest_torchcompat._shared.errors import UsageError, did_you_mean
 from pytest_torchcompat._shared.files import read_text
+from pytest_torchcompat._shared.hosts import host_pattern
 from pytest_torchcompat._shared.text import OFF_WORDS
 
 if sys.version_info >= (3, 11):
@@ -56,6 +57,8 @@ class Settings:
     steps: int | None = None
     batches: int | None = None
     checkpoint_limit: float = 20e9  # bytes
+    allow_write: list[str] = field(default_factory=list)
+    allow_upload: list[str] = field(default_factory=list)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -232,6 +235,10 @@ def _scripts(value: object) -> list[str]:
     return [] if [text.lower() for text in texts] == ["none"] else texts
 
 
+def _hosts(value: object) -> list[str]:
+    return [host_pattern(text) for text in _names(value)]
+
+
 _READERS: dict[str, Callable[[object], object]] = {
     "torch": _targets,
     "devices": _devices,
@@ -253,6 +260,8 @@ _READERS: dict[str, Callable[[object], object]] = {
     "scripts": _scripts,
     "steps": _count,
     "batches": _count,
+    "allow_write": _names,
+    "allow_upload": _hosts,
 }
 _OPTION_NAMES = {
     "devices": "device",

@@ -120,6 +120,13 @@ def _describe_testing(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", metavar="N", help="cells to run side by side (default: one for each core)")
     parser.add_argument("--seed", metavar="N", help="seeds Python, NumPy and torch for each test; or off")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results to this file")
+    sandbox = parser.add_argument_group("the sandbox", "Each is repeatable, and holds for every trial run.")
+    sandbox.add_argument(
+        "--allow-write", action="append", metavar="PATH", help="let runs change this real folder or file"
+    )
+    sandbox.add_argument(
+        "--allow-upload", action="append", metavar="HOST", help="let scripts send anything to this host"
+    )
     scripts = parser.add_argument_group("scripts and notebooks", "These run in place of the tests.")
     scripts.add_argument(
         "--script",

@@ -34,6 +34,8 @@ _REPEATED = {
     "dependencies": "--with",
     "seed": "--seed",
     "timeout": "--timeout",
+    "allow_write": "--allow-write",
+    "allow_upload": "--allow-upload",
 }
 
 

@@ -8,6 +8,7 @@ from pytest_torchcompat._driver.compare.scan_findings import ScanFinding
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.location import UNKNOWN, Location
 from pytest_torchcompat._shared.wire.plan import ALONE
+from pytest_torchcompat._shared.wire.results import Stop
 
 UNCHANGED = "unchanged"
 REGRESSED = "regressed"
@@ -197,6 +198,7 @@ class Judgement:
     stale: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    stopped: list[Stop] = field(default_factory=list)  # by the sandbox, in either side's first run
     noun: str = "test"  # or "script"
     training: list[Training] = field(default_factory=list)
     lacking: list[str] = field(default_factory=list)  # the modules that the scripts need and have not got

@@ -9,7 +9,8 @@ from typing import Any
 from pytest_torchcompat._driver.compare.judgement import CHANGES, EXIT_CODES, Change, Judgement
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.location import Location
-from pytest_torchcompat._shared.wire.results_file import document
+from pytest_torchcompat._shared.wire.results import Stop
+from pytest_torchcompat._shared.wire.results_file import document, stop_from_json
 
 _KEYS = [field.name for field in dataclasses.fields(Change)]
 
@@ -43,6 +44,7 @@ def judgement_from_document(content: dict[str, Any], path: Path) -> Judgement:
     for kind in (str, int, bool):  # cattrs would convert a value of another type
         converter.register_structure_hook(kind, _checked)
     converter.register_structure_hook(Location, lambda text, _: Location.parse(_checked(text, str)))
+    converter.register_structure_hook(Stop, lambda record, _: stop_from_json(record))
     try:
         judgement = converter.structure(content, Judgement)
         faults = [f"unknown verdict {judgement.verdict!r}"] * (judgement.verdict not in EXIT_CODES)
@@ -71,4 +73,6 @@ def _with_written_locations(fields: list[tuple[str, Any]]) -> dict[str, Any]:
 def _written(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_written, value))
+    if isinstance(value, Stop):
+        return value._asdict()
     return str(value) if isinstance(value, Location) else value

@@ -139,7 +139,7 @@ def weigh(suspect: Suspect, found: Round | None) -> bool:
         return True
     # What always fails is not flaky.
     if all(each.baseline for each in suspect.rounds):
-        change.note = "every rerun failed on both sides: does it leave a file outside the project?"
+        change.note = "every rerun failed on both sides: does it leave a file in a shared folder?"
         return True
     change.note, suspect.is_confirmed = str(overall), overall.rounds >= MOST_ROUNDS
     return suspect.is_confirmed

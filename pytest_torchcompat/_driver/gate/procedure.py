@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pytest_torchcompat._driver.compare.comparison import Outcomes, compare, doubts
 from pytest_torchcompat._driver.compare.devices import pair_devices
 from pytest_torchcompat._driver.compare.differences import differences
-from pytest_torchcompat._driver.compare.excuses import doubt_about
+from pytest_torchcompat._driver.compare.excuses import doubt_about, doubt_about_stop
 from pytest_torchcompat._driver.compare.judgement import STILL_FAILING, Judgement, SideSummary
 from pytest_torchcompat._driver.compare.new_warnings import new_warnings
 from pytest_torchcompat._driver.compare.suspect import Suspect
@@ -168,6 +168,7 @@ class Gate:
         judgement.tests = compare(old, new)
         judgement.problems = doubts(before, after)
         judgement.differences = differences(before, after)
+        judgement.stopped = list(dict.fromkeys([*before.stopped, *after.stopped]))
         judgement.notes += [f"torch {cell.torch}: {note}" for cell in (before, after) for note in cell.notes]
         suspects = [Suspect.of(change, old, new) for change in judgement.tests if change.blocks]
         return [replace(each, scope=self.partial.scope) for each in suspects] if self.partial else suspects
@@ -177,13 +178,16 @@ class Gate:
         old, new = self._outcomes()
         doubted: dict[str, list[str]] = {}
         for change in judgement.tests:
-            if change.change == STILL_FAILING and not change.blocks:
-                failure, result = old.of(change.id), new.of(change.id)
+            if change.blocks:
+                continue
+            failure, result = old.of(change.id), new.of(change.id)
+            if change.change == STILL_FAILING:
                 change.doubt = doubt_about(failure, result, before, after, bool(self._reruns)) or change.doubt
-                shown = result if result.failed else failure
-                if change.doubt and regressions.not_accepted(change, [shown]):
-                    self.unaccepted.append((change.id, Finding.of_failure(shown)))
-                    doubted.setdefault(change.doubt, []).append(change.id)
+            change.doubt = doubt_about_stop(failure, result) or change.doubt
+            shown = result if result.failed else failure
+            if change.doubt and regressions.not_accepted(change, [shown]):
+                self.unaccepted.append((change.id, Finding.of_failure(shown)))
+                doubted.setdefault(change.doubt, []).append(change.id)
         for doubt, tests in doubted.items():
             more = f" and {len(tests) - 1} more" if len(tests) > 1 else ""
             judgement.problems.append(f"{tests[0]}{more}: {doubt}")

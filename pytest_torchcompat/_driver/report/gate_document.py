@@ -38,6 +38,7 @@ from pytest_torchcompat._driver.report.document import (
 )
 from pytest_torchcompat._driver.report.scan_report import cause_entries
 from pytest_torchcompat._driver.report.script_entries import lacking_entries, training_entry
+from pytest_torchcompat._driver.report.stops import stops_section
 from pytest_torchcompat._driver.report.verdict_scope import scope_of
 from pytest_torchcompat._shared.text import one_line, plural
 
@@ -89,6 +90,7 @@ def gate_document(judgement: Judgement) -> Document:
     ]
     unknown = [
         no_verdict(list(map(_problem, judgement.problems)), _ADVICE),
+        stops_section(judgement.stopped),
         Section("Missing packages", lacking_entries(judgement.lacking)),
     ]
     sections += [replace(each, is_urgent=judgement.verdict == "inconclusive") for each in unknown]

@@ -34,6 +34,7 @@ from pytest_torchcompat._driver.report.document import (
     span_label,
 )
 from pytest_torchcompat._driver.report.script_entries import script_sections
+from pytest_torchcompat._driver.report.stops import stops_section
 from pytest_torchcompat._driver.report.unobserved import unobserved_entries
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.knowledge.case import CaseFile
@@ -191,6 +192,7 @@ class RunReport(Report):
             Section("Failures", shortened(self._contradictions() + self._causes()), is_in_rows=True),
             Section("Not yet observed", unobserved_entries(self.cells) if self.is_corpus else []),
             no_verdict(doubts, _ADVICE),
+            stops_section([stop for cell in self.cells for stop in cell.stopped]),
             Section("Notes", notes),
             *script_sections(self.labelled),
         ]

@@ -14,31 +14,39 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
+from typing import TYPE_CHECKING
 
 from pytest_torchcompat._driver.run.launch import Side
-from pytest_torchcompat._driver.run.trees.snapshot import PrivateTree
+from pytest_torchcompat._driver.run.output import MOST_OUTPUT, OutputTail
+from pytest_torchcompat._driver.run.sandbox.launcher import launcher, rules_file
+from pytest_torchcompat._driver.run.sandbox.policy import stop_behind
+from pytest_torchcompat._driver.run.trees.private_tree import PrivateTree
 from pytest_torchcompat._driver.system.processes import POLL_SECONDS, Process, child, stop_requested
 from pytest_torchcompat._driver.system.run_log import FILE_ONLY
 from pytest_torchcompat._shared.credentials import hidden
+from pytest_torchcompat._shared.sandbox.rules import Rules
 from pytest_torchcompat._shared.wire import events
 from pytest_torchcompat._shared.wire.result_builder import ResultBuilder
 from pytest_torchcompat._shared.wire.results import Result
 
+if TYPE_CHECKING:
+    from pytest_torchcompat._driver.run.sandbox.relay import Relay
+
 _log = logging.getLogger(__name__)
 # Start-up, each import and exit get a test's time and this, as a cold `import torch` is slow.
 GRACE_SECONDS = 20
-_MOST_LOGGED = 5_000_000  # bytes of one process's output
+_MOST_SEARCHED = 200_000  # bytes of output
 
 
 @dataclass
 class Attempt:
     builder: ResultBuilder
     journal: Path
-    log: Path
     timeout: float
     on_progress: Callable[[], None]
     tree: PrivateTree
+    relay: Relay | None
+    printed: OutputTail = field(default_factory=OutputTail)
     running: dict[str, float] = field(default_factory=dict)  # tests, and when each began
     collecting: dict[int, list[str]] = field(default_factory=dict)  # each process's open collectors
     most_failures: int = 0
@@ -53,10 +61,12 @@ class Attempt:
     def run(self, side: Side, arguments: list[str], variables: dict[str, str]) -> None:
         """`arguments` are Python's."""
         self.journal.touch()
+        rules = self.tree.rules._replace(journal=str(self.journal)) if self.tree.rules else None
         with (
-            self.log.open("wb") as log,
+            self.printed.pipe() as output,
             self.journal.open("rb") as journal,
-            self._start(side, arguments, variables, log) as process,
+            self.relay.serving(rules) if self.relay and rules else contextlib.nullcontext(),
+            self._start(side, arguments, variables, rules, output) as process,
         ):
             unread, last_event = b"", time.monotonic()
             pause = POLL_SECONDS / 5 if side.warm else POLL_SECONDS  # a fork is over in moments
@@ -77,19 +87,16 @@ class Attempt:
                     _ask_for_stacks(process)
                     break
         self.status = process.wait()
-        _log.log(
-            FILE_ONLY, "output of process %d, %s:\n%s", process.pid, side, self._tail(self.log, _MOST_LOGGED)
-        )
+        _log.log(FILE_ONLY, "output of process %d, %s:\n%s", process.pid, side, self._tail(MOST_OUTPUT))
 
     def _start(
-        self, side: Side, arguments: list[str], variables: dict[str, str], log: IO[bytes]
+        self, side: Side, arguments: list[str], variables: dict[str, str], rules: Rules | None, output: int
     ) -> contextlib.AbstractContextManager[Process]:
+        folder = self.tree.working_folder
         if side.warm:
-            return side.warm.fork(arguments, variables, self.tree, self.log)
-        command = [*self.tree.launcher, side.interpreter.path, *arguments]
-        return child(
-            command, cwd=self.tree.working_folder, env=variables, stdout=log, stderr=subprocess.STDOUT
-        )
+            return side.warm.fork(arguments, variables, folder, rules_file(rules) if rules else "", output)
+        command = [*(launcher(rules) if rules else []), side.interpreter.path, *arguments]
+        return child(command, cwd=folder, env=variables, stdout=output, stderr=subprocess.STDOUT)
 
     @property
     def open_collectors(self) -> list[str]:
@@ -98,19 +105,20 @@ class Attempt:
     def output(self, limit: int = 6000, about: str = "") -> str:
         """The end of what it printed; after a hang, the stack that says most about the test."""
         dumps = self.journal.parent.glob(f"{self.journal.name}.*.stacks") if self.hung else []
-        stacks = list(filter(None, map(self._tail, dumps)))
+        stacks = list(filter(None, (self._readable(dump.read_bytes()) for dump in dumps)))
         if stacks:  # one for each worker
             names = re.findall(r"\w+", about, re.ASCII)
             return max(stacks, key=lambda stack: sum(name in stack for name in names))[:limit].strip()
-        text = self._tail(self.log)
+        text = self._tail(_MOST_SEARCHED)
         fatal = text.rfind("Fatal Python error")
         return (text[fatal:][:limit] if fatal >= 0 else text[-limit:]).strip()
 
-    def _tail(self, path: Path, most_bytes: int = 200_000) -> str:
-        left_out = max(0, path.stat().st_size - most_bytes)
-        with path.open("rb") as file:
-            file.seek(left_out)
-            text = hidden(self.tree.for_user(file.read()).decode(errors="replace"))
+    def _readable(self, data: bytes) -> str:
+        return hidden(self.tree.for_user(data).decode(errors="replace"))
+
+    def _tail(self, most_bytes: int) -> str:
+        data, left_out = self.printed.last(most_bytes)
+        text = self._readable(data)
         # The cut may have gone through a secret, whose rest would not be recognised.
         return f"[{left_out} bytes left out]{re.sub(r'^[^ ]{0,4096}', '', text)}" if left_out else text
 
@@ -121,7 +129,14 @@ class Attempt:
             self.builder.problems.append("the record of the run is damaged: is the disk full?")
             return
         if isinstance(event, Result) and event.script and event.failed and not event.traceback:
+            time.sleep(POLL_SECONDS)  # its last words may still be in the pipe
             event = event._replace(traceback=self.output(1500))  # what it printed is all that it said
+        if (
+            isinstance(event, Result)
+            and self.tree.rules
+            and (stop := stop_behind(event, self.tree.rules.means))
+        ):
+            self.builder.apply(stop)
         self.builder.apply(event)
         match event:
             case events.Started():

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pytest_torchcompat
 from pytest_torchcompat._driver.envs.interpreter import Interpreter
-from pytest_torchcompat._driver.run.trees.snapshot import PrivateTree
+from pytest_torchcompat._driver.run.bytecode import keep_bytecode
+from pytest_torchcompat._driver.run.trees.private_tree import PrivateTree
 from pytest_torchcompat._driver.run.warm_start import WarmInterpreter
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._shared.child import PROBES
@@ -81,10 +83,18 @@ def expose_plugin(folder: Path) -> Path:
     return folder
 
 
-def customize_start(plugin: Path, workload: Workload, side: Side, tree: PrivateTree, plan: Plan) -> None:
-    """Add to the plugin's folder what every Python of the run does first."""
+@contextlib.contextmanager
+def customized_start(
+    plugin: Path, workload: Workload, side: Side, tree: PrivateTree, plan: Plan
+) -> Iterator[None]:
+    """Add to the plugin's folder what every Python of the run does first, and keep what they compile."""
     program, sources = (PROBES / "sitecustomize.py").read_text(encoding="utf-8"), workload.import_folders
-    ours = [plugin / pytest_torchcompat.__name__, *side.interpreter.own_packages(), *plan.overlays.values()]
-    arguments = (list(map(str, sources)), plan.is_plain, str(tree.project), tree.prefix, tree.shared)
-    calls = f"keep_bytecode_in({list(map(str, ours))!a})\nstart(*{arguments!a})\n"
+    ours = [plugin / pytest_torchcompat.__name__, *side.interpreter.own_packages()]
+    ours += map(Path, plan.overlays.values())
+    spool = plugin.with_name("bytecode")
+    bytecode = (list(map(str, ours)), str(spool))
+    start = (list(map(str, sources)), plan.is_plain, str(tree.project), tree.prefix, tree.in_place)
+    calls = f"keep_bytecode_of(*{bytecode!a})\nstart(*{start!a})\n"
     (plugin / "sitecustomize.py").write_text(f"{program}\n{calls}", encoding="utf-8")
+    yield
+    keep_bytecode(spool, ours)

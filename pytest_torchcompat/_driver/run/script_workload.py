@@ -49,6 +49,7 @@ class ScriptWorkload(Workload):
     program = "the launcher of scripts"
     noun = "script"
     names = ScriptNames()
+    is_real_work = True
 
     limits: list[str] = field(default_factory=list)  # as options
 

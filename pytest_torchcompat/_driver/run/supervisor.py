@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pytest_torchcompat._driver.run.attempt import Attempt
-from pytest_torchcompat._driver.run.launch import Side, customize_start, expose_plugin, variables_for
-from pytest_torchcompat._driver.run.trees.snapshot import PrivateTree
+from pytest_torchcompat._driver.run.launch import Side, customized_start, expose_plugin, variables_for
+from pytest_torchcompat._driver.run.trees.private_tree import PrivateTree
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._driver.system.processes import stop_requested
 from pytest_torchcompat._driver.system.scratch import full_scratch, scratch_folder, short_path_to
@@ -22,6 +22,9 @@ from pytest_torchcompat._shared.wire.events import Finished
 from pytest_torchcompat._shared.wire.plan import Plan
 from pytest_torchcompat._shared.wire.result_builder import ResultBuilder
 from pytest_torchcompat._shared.wire.results import SESSION, Cell, Result
+
+if TYPE_CHECKING:
+    from pytest_torchcompat._driver.run.sandbox.relay import Relay
 
 _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U000[0-9a-f]{5})")
 _STACK_LINE = re.compile(r'File "(.+?)", line (\d+) in ')
@@ -41,7 +44,8 @@ class Supervisor:
         builder = ResultBuilder(self.side.interpreter.release)
         builder.notes.extend(self.side.interpreter.notes)
         try:
-            with scratch_folder() as scratch, self._tree(scratch) as tree:
+            with scratch_folder() as scratch:
+                tree = self._tree(scratch)
                 try:
                     self._run_in(tree, builder, scratch)
                 except OSError as error:
@@ -59,13 +63,15 @@ class Supervisor:
             source=self.workload.source,
         )
 
-    def _tree(self, scratch: Path) -> contextlib.AbstractContextManager[PrivateTree]:
-        snapshot, folder = self.workload.snapshot, self.workload.folder
-        return (
-            snapshot.private_tree(scratch)
-            if snapshot
-            else contextlib.nullcontext(PrivateTree(folder, folder))
-        )
+    @property
+    def _relay(self) -> Relay | None:
+        return self.workload.sandbox.relay if self.workload.sandbox else None
+
+    def _tree(self, scratch: Path) -> PrivateTree:
+        snapshot, sandbox = self.workload.snapshot, self.workload.sandbox
+        if snapshot and sandbox:
+            return snapshot.private_tree(sandbox.rules(scratch, self.plan))
+        return PrivateTree(self.workload.folder)
 
     def _run_in(self, tree: PrivateTree, builder: ResultBuilder, scratch: Path) -> None:
         tree.add(self.side.interpreter.generated)
@@ -73,16 +79,20 @@ class Supervisor:
         temporary.mkdir()
         began = temporary.stat().st_mtime  # by the clock that stamps files
         plugin = expose_plugin(scratch / "plugin")
-        customize_start(plugin, self.workload, self.side, tree, self.plan)
         variables = variables_for(self.workload, self.side, self.plan, [plugin], self.threads)
         variables = {name: tree.for_run(value) for name, value in variables.items()}
-        try:
-            with short_path_to(temporary) as short:
-                variables.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(short)), **self.variables)
+        variables.update(self._relay.authority.variables if self._relay else {})
+        with (
+            customized_start(plugin, self.workload, self.side, tree, self.plan),
+            short_path_to(temporary) as short,
+        ):
+            variables.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(short)), **self.variables)
+            try:
                 self._run_attempts(tree, builder, scratch, variables)
-        finally:
-            for asked, written in builder.outputs.items() if self.plan.keeps_outputs else ():
-                tree.deliver(Path(asked), Path(written), began)
+            finally:
+                tree.deliver_beside_project()
+                for asked, written in builder.outputs.items() if self.plan.keeps_outputs else ():
+                    tree.deliver(Path(asked), Path(written), began)
 
     def _run_attempts(
         self, tree: PrivateTree, builder: ResultBuilder, scratch: Path, variables: dict[str, str]
@@ -93,8 +103,8 @@ class Supervisor:
             self.on_progress(len(builder.results), len(builder.collected), attempt.steps)
 
         for number in itertools.count():
-            journal, log = scratch / f"{number}.jsonl", scratch / f"{number}.log"
-            attempt = Attempt(builder, journal, log, self.timeout, on_progress, tree)
+            journal = scratch / f"{number}.jsonl"
+            attempt = Attempt(builder, journal, self.timeout, on_progress, tree, self._relay)
             done = list(builder.results)
             replace(
                 self.plan,
@@ -104,8 +114,10 @@ class Supervisor:
                 is_forked=self.side.warm is not None,
                 packages=self.workload.packages,
                 arguments=list(map(tree.for_run, self.workload.arguments)),
-                done=list(map(tree.for_run, done)),
-                only=list(map(tree.for_run, self.plan.only)),
+                done=done,
+                prefix=tree.prefix,
+                authority=str(self._relay.authority.file) if self._relay else "",
+                upload_hosts=self.workload.sandbox.upload_hosts if self.workload.sandbox else [],
             ).write(scratch / "plan.json")
             attempt.run(self.side, list(map(tree.for_run, arguments)), variables)
             if stop_requested.is_set():

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import json
 import logging
+import os
 import select
 import shlex
 import signal
@@ -18,7 +19,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_torchcompat._driver.run.trees.snapshot import PrivateTree
 from pytest_torchcompat._driver.system.processes import POLL_SECONDS, check_stop, child, in_charge_of
 from pytest_torchcompat._driver.system.scratch import scratch_folder
 from pytest_torchcompat._shared.child import probe_command
@@ -61,9 +61,9 @@ class WarmInterpreter:
 
     @contextlib.contextmanager
     def fork(
-        self, arguments: list[str], variables: dict[str, str], tree: PrivateTree, log: Path
+        self, arguments: list[str], variables: dict[str, str], folder: Path, rules: str, output: int
     ) -> Iterator[Fork]:
-        """`arguments` are Python's."""
+        """`arguments` are Python's, `rules` names the sandbox's file, and `output` is a descriptor."""
         self._is_ready = self._is_ready or bool(self._await_answer())
         request = {
             "arguments": arguments,
@@ -71,9 +71,9 @@ class WarmInterpreter:
             "variables": {
                 name: text for name, text in variables.items() if self._variables.get(name) != text
             },
-            "folder": str(tree.working_folder),
-            "mounting": tree.mounting,
-            "log": str(log),
+            "folder": str(folder),
+            "rules": rules,
+            "log": f"/proc/{os.getpid()}/fd/{output}",
             "learnt": str(self._learnt),
             "modules": self._learnt.read_text(encoding="utf-8").split(),
         }
@@ -82,7 +82,7 @@ class WarmInterpreter:
         _log.debug(
             "process %d, in %s: a fork of %s %s",
             process.pid,
-            tree.working_folder,
+            folder,
             self.python,
             shlex.join(arguments),
         )
@@ -121,7 +121,13 @@ def warm_interpreter(
         ours,
         theirs,
         scratch_folder() as scratch,
-        child(command, env=variables, cwd=scratch, pass_fds=[theirs.fileno()], **quiet),
+        child(
+            command,
+            env={**variables, "TMPDIR": str(scratch)},
+            cwd=scratch,
+            pass_fds=[theirs.fileno()],
+            **quiet,
+        ),
     ):
         theirs.close()
         yield WarmInterpreter(python, ours, variables, scratch, timeout)

@@ -12,6 +12,7 @@ from typing import ClassVar
 from pytest_torchcompat._driver.compare.item_names import ItemNames
 from pytest_torchcompat._driver.envs.cache import Cache
 from pytest_torchcompat._driver.envs.recipe import Recipe
+from pytest_torchcompat._driver.run.sandbox.policy import Sandbox, sandbox_for
 from pytest_torchcompat._driver.run.trees.snapshot import Snapshot
 from pytest_torchcompat._driver.run.trees.taking import snapshot_of
 from pytest_torchcompat._shared.device import Device
@@ -26,6 +27,7 @@ class Workload(abc.ABC):
     noun: ClassVar[str] = "test"  # and an item
     names: ClassVar[ItemNames]
     imports: ClassVar[tuple[str, ...]] = ("torch",)  # what forked runs share
+    is_real_work: ClassVar[bool] = False  # it was not written to be tried, and may save and publish
 
     folder: Path
     arguments: list[str]  # the user's own
@@ -36,7 +38,9 @@ class Workload(abc.ABC):
     packages: dict[str, str] = field(default_factory=dict)
     overlays: list[str] = field(default_factory=list)  # what cases put in front of the environment
     unwanted_variables: tuple[str, ...] = ()
-    snapshot: Snapshot | None = None  # the corpus needs none: each case runs in an empty folder
+    # The corpus needs neither: each case is ours, and runs in an empty folder.
+    sandbox: Sandbox | None = None
+    snapshot: Snapshot | None = None
     source: str = ""
 
     @abc.abstractmethod
@@ -57,16 +61,15 @@ class Workload(abc.ABC):
 
     def notes(self, cells: list[Cell]) -> list[str]:
         """What is worth saying once the cells have run."""
-        return self.snapshot.notes() if self.snapshot else []
+        return [note for part in (self.sandbox, self.snapshot) if part for note in part.notes()]
 
     @contextlib.contextmanager
     def as_it_stands(self, settings: Settings, needs_source: bool) -> Iterator[Workload]:
-        """With a snapshot of the project, from which each run gets its private tree."""
+        """With a sandbox, and a snapshot of the project, from which each run gets its private tree."""
         if self.is_corpus:
             yield self
             return
         cache = Cache(settings).folder.resolve()
-        with snapshot_of(self.folder, cache) as snapshot:
-            yield replace(
-                self, snapshot=snapshot, source=source_digest(self.folder, cache) if needs_source else ""
-            )
+        with sandbox_for(settings, self.is_real_work) as sandbox, snapshot_of(sandbox, cache) as snapshot:
+            source = source_digest(self.folder, cache) if needs_source else ""
+            yield replace(self, sandbox=sandbox, snapshot=snapshot, source=source)

@@ -13,15 +13,18 @@ import json
 import os
 import shutil
 import signal
+import stat
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 
 import psutil
 
 from pytest_torchcompat._shared.child import child_command
 
+_SECONDS_FOR_THE_LEADER = 1
 _lock = threading.Lock()
 
 
@@ -35,22 +38,39 @@ def watching(charge: int | str) -> Iterator[None]:
         _tell(charge, is_watched=False)
 
 
-def family_of(leader: int) -> list[psutil.Process]:
-    try:
-        process = psutil.Process(leader)
-        return [process, *process.children(recursive=True)]
-    except psutil.Error:
-        return []
-
-
 def kill_family(leader: int, is_running: bool = True) -> None:
-    family = family_of(leader) if is_running else []
+    """The leader goes last: a warden that loses its child ends every orphan, and then itself."""
+    if is_running:
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(leader)
+            children = process.children(recursive=True)
+            for member in children:
+                with contextlib.suppress(psutil.Error):
+                    member.kill()
+            deadline = time.monotonic() + _SECONDS_FOR_THE_LEADER
+            while children and process.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+                time.sleep(0.005)
+            process.kill()
     if sys.platform != "win32":
         with contextlib.suppress(OSError):  # the group also holds orphans, which have left the tree
             os.killpg(leader, signal.SIGKILL)
-    for member in family:
-        with contextlib.suppress(psutil.Error):
-            member.kill()
+
+
+def delete_folder(folder: str) -> None:
+    """Whatever the modes in it. Only folders are made writable, since a file may be a link to the user's."""
+    shutil.rmtree(folder, ignore_errors=True)
+    waiting = [folder]
+    while waiting:
+        with contextlib.suppress(OSError):
+            inner = waiting.pop()
+            os.chmod(inner, stat.S_IRWXU)
+            waiting += [entry.path for entry in os.scandir(inner) if _is_real_folder(entry)]
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _is_real_folder(entry: os.DirEntry[str]) -> bool:
+    is_junction = getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0)
+    return entry.is_dir(follow_symlinks=False) and not is_junction
 
 
 def _tell(charge: int | str, is_watched: bool) -> None:
@@ -83,4 +103,4 @@ def main() -> None:
             kill_family(charge)
     for charge in left:
         if isinstance(charge, str):
-            shutil.rmtree(charge, ignore_errors=True)
+            delete_folder(charge)

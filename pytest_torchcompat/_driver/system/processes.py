@@ -9,23 +9,19 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-import psutil
-
-from pytest_torchcompat._driver.system.cleanup_process import family_of, kill_family, watching
+from pytest_torchcompat._driver.system.cleanup_process import kill_family, watching
 from pytest_torchcompat._driver.system.run_log import FILE_ONLY
 from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError
 from pytest_torchcompat._shared.text import describe_exit
 
 _log = logging.getLogger(__name__)
 POLL_SECONDS = 0.05
-_SECONDS_TO_PAUSE = 5
 # Signals belong to the whole process, and so does the flag that they set.
 stop_requested = threading.Event()
-_running: set[int] = set()
 
 
 class Process(Protocol):
@@ -79,41 +75,10 @@ def in_charge_of(process: Process) -> Iterator[None]:
     """The process leads a group, which ends with this block at the latest."""
     with watching(process.pid):
         try:
-            _running.add(process.pid)
             yield
         finally:
-            _running.discard(process.pid)
             kill_family(process.pid, is_running=process.poll() is None)
             _log.debug("process %d ended with %s", process.pid, describe_exit(process.wait()))
-
-
-@contextlib.contextmanager
-def children_paused() -> Iterator[Callable[[], None]]:
-    """Gives a function that ends them instead."""
-    leaders, paused = list(_running), []
-    for member in (member for leader in leaders for member in family_of(leader)):
-        with contextlib.suppress(psutil.Error):
-            member.suspend()
-            paused.append(member)
-    deadline = time.monotonic() + _SECONDS_TO_PAUSE
-    for member in paused:
-        with contextlib.suppress(psutil.Error):
-            while (
-                member.status() not in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
-                and time.monotonic() < deadline
-            ):
-                time.sleep(0.001)
-
-    def end() -> None:
-        for leader in leaders:
-            kill_family(leader)
-
-    try:
-        yield end
-    finally:
-        for member in paused:
-            with contextlib.suppress(psutil.Error):
-                member.resume()
 
 
 def capture(

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytest_torchcompat._driver.system.cleanup_process import watching
+from pytest_torchcompat._driver.system.cleanup_process import delete_folder, watching
 from pytest_torchcompat._shared.errors import TorchcompatError
 
 _FULL_BYTES = 1_000_000
@@ -23,15 +23,16 @@ _SHORT_ROOT = "/tmp"
 def scratch_folder(root: str = "") -> Iterator[Path]:
     """It is deleted even if the driver is killed."""
     try:
-        folder = tempfile.TemporaryDirectory(
-            prefix="torchcompat-", dir=root or _scratch_root(), ignore_cleanup_errors=True
-        )
+        folder = os.path.realpath(tempfile.mkdtemp(prefix="torchcompat-", dir=root or _scratch_root()))
     except OSError as error:
         raise TorchcompatError(
             f"cannot make a temporary folder: {error.strerror}. Point TMPDIR elsewhere"
         ) from None
-    with watching(folder.name), folder:
-        yield Path(folder.name)
+    with watching(folder):
+        try:
+            yield Path(folder)
+        finally:
+            delete_folder(folder)
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ from typing import Any, Callable, NamedTuple, Union
 
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.wire.checkpoints import Checkpoint
-from pytest_torchcompat._shared.wire.results import Deprecation, Result
+from pytest_torchcompat._shared.wire.results import Deprecation, Result, Stop
 from pytest_torchcompat._shared.wire.results_file import (
     deprecation_from_json,
     deprecation_to_json,
@@ -157,6 +157,7 @@ Event = Union[
     Traced,
     Checkpoint,
     LoadFailed,
+    Stop,
 ]
 Emit = Callable[[Event], None]
 _KINDS: dict[str, Any] = {kind.__name__: kind for kind in Event.__args__}  # type: ignore[attr-defined]

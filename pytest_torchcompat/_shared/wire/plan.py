@@ -36,7 +36,13 @@ class Plan:
     checkpoint_folder: str = ""
     checkpoint_limit: float = 0  # bytes
     is_across_devices: bool = False  # draw all random numbers on the CPU, and use no TF32
+    prefix: str = ""  # what stands before the user's paths in a linked tree, and is no part of an id
+    authority: str = ""  # the certificate by which a script trusts the relay
+    upload_hosts: list[str] = field(default_factory=list)
     nudge: int = 0  # if not 0, seeds the rounding errors that are put into a script's parameters
+
+    def as_id(self, text: str) -> str:
+        return text.replace(self.prefix, "") if self.prefix else text
 
     def write(self, path: Path) -> None:
         path.write_text(json.dumps(vars(self)), encoding="utf-8")

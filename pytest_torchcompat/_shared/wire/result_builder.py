@@ -10,8 +10,10 @@ from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire import events
 from pytest_torchcompat._shared.wire.checkpoints import LOADED, Checkpoint
-from pytest_torchcompat._shared.wire.results import SESSION, Cell, Deprecation, Result, worse
+from pytest_torchcompat._shared.wire.results import PASSES, SESSION, Cell, Deprecation, Result, Stop, worse
 from pytest_torchcompat._shared.wire.results_file import result_from_json
+
+_MOST_STOPS = 200
 
 
 class ResultBuilder:
@@ -34,10 +36,16 @@ class ResultBuilder:
         self.outputs: dict[str, str] = {}  # each file that was asked for, and where it is written
         self.checkpoints: list[Checkpoint] = []
         self.failed_loads: dict[tuple[str, str], Result] = {}  # by item and file
+        self.stops: list[Stop] = []
+        self.stops_before: dict[str, int] = {}  # how many there were when each item began
 
     def apply(self, event: events.Event) -> None:
         if isinstance(event, Result):
             self.record(event)
+        elif isinstance(event, Stop):
+            self.stops.append(event)
+        elif isinstance(event, (events.Running, events.Loading)):
+            self.stops_before.setdefault(event.id, len(self.stops))
         elif isinstance(event, events.Started):
             self.root, self.selection = event.root, event.selection
         elif isinstance(event, events.OutputsAsked):
@@ -67,6 +75,8 @@ class ResultBuilder:
 
     def record(self, result: Result) -> None:
         earlier = self.results.get(result.id)
+        if self.stops and result.outcome not in PASSES:
+            result = result._replace(stopped=self._stop_behind(result))
         self.results[result.id] = worse(earlier, result) if earlier else result
 
     @property
@@ -96,11 +106,17 @@ class ResultBuilder:
             packages=self.packages,
             gpu=self.gpu,
             warnings=list(dict.fromkeys(self.warnings)),
+            stopped=list(dict.fromkeys(self.stops))[:_MOST_STOPS],
             is_torch_broken=self.is_torch_broken,
             root=self.root,
             selection=self.selection,
             checkpoints=self.checkpoints,
         )
+
+    def _stop_behind(self, result: Result) -> str:
+        """A failure may follow from any earlier one, as when it reads what was not written."""
+        stops = self.stops if result.failed else self.stops[self.stops_before.get(result.id, 0) :]
+        return stops[-1].what if stops else ""
 
     def _charge_failed_loads(self) -> None:
         """Also where the project caught the error, as one does that then trains from scratch."""

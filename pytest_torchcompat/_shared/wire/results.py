@@ -59,6 +59,7 @@ class Result(NamedTuple):
     subtests: tuple[Result, ...] = ()  # each under its label, and the rest of the test as OUTSIDE_SUBTESTS
     plain: Result | None = None  # of a failure: its rerun without our seeds, threads and import path
     script: ScriptRun | None = None
+    stopped: str = ""  # a write or request that the sandbox stopped, and that may be why it did not pass
 
     @property
     def failed(self) -> bool:
@@ -77,6 +78,14 @@ class Deprecation(NamedTuple):
     location: Location
     category: str
     message: str
+
+
+class Stop(NamedTuple):
+    """What the sandbox kept a run from doing."""
+
+    kind: str  # "write" or "upload", as in the option that allows it
+    what: str  # a path, or a request
+    allow: str  # the value for that option
 
 
 def worse(first: Result, second: Result) -> Result:
@@ -98,6 +107,7 @@ class Cell:
     system: str = ""  # the traits of the machine and of the build
     gpu: dict[str, str] = field(default_factory=dict)  # its name, its driver and the build's CUDA
     warnings: list[Deprecation] = field(default_factory=list)
+    stopped: list[Stop] = field(default_factory=list)
     is_torch_broken: bool = False  # it cannot be imported, so the results say nothing about it
     source: str = ""  # a digest of the project's files; empty where that is not known
     root: str = ""  # the folder that ids start from, relative to the project
@@ -164,6 +174,7 @@ def _join(shards: list[Cell]) -> Cell:
         targets=list(dict.fromkeys(text for shard in shards for text in shard.targets)),
         notes=list(dict.fromkeys(text for shard in shards for text in shard.notes)),
         warnings=list(dict.fromkeys(warning for shard in shards for warning in shard.warnings)),
+        stopped=list(dict.fromkeys(stop for shard in shards for stop in shard.stopped)),
     )
 
 

@@ -15,7 +15,15 @@ from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.files import read_text, write_text
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.wire import migrations
-from pytest_torchcompat._shared.wire.results import OBSERVED, OUTCOMES, Cell, Deprecation, Result, ScriptRun
+from pytest_torchcompat._shared.wire.results import (
+    OBSERVED,
+    OUTCOMES,
+    Cell,
+    Deprecation,
+    Result,
+    ScriptRun,
+    Stop,
+)
 
 SCHEMA = 1
 _DEFAULTS: dict[str, Any] = Result._field_defaults
@@ -58,6 +66,7 @@ def cell_to_json(cell: Cell) -> dict[str, Any]:
         **{key: value for key, value in vars(cell).items() if key != "checkpoints"},
         "tests": [result_to_json(test) for test in with_hidden_ids(cell).tests],
         "warnings": [deprecation_to_json(warning) for warning in cell.warnings],
+        "stopped": [stop._asdict() for stop in cell.stopped],
     }
 
 
@@ -149,6 +158,7 @@ def _read_cell(record: object) -> Cell:
         system=field(record, "system", str, ""),
         gpu={key: str(value) for key, value in field(record, "gpu", dict, {}).items()},
         warnings=[deprecation_from_json(warning) for warning in field(record, "warnings", list, [])],
+        stopped=[stop_from_json(stop) for stop in field(record, "stopped", list, [])],
         source=field(record, "source", str, ""),
         root=field(record, "root", str, ""),
         selection=[str(text) for text in field(record, "selection", list, [])],
@@ -162,6 +172,10 @@ def deprecation_to_json(warning: Deprecation) -> dict[str, Any]:
 def deprecation_from_json(record: object) -> Deprecation:
     location, category, message = (field(record, key, str, "") for key in Deprecation._fields)
     return Deprecation(Location.parse(location), category, message)
+
+
+def stop_from_json(record: object) -> Stop:
+    return Stop(*(field(record, key, str) for key in Stop._fields))
 
 
 def result_from_json(record: Any) -> Result:

@@ -5,7 +5,6 @@ It must work on Python 3.7, and imports little. The supervisor appends its calls
 
 from __future__ import annotations
 
-import errno
 import marshal
 import os
 import sys
@@ -16,26 +15,17 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
-_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-# Python's audit events that change a file, and which of their arguments are its paths.
-_CHANGES = {
-    **dict.fromkeys(("open", "os.mkdir", "os.remove", "os.rmdir", "os.truncate", "shutil.rmtree"), (0,)),
-    "os.rename": (0, 1),
-    "os.symlink": (1,),
-    "os.link": (1,),
-}
-
 
 class Elsewhere:
     """For a private tree that is not at the project's path, to which an editable install still points."""
 
-    def __init__(self, project: str, prefix: str, shared: list[str]) -> None:
+    def __init__(self, project: str, prefix: str, in_place: list[str]) -> None:
         self.project, self.prefix = os.path.join(project, ""), prefix
-        self.shared = tuple(os.path.join(folder, "") for folder in shared)
+        self.in_place = tuple(os.path.join(folder, "") for folder in in_place)
 
     def is_users(self, path: str) -> bool:
         folder = os.path.join(path, "")
-        return folder.startswith(self.project) and not folder.startswith(self.shared)
+        return folder.startswith(self.project) and not folder.startswith(self.in_place)
 
     def moved(self, path: str) -> str:
         return self.prefix + os.path.splitdrive(path)[1] if self.is_users(path) else path
@@ -52,27 +42,35 @@ class Elsewhere:
             spec.submodule_search_locations = list(map(self.moved, spec.submodule_search_locations))
         return spec
 
-    def refuse_change(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _CHANGES and (event != "open" or arguments[2] & _WRITING):
-            for path in (arguments[at] for at in _CHANGES[event] if not isinstance(arguments[at], int)):
-                if self.is_users(os.path.normpath(os.fsdecode(path))):
-                    reason = "torchcompat keeps tests out of the project's real folder: use a relative path"
-                    raise OSError(errno.EXDEV, reason, os.fsdecode(path))
-
 
 class CachingLoader(machinery.SourceFileLoader):
-    """Writes bytecode, which is otherwise forbidden for the sake of the user's tree and interpreters."""
+    """Leaves bytecode in a folder of the run's, from which the driver takes it into the environment."""
+
+    spool = ""
+
+    def get_data(self, path: str) -> bytes:
+        try:
+            return super().get_data(path)
+        except FileNotFoundError:
+            if not path.endswith(".pyc"):
+                raise
+            return super().get_data(self._spooled(path))
 
     def source_to_code(self, data: Any, path: Any, *more: Any, **options: Any) -> CodeType:  # type: ignore[override]
         code = super().source_to_code(data, path, *more, **options)
         if sys.dont_write_bytecode and isinstance(data, bytes) and os.path.isfile(path):
             fields = (0, int(os.stat(path).st_mtime), len(data))
             header = b"".join((field & 0xFFFFFFFF).to_bytes(4, "little") for field in fields)
-            self.set_data(util.cache_from_source(path), util.MAGIC_NUMBER + header + marshal.dumps(code))
+            content = util.MAGIC_NUMBER + header + marshal.dumps(code)
+            self.set_data(self._spooled(util.cache_from_source(path)), content)
         return code
 
+    def _spooled(self, path: str) -> str:
+        return self.spool + os.path.splitdrive(path)[1]
 
-def keep_bytecode_in(folders: list[str]) -> None:
+
+def keep_bytecode_of(folders: list[str], spool: str) -> None:
+    CachingLoader.spool = spool
     ours = tuple(os.path.join(folder, "") for folder in folders)
 
     def finder_for(path: str) -> machinery.FileFinder:
@@ -89,7 +87,7 @@ def keep_bytecode_in(folders: list[str]) -> None:
     sys.path_importer_cache.clear()
 
 
-def start(sources: list[str], is_plain: bool, project: str, prefix: str, shared: list[str]) -> None:
+def start(sources: list[str], is_plain: bool, project: str, prefix: str, in_place: list[str]) -> None:
     # `src/` hides an installed copy of the project, and never the standard library.
     installed = [
         at for at, entry in enumerate(sys.path) if entry.endswith(("site-packages", "dist-packages"))
@@ -98,11 +96,10 @@ def start(sources: list[str], is_plain: bool, project: str, prefix: str, shared:
     sys.path[at:at] = sources
     _run_hidden_customization()
     if prefix:
-        elsewhere = Elsewhere(project, prefix, shared)
+        elsewhere = Elsewhere(project, prefix, in_place)
         sys.path[:] = map(elsewhere.moved, sys.path)
         sys.meta_path.insert(0, elsewhere)
-        if hasattr(sys, "addaudithook"):
-            sys.addaudithook(elsewhere.refuse_change)
+        import_module("pytest_torchcompat._tested.intercept.placeholders").disguise_placeholders()
     if "TORCHCOMPAT_ON_CPU" in os.environ:
         import_module("pytest_torchcompat._tested.intercept.other_gpus").hide_other_gpus()
     if "TORCHCOMPAT_RUNNING" in os.environ:

@@ -11,7 +11,6 @@ import gc
 import importlib
 import json
 import os
-import runpy
 import socket
 import sys
 import warnings
@@ -25,6 +24,8 @@ def load(names: list[str]) -> None:
         for name in names:
             with contextlib.suppress(Exception):
                 importlib.import_module(name)
+    if os.environ.get("TORCHINDUCTOR_CACHE_DIR", "").startswith(os.environ["TMPDIR"]):
+        del os.environ["TORCHINDUCTOR_CACHE_DIR"]  # torch has set it, and each fork needs its own
     gc.freeze()
     gc.enable()
 
@@ -52,18 +53,21 @@ def serve(channel: IO[str]) -> dict[str, Any]:
 
 def become(request: dict[str, Any]) -> None:
     """Take on all that a fresh process would have started with."""
-    log = os.open(request["log"], os.O_WRONLY | os.O_APPEND)
+    log = os.open(request["log"], os.O_WRONLY)
     for stream in (1, 2):
         os.dup2(log, stream)
+    os.close(log)
     os.environ.update(request["variables"])
     if "tempfile" in sys.modules:
         vars(sys.modules["tempfile"])["tempdir"] = None
     os.chdir(request["folder"])
-    if request["mounting"]:
-        program, *arguments = request["mounting"]
-        runpy.run_path(program)["mount"](*arguments)
     sys.path[:1] = os.environ["PYTHONPATH"].split(os.pathsep)
     sys.path[:] = dict.fromkeys(sys.path)
+    if request["rules"]:
+        sys.dont_write_bytecode = False  # or each fork would compile the sandbox again
+        warden = importlib.import_module("pytest_torchcompat._shared.sandbox.warden")
+        sys.dont_write_bytecode = True
+        warden.confine(request["rules"])
     sys.path_importer_cache.clear()
     sys.modules.pop("sitecustomize", None)
     importlib.import_module("sitecustomize")
@@ -72,7 +76,8 @@ def become(request: dict[str, Any]) -> None:
 if __name__ == "__main__":
     with socket.socket(fileno=int(sys.argv[1])) as connection, connection.makefile("rw") as lines:
         asked = serve(lines)
+    learnt = os.open(asked["learnt"], os.O_WRONLY | os.O_APPEND)  # the sandbox would not let it be opened
     become(asked)
     forks = importlib.import_module("pytest_torchcompat._tested.session.forks")
-    forks.note_imports(asked["learnt"])
+    forks.note_imports(learnt)
     forks.run_and_exit(asked["arguments"])

@@ -14,7 +14,7 @@ class Narrower:
     def __init__(self, plan: Plan) -> None:
         self.wanted = frozenset(plan.only)
         self.files = frozenset(map(file_of, plan.only))
-        self.scope = plan.scope
+        self.scope, self.as_id = plan.scope, plan.as_id
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
@@ -30,7 +30,7 @@ class Narrower:
         yield
         kept, open_groups = [], set()
         for item in reversed(items):
-            test = str(item.nodeid)
+            test = self.as_id(str(item.nodeid))
             group = "" if self.scope == SUITE else file_of(test)
             is_wanted = not self.wanted.isdisjoint((test, stem_of(test), file_of(test)))
             if is_wanted and self.scope != ALONE:

@@ -1,4 +1,4 @@
-"""The files that were asked of pytest. One run of a command delivers them, and the others must not."""
+"""The files that were asked of pytest. Each run writes its own, and the driver delivers those of one."""
 
 from __future__ import annotations
 
@@ -19,29 +19,38 @@ _OPTIONS = (
 _COVERAGE_SETTINGS = {"xml": "xml_output", "html": "html_dir", "json": "json_output", "lcov": "lcov_output"}
 
 
-def discard_outputs(config: pytest.Config, options: argparse.Namespace) -> None:
-    """Send them to this run's own temporary folder."""
+def divert_outputs(config: pytest.Config, options: argparse.Namespace) -> dict[str, str]:
+    """Send them to this run's own temporary folder. Gives the way from each that was asked for to that."""
+    diverted: dict[str, str] = {}
+
+    def divert(name: str, path: str | os.PathLike[str]) -> str:
+        folder, asked = os.path.join(tempfile.gettempdir(), f"torchcompat-{name}"), _absolute(path)
+        if os.path.dirname(asked) == folder:
+            return asked
+        os.makedirs(folder, exist_ok=True)
+        diverted[asked] = os.path.join(folder, os.path.basename(asked))
+        return diverted[asked]
+
     for name, path in _named(config, options).items():
-        private = Path(tempfile.gettempdir(), f"torchcompat-{name}")
-        setattr(options, name, str(private) if isinstance(path, str) else private)
+        setattr(options, name, divert(name, path) if isinstance(path, str) else Path(divert(name, path)))
     reports = getattr(options, "cov_report", None) or {}
-    for kind in [kind for kind in reports if kind in _COVERAGE_SETTINGS]:
-        reports[kind] = os.path.join(tempfile.gettempdir(), f"torchcompat-coverage-{kind}")
+    for kind in [kind for kind in reports if kind in _COVERAGE_SETTINGS and reports[kind]]:
+        reports[kind] = divert(f"coverage-{kind}", reports[kind])
+    return diverted
 
 
 class Outputs:
-    def __init__(self, config: pytest.Config, emit: Emit) -> None:
+    def __init__(self, config: pytest.Config, diverted: dict[str, str], emit: Emit) -> None:
         self.emit = emit
-        self.moved: dict[str, str] = {}
+        self.diverted = diverted
         if config.option.basetemp:  # pytest empties it, so two runs cannot share it
             asked = _absolute(config.option.basetemp)
-            config.option.basetemp = self.moved[asked] = os.path.join(tempfile.gettempdir(), "basetemp")
+            config.option.basetemp = self.diverted[asked] = os.path.join(tempfile.gettempdir(), "basetemp")
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:
-        config = session.config
-        paths = [_absolute(path) for path in (*_named(config, config.option).values(), *_of_coverage(config))]
-        self.emit(OutputsAsked({**dict(zip(paths, paths)), **self.moved}))
+        in_place = {_absolute(path) for path in _of_coverage(session.config)} - {*self.diverted.values()}
+        self.emit(OutputsAsked({**{path: path for path in in_place}, **self.diverted}))
 
 
 def _named(config: pytest.Config, options: argparse.Namespace) -> dict[str, str | os.PathLike[str]]:

@@ -21,7 +21,7 @@ from pytest_torchcompat._tested.pytest_host import state
 from pytest_torchcompat._tested.pytest_host.exit_status import ExitWatch
 from pytest_torchcompat._tested.pytest_host.facts import Facts, described
 from pytest_torchcompat._tested.pytest_host.narrowing import Narrower
-from pytest_torchcompat._tested.pytest_host.outputs import Outputs, discard_outputs
+from pytest_torchcompat._tested.pytest_host.outputs import Outputs, divert_outputs
 from pytest_torchcompat._tested.pytest_host.result_events import ResultEvents
 from pytest_torchcompat._tested.pytest_host.results_writer import ResultsWriter
 from pytest_torchcompat._tested.pytest_host.resuming import Resumer
@@ -46,8 +46,7 @@ class Recording:
         plan = Plan.read(Path(plan_file)) if plan_file and os.path.exists(plan_file) else Plan()
         if plan.journal:
             sys.argv[1:] = plan.arguments  # the project may parse it
-            if not plan.keeps_outputs:
-                discard_outputs(config, options)
+            self.diverted = divert_outputs(config, options)
         is_fresh_process = state.FRESH_PROCESS in os.environ  # its reports are recorded where they arrive
         self.journal = Journal("" if is_fresh_process else plan.journal)
         self.writer = None
@@ -87,9 +86,8 @@ class Recording:
             plugins.register(self.results, "torchcompat-results")
             plugins.register(ExitWatch(self.emit), "torchcompat-exit")
             if plan.journal:
-                if not plan.keeps_outputs:
-                    discard_outputs(config, config.option)  # pytest has parsed its options again
-                plugins.register(Outputs(config, self.emit), "torchcompat-outputs")
+                self.diverted.update(divert_outputs(config, config.option))  # pytest has parsed them again
+                plugins.register(Outputs(config, self.diverted, self.emit), "torchcompat-outputs")
         config.stash[state.PLAN] = plan
         if plan.only:  # before the resumer, which must not hide the wanted tests from it
             plugins.register(Narrower(plan), "torchcompat-narrower")

@@ -15,7 +15,7 @@ from pytest_torchcompat._tested.session.journal import Journal
 class Resumer:
     def __init__(self, plan: Plan, journal: Journal, is_worker: bool) -> None:
         self.is_worker = is_worker
-        self.done = frozenset(plan.done)
+        self.done, self.as_id = frozenset(plan.done), plan.as_id
         self.journal = journal
 
     @pytest.hookimpl(hookwrapper=True, specname="pytest_make_collect_report")
@@ -43,4 +43,4 @@ class Resumer:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, Any, None]:
         yield  # other plugins shard and order the whole suite first
-        items[:] = [item for item in items if str(item.nodeid) not in self.done]
+        items[:] = [item for item in items if self.as_id(str(item.nodeid)) not in self.done]

@@ -39,12 +39,12 @@ class SessionHooks:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
-        with self.session.tracing(str(item.nodeid)):
+        with self.session.tracing(self.session.plan.as_id(str(item.nodeid))):
             yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, Any, None]:
-        name = str(item.nodeid).replace(str(self.session.project), "")
+        name = self.session.plan.as_id(str(item.nodeid).replace(str(self.session.project), ""))
         name = without_device(name, self.session.device) if self.session.device else name
         if _UNSTABLE.search(name[len(stem_of(name)) :]) and hasattr(item, "callspec"):
             name = f"{stem_of(name)} {sorted(item.callspec.indices.items())}"

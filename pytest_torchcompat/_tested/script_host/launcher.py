@@ -35,6 +35,7 @@ class Launcher:
         self.plan_file, self.device, self.project = plan_file, device, Path.cwd()
         self.plan = Plan.read(Path(plan_file))
         self.emit = Journal(self.plan.journal, can_hang=False).emit  # the stack that matters is the script's
+        self.texts = {self.plan.as_id(text): text for text in self.plan.arguments}
 
     def run(self) -> None:
         selection = Selection([self.device])
@@ -49,12 +50,12 @@ class Launcher:
 
     def _wanted(self) -> list[str]:
         """A script never runs without those before it, which may have written what it reads."""
-        scripts = self.plan.arguments
+        scripts = list(self.texts)
         last = max(map(scripts.index, self.plan.only or scripts))
         return [script for script in scripts[: last + 1] if script not in self.plan.done]
 
     def _run_script(self, script: str) -> Result:
-        command, journal = ScriptCommand.parse(script), Path(self.plan.journal)
+        command, journal = ScriptCommand.parse(self.texts[script]), Path(self.plan.journal)
         self.emit(events.Running(script))
         start, began = journal.stat().st_size, time.monotonic()
         assignment = Assignment(self.plan_file, script, self.device, str(self.project))
@@ -62,7 +63,7 @@ class Launcher:
         if command.is_notebook:
             words = child_command(sys.executable, notebook.__name__, *words[words.index(command.file) :])
         run = _run_fork if self.plan.is_forked and forks.can_run(words[1:]) else _run_python
-        pid, status = run(words, {**unattended.variables(), **assignment.variables()})
+        pid, status = run(words, {**unattended.variables(self.plan.upload_hosts), **assignment.variables()})
         if status < 0:
             _end_by(-status)
         happened = ScriptEvents.read(journal, start, pid)

@@ -24,6 +24,7 @@ from pytest_torchcompat._tested.script_host.errors import ErrorWatch
 from pytest_torchcompat._tested.script_host.readings import watch_readings
 from pytest_torchcompat._tested.script_host.script_events import MOST_LOSSES
 from pytest_torchcompat._tested.script_host.steps import StepWatch
+from pytest_torchcompat._tested.script_host.trust import trust_the_relay
 from pytest_torchcompat._tested.session import simulated
 from pytest_torchcompat._tested.session.journal import Journal
 from pytest_torchcompat._tested.session.session import Session
@@ -49,7 +50,9 @@ class ScriptProcess:
 
     def start(self) -> None:
         faulthandler.enable()  # a crash then says where it was
-        unattended.overrule_the_script()
+        unattended.overrule_the_script(self.plan.upload_hosts)
+        if self.plan.authority:
+            trust_the_relay(Path(self.plan.authority), Path(self.plan.journal).parent)
         once_imported("torch", self._watch)
         atexit.register(self._finish)
         wrap(os, "_exit", self._exit_at_once)

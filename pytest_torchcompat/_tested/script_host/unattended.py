@@ -1,15 +1,17 @@
-"""Keeps a script from opening a window, and its trial runs out of the team's experiment tracker."""
+"""Lets a script run with nobody there: it opens no window, and its tracker needs no server."""
 
 from __future__ import annotations
 
 import os
 from typing import Any, Callable
 
+from pytest_torchcompat._shared.hosts import ANY_HOST, host_and_port, is_among
 from pytest_torchcompat._tested.intercept.import_hooks import once_imported
 from pytest_torchcompat._tested.intercept.wrapping import wrap
 
 Function = Callable[..., Any]
-_UNSET = ("DISPLAY", "WAYLAND_DISPLAY", "MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "MLFLOW_RUN_ID")
+_SCREENS = ("DISPLAY", "WAYLAND_DISPLAY")
+_OF_MLFLOW = ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "MLFLOW_RUN_ID")
 _SET = {
     "MPLBACKEND": "Agg",
     "QT_QPA_PLATFORM": "offscreen",
@@ -24,16 +26,20 @@ _SET = {
 }
 
 
-def variables() -> dict[str, str]:
-    return {**{name: value for name, value in os.environ.items() if name not in _UNSET}, **_SET}
+def variables(upload_hosts: list[str]) -> dict[str, str]:
+    keeps_mlflow = _may_upload(os.environ.get("MLFLOW_TRACKING_URI", ""), upload_hosts)
+    unset = _SCREENS if keeps_mlflow else _SCREENS + _OF_MLFLOW
+    return {**{name: value for name, value in os.environ.items() if name not in unset}, **_SET}
 
 
-def overrule_the_script() -> None:
+def overrule_the_script(upload_hosts: list[str]) -> None:
     """What a script asks for in its code would beat those variables."""
     once_imported("matplotlib", lambda module: wrap(module, "use", lambda use, *_, **__: use("Agg")))
     once_imported("cv2", _without_windows)
     once_imported("wandb", _offline_wandb)
-    once_imported("mlflow.tracking._tracking_service.utils", _local_mlflow)
+    once_imported(
+        "mlflow.tracking._tracking_service.utils", lambda module: _local_mlflow(module, upload_hosts)
+    )
 
 
 def _without_windows(cv2: Any) -> None:
@@ -51,12 +57,19 @@ def _offline_wandb(wandb: Any) -> None:
     wrap(wandb, "login", lambda *_, **__: True)
 
 
-def _local_mlflow(utilities: Any) -> None:
+def _local_mlflow(utilities: Any, upload_hosts: list[str]) -> None:
     """Every way to name a server passes through this function, which otherwise gives a local store."""
 
     def resolve(original: Function, tracking_uri: str | None = None) -> Any:
         uri = str(original(tracking_uri))
         is_local = uri.startswith(("file:", "sqlite:")) or not (":" in uri or uri == "databricks")
-        return uri if is_local else f"sqlite:///{os.path.abspath('mlflow.db')}"
+        return (
+            uri if is_local or _may_upload(uri, upload_hosts) else f"sqlite:///{os.path.abspath('mlflow.db')}"
+        )
 
     wrap(utilities, "_resolve_tracking_uri", resolve)
+
+
+def _may_upload(uri: str, upload_hosts: list[str]) -> bool:
+    """Only where the user has named the host. `*` is how they run on a system with no guard."""
+    return uri.startswith("http") and is_among(*host_and_port(uri), {*upload_hosts} - {ANY_HOST})

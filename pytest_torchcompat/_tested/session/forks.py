@@ -21,14 +21,15 @@ def can_run(arguments: list[str]) -> bool:
     return arguments[0] in ("-c", "-m") or not arguments[0].startswith("-")
 
 
-def note_imports(file: str) -> None:
+def note_imports(listing: int) -> None:
     """As this process and its forks end, they list what the next ones should not have to import."""
-    before = set(sys.modules)
+    before, opened = set(sys.modules), os.fstat(listing)
 
     def note_and_exit(original: Callable[[int], None], status: int) -> None:
         names = [name for name in list(sys.modules) if name.startswith(_WORTH_IMPORTING_ONCE)]
-        with contextlib.suppress(OSError), open(file, "a", encoding="utf-8") as listing:
-            listing.writelines(f"{name}\n" for name in names if name not in before)
+        with contextlib.suppress(OSError):
+            if os.path.samestat(os.fstat(listing), opened):  # a test may have closed it, and opened another
+                os.write(listing, "".join(f"{name}\n" for name in names if name not in before).encode())
         original(status)
 
     wrap(os, "_exit", note_and_exit)

@@ -1,122 +1,95 @@
-"""Private trees where nothing can be mounted: each is at a path of its own, with links to the large files.
-
-A write through a link is held up, the link is replaced with a copy, and the write starts again on that.
-"""
+"""Private trees where nothing can be mounted. Each is at a path of its own, and holds links to the rest."""
 
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
-import shutil
 import stat
 import sys
-import threading
-from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_torchcompat._driver.envs.cache import gigabytes
+from pytest_torchcompat._driver.run.sandbox.policy import Sandbox
 from pytest_torchcompat._driver.run.trees.listing import list_project
-from pytest_torchcompat._driver.run.trees.snapshot import PrivateTree, Snapshot, moved
-from pytest_torchcompat._driver.run.trees.write_guard import guarding
-from pytest_torchcompat._driver.system.processes import children_paused
+from pytest_torchcompat._driver.run.trees.private_tree import PrivateTree
+from pytest_torchcompat._driver.run.trees.snapshot import Snapshot
 from pytest_torchcompat._shared.errors import TorchcompatError
+from pytest_torchcompat._shared.sandbox import mirror
+from pytest_torchcompat._shared.sandbox.rules import Rules, moved
 
-_MOST_UNGUARDED_BYTES = 2e9
+_MOST_COPIED_BYTES = 2e9
+_MOST_OPENED_ENTRIES = 500
 
 
 class LinkedSnapshot(Snapshot):
-    def __init__(self, project: Path, cache: Path, copies: Path) -> None:
-        super().__init__(project, list_project(project, [cache]), copies)
-        self.shared = [str(project / name) for name in self.listing.unlisted] + [str(cache)]
-        self.trees: list[Path] = []
-        self.lock = threading.Lock()
+    def __init__(self, sandbox: Sandbox, cache: Path, copies: Path) -> None:
+        project = sandbox.project
+        passed_over = [cache, *[project / ".git"] * (project / ".git").is_dir(), *map(Path, sandbox.shared)]
+        super().__init__(project, list_project(project, passed_over), copies)
+        self.in_place = [str(project / name) for name in self.listing.unlisted if name != ".git"] + [
+            str(cache)
+        ]
+        self.opened: list[str] = []
+        if not sandbox.means.monitor:  # nothing will make a copy at the moment of a write
+            self._copy_writable_files(sandbox.means.protects_files)
+            self.opened = self._folders_worth_opening()
 
-    @contextlib.contextmanager
-    def guarded(self) -> Iterator[None]:
-        """A file that can be written and not guarded is copied, whatever its size."""
-        paths = {
-            f"{self.project}/{name}": name for name, stamp in self.left.items() if stat.S_ISREG(stamp.mode)
-        }
-        with guarding(
-            list(paths), lambda wanted: self._unlink([paths[path] for path in wanted])
-        ) as unguarded:
-            exposed = [paths[path] for path in unguarded if os.access(path, os.R_OK | os.W_OK)]
-            size = sum(self.left[name].size for name in exposed)
-            if size > _MOST_UNGUARDED_BYTES:
-                raise TorchcompatError(
-                    f"each run needs a private tree, and here that means copying {gigabytes(size)}, such as "
-                    f"{max(exposed, key=lambda name: self.left[name].size)}. The limit is "
-                    f"{gigabytes(_MOST_UNGUARDED_BYTES)}: make the large files read-only, or move them "
-                    "out of the project and link to them"
-                )
-            with self.lock:
-                for name in exposed:
-                    self.keep_copy(name)
-            yield
+    def private_tree(self, rules: Rules) -> PrivateTree:
+        tree = Path(moved(self.project, rules.tree))
+        for folder in reversed(self.project.parents):
+            os.makedirs(moved(folder, rules.tree), exist_ok=True)
+        if not rules.sharing_of(rules.project):
+            self._fill_project(tree, rules)
+        for folder in self.project.parents:  # so that `../data`, and pytest's settings above, are found
+            with contextlib.suppress(OSError):
+                mirror.fill(str(folder), moved(folder, rules.tree), rules)
+        for opened in self.opened:
+            mirror.open_up(opened, rules)
+        inner = [self.project / name for name in self.copied if os.path.basename(name) == ".git"]
+        for git in dict.fromkeys(
+            [*inner, *(folder / ".git" for folder in (self.project, *self.project.parents))]
+        ):
+            if git.exists():
+                mirror.redirect_git(str(git), rules)
+        return PrivateTree(self.project, rules, prefix=rules.tree, in_place=self.in_place)
 
-    @contextlib.contextmanager
-    def private_tree(self, scratch: Path) -> Iterator[PrivateTree]:
-        prefix = str(scratch.resolve() / "tree")
-        tree = Path(moved(self.project, prefix))
-        with self.lock, self.filling(tree, list(self.listing.folders)):
-            self.trees.append(tree)
-            for name in self.left:
-                _link(f"{self.project}/{name}", f"{tree}/{name}")
-            for name in self.listing.unlisted:
-                _refer(self.project / name, tree / name)
+    def _fill_project(self, tree: Path, rules: Rules) -> None:
+        with self.filling(tree, list(self.listing.folders)):
+            for name in (*self.left, *self.listing.unlisted):
+                mirror.place(os.path.join(self.project, name), os.path.join(tree, name), rules)
             for name in (name for name in self.copied if stat.S_ISLNK(self.listing.files[name].mode)):
-                if (tree / name).readlink().is_relative_to(self.project):
-                    (tree / name).unlink()
-                    (tree / name).symlink_to(moved((self.copies / name).readlink(), prefix))
-        _link_neighbours(self.project, prefix)
-        try:
-            yield PrivateTree(self.project, tree, prefix=prefix, shared=self.shared)
-        finally:
-            with self.lock:
-                self.trees.remove(tree)
+                (tree / name).unlink()
+                (tree / name).symlink_to(mirror.led_into_tree(os.readlink(self.copies / name), rules))
 
-    def _unlink(self, names: list[str]) -> None:
-        """A paused process starts its system call again, and so finds the copy at the path."""
-        with self.lock, children_paused() as end_children:
-            try:
-                for name in (name for name in names if name in self.left):
-                    self.keep_copy(name)
-                    for link in [link for tree in self.trees for link in self._links_to(name, tree)]:
-                        link.unlink()
-                        shutil.copy2(self.copies / name, link)
-            except OSError:  # such as a full disk: better a crashed test than a write to the user's file
-                end_children()
+    def _copy_writable_files(self, is_protected: bool) -> None:
+        exposed = [
+            name
+            for name, stamp in self.left.items()
+            if stat.S_ISREG(stamp.mode) and os.access(self.project / name, os.R_OK | os.W_OK)
+        ]
+        size = sum(self.left[name].size for name in exposed)
+        if size <= _MOST_COPIED_BYTES:
+            for name in exposed:
+                self.keep_copy(name)
+        elif not is_protected:
+            raise TorchcompatError(
+                f"each run needs a private tree, and here that means copying {gigabytes(size)}, such as "
+                f"{max(exposed, key=lambda name: self.left[name].size)}. The limit is "
+                f"{gigabytes(_MOST_COPIED_BYTES)}: make the large files read-only"
+            )
 
-    def _links_to(self, name: str, tree: Path) -> list[Path]:
-        def is_link(path: Path) -> bool:
-            return path.exists() and path.samefile(self.project / name)
-
-        # A test may have renamed it.
-        return [tree / name] if is_link(tree / name) else list(filter(is_link, tree.rglob("*")))
-
-
-def _link(source: str, target: str) -> None:
-    """A hard link if it can be, since `Path.resolve` would follow a symbolic one out of the tree."""
-    try:
-        os.link(source, target)
-    except OSError:
-        os.symlink(source, target)
-
-
-def _refer(source: Path, link: Path) -> None:
-    """On Windows a symbolic link takes a privilege, and these do not."""
-    if sys.platform == "win32":
-        import _winapi
-
-        (_winapi.CreateJunction if source.is_dir() else os.link)(str(source), str(link))
-    else:
-        link.symlink_to(source)
-
-
-def _link_neighbours(project: Path, prefix: str) -> None:
-    """So that `../data`, and pytest's settings in a folder above, are still found."""
-    for parent in project.parents:
-        with contextlib.suppress(OSError):
-            for name in os.listdir(parent):
-                with contextlib.suppress(OSError):
-                    _refer(parent / name, Path(moved(parent, prefix), name))
+    def _folders_worth_opening(self) -> list[str]:
+        """Those where runs make new files. A tree is opened whole or not at all, as a walk skips links."""
+        if sys.platform == "win32":
+            return []
+        home = os.path.realpath(os.path.expanduser("~"))
+        found = [home, *(os.path.join(home, name) for name in (".cache", ".config"))]
+        neighbours = [str(path) for path in self.project.parent.glob("*") if path != self.project]
+        room = _MOST_OPENED_ENTRIES
+        for top in (*self.linked_folders(), *neighbours):
+            entries = list(itertools.islice(Path(top).rglob("*"), room + 1))
+            if len(entries) <= room and not os.path.islink(top):
+                found += [top, *(str(entry) for entry in entries if not entry.is_symlink())]
+                room -= len(entries)
+        return list(filter(os.path.isdir, found))

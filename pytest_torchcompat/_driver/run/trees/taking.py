@@ -6,23 +6,19 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from pytest_torchcompat._driver.run.sandbox.policy import Sandbox
 from pytest_torchcompat._driver.run.trees.linked import LinkedSnapshot
-from pytest_torchcompat._driver.run.trees.mounted import MountedSnapshot, can_mount
+from pytest_torchcompat._driver.run.trees.mounted import MountedSnapshot
 from pytest_torchcompat._driver.run.trees.snapshot import Snapshot
 from pytest_torchcompat._driver.system.scratch import scratch_folder
 from pytest_torchcompat._shared.errors import TorchcompatError
 
 
 @contextlib.contextmanager
-def snapshot_of(project: Path, cache: Path) -> Iterator[Snapshot]:
-    snapshot: Snapshot
-    with scratch_folder() as scratch, contextlib.ExitStack() as stack:
+def snapshot_of(sandbox: Sandbox, cache: Path) -> Iterator[Snapshot]:
+    with scratch_folder() as scratch:
         try:
-            if can_mount(project, scratch / "trial"):
-                snapshot = MountedSnapshot(project, cache, scratch / "copies")
-            else:
-                snapshot = LinkedSnapshot(project, cache, scratch / "copies")
-                stack.enter_context(snapshot.guarded())
+            snapshot = (MountedSnapshot if sandbox.means.mounts else LinkedSnapshot)(sandbox, cache, scratch)
         except OSError as error:
             raise TorchcompatError(f"cannot copy the project's files to {scratch.parent}: {error}") from None
         yield snapshot
