@@ -7,6 +7,7 @@ import logging
 import multiprocessing
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -86,7 +87,7 @@ def scan_project(files: list[Path], upgrade: Upgrade) -> Scan:
     jobs = min(usable_cores(), len(files) // _FILES_FOR_A_PROCESS)
     if jobs > 1:  # not forked, as the gate has threads
         _log.debug("%d processes of %s share the files", jobs, sys.executable)
-        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
+        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _end_with_parent) as pool:
             scans = list(pool.map(work, files, chunksize=20))
     else:
         scans = list(map(work, files))
@@ -109,6 +110,18 @@ def rewritten_files(scan: Scan, upgrade: Upgrade) -> Iterator[Rewritten]:
 
 def shown_path(path: Path, project: Path) -> str:
     return (path.relative_to(project) if path.is_relative_to(project) else path).as_posix()
+
+
+def _end_with_parent() -> None:
+    """A killed parent tells no one, and the pool's queue stays open, as each worker holds both its ends."""
+
+    def watch() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _scan_file(upgrade: Upgrade, path: Path) -> FileScan:

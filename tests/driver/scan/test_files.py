@@ -1,12 +1,16 @@
 """Which files are read, and what is written."""
 
 import json
+import signal
 import subprocess
 
+import psutil
 import pytest
 import yaml
 
-from support import REPOSITORY
+from pytest_torchcompat._shared.cores import usable_cores
+
+from support import COMMAND, REPOSITORY, has_ended, wait_until
 
 BROKEN = "import torch\ntorch.qr(x)\n"
 FIXED = "import torch\ntorch.linalg.qr(x)\n"
@@ -153,3 +157,25 @@ def test_the_pre_commit_hook_takes_the_files_that_it_is_given(project):
 
 def test_many_files_give_the_same_findings_in_several_processes(scan):
     assert len(places(scan({f"m{number}.py": BROKEN for number in range(250)}))) == 250
+
+
+@pytest.mark.skipif(usable_cores() < 2, reason="one core has no workers")
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL], ids=lambda each: each.name)
+@pytest.mark.parametrize("seconds_of_work", [0, 1])
+def test_no_worker_outlives_the_command(project, how, seconds_of_work):
+    project.write({f"m{number}.py": "import torch\n" + "torch.ones(x)\n" * 2000 for number in range(300)})
+    with project.start(*COMMAND, "scan", "--to", "2.16") as process:
+        command = psutil.Process(process.pid)
+
+        def workers():
+            return [each for each in command.children() if "--multiprocessing-fork" in each.cmdline()]
+
+        wait_until(lambda: sum(each.cpu_times().user >= seconds_of_work for each in workers()) >= 2)
+        family = command.children(recursive=True)
+        process.send_signal(how)
+        try:
+            wait_until(lambda: all(map(has_ended, [command, *family])), seconds=20)
+        finally:
+            for each in family:
+                if not has_ended(each):
+                    each.kill()
