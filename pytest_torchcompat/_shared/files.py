@@ -23,8 +23,11 @@ def read_text(path: Path) -> str:
 
 
 def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
+    write_bytes(path, text.encode(encoding, "backslashreplace"))
+
+
+def write_bytes(path: Path, data: bytes) -> None:
     """Replace the file in one step, so that a crash leaves the old content or the new."""
-    data = text.encode(encoding, "backslashreplace")
     try:
         if is_stream(path):
             with path.open("ab") as stream:

@@ -37,6 +37,7 @@ class Scan:
     findings: list[ScanFinding] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
     silenced: int = 0
+    unwritten: list[Unread] = field(default_factory=list)  # they have fixes, which are not made
 
     @property
     def exit_code(self) -> ExitCode:

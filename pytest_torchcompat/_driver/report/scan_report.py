@@ -46,6 +46,7 @@ class ScanReport(Report):
                 for level in LEVELS
             },
             "Fixed": cause_entries([each for each in scan.findings if each.fixed]),
+            "Not rewritten": [entry(each.path, Fact("", each.reason)) for each in scan.unwritten],
             "Not read": [entry(each.path, Fact("", each.reason)) for each in scan.unread],
         }
         upgrade = f"torch {scan.baseline} to {scan.target}" if scan.baseline else f"torch {scan.target}"
@@ -105,6 +106,7 @@ class ScanReport(Report):
         }
         parts = [verdicts[scan.exit_code], f"read {plural(scan.files, 'file')}"]
         parts += [f"not read: {plural(len(scan.unread), 'file')}"] * bool(scan.unread)
+        parts += [f"not rewritten: {plural(len(scan.unwritten), 'file')}"] * bool(scan.unwritten)
         return "; ".join(
             parts + [f"{plural(len(lines[MAY_BREAK]), 'line')} may break"] * bool(lines[MAY_BREAK])
         )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_torchcompat._driver.compare.scan_findings import BREAKS, MAY_BREAK
-from pytest_torchcompat._driver.scan.file_scan import GUARDED, TRIED, FileScan
+from pytest_torchcompat._driver.scan.file_scan import ANY_NAME, GUARDED, TRIED, FileScan
 
 _DEEPEST = 8
 _FILES_THAT_SHOW_CARE = 3
@@ -20,6 +20,7 @@ def weigh_by_project(scans: Sequence[FileScan]) -> None:
     refusing = {name for scan in scans for name, is_guarded in scan.defined.items() if is_guarded}
     # Such a project often refuses an option in one place, and then uses a newer name for it in another.
     is_kept_for_it = sum(scan.guards_newer_names for scan in scans) >= _FILES_THAT_SHOW_CARE
+    compiled = {name for scan in scans for name in scan.compiled}
 
     @functools.cache
     def callers(name: str) -> set[tuple[str, ...]]:
@@ -42,6 +43,14 @@ def weigh_by_project(scans: Sequence[FileScan]) -> None:
             for name in filter(callers, named)
         )
 
+    def may_be_compiled(owners: tuple[str, ...]) -> bool:
+        found = [owners] * bool(compiled)
+        for each in found:  # which grows by their callers
+            # Compiled code gets to a method only through its class.
+            names = [name for at, name in enumerate(each) if not at or name not in defined]
+            found += {caller[1:] for name in names for caller in callers(name)}.difference(found)
+        return ANY_NAME in compiled or not all(map(compiled.isdisjoint, found))
+
     for scan in scans:
         # An unknown receiver is likelier to be the project's own, if that has such a method.
         scan.spots = [
@@ -56,6 +65,14 @@ def weigh_by_project(scans: Sequence[FileScan]) -> None:
             if may_be_refused or is_patched or is_guarded((_module_of(scan.path), *spot.owners)):
                 finding.level = MAY_BREAK if finding.level == BREAKS else finding.level
                 finding.is_fixable = False
+        # TorchScript has no lambda. Fixes are left by owner, so the others of that name there go too.
+        left = {
+            (spot.owners, spot.path)
+            for spot in scan.spots
+            if any(edit.text.startswith("(lambda ") for edit in spot.edits) and may_be_compiled(spot.owners)
+        }
+        for spot in scan.spots:
+            spot.finding.is_fixable &= (spot.owners, spot.path) not in left
 
 
 def _module_of(path: Path) -> str:

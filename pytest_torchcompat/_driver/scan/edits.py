@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import ast
+import codecs
+import functools
+import io
 import itertools
 import json
 import re
+import tokenize
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pytest_torchcompat._driver.scan.sources import Source
+from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.notebooks import is_notebook
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
@@ -36,6 +41,17 @@ class Code:
     def of(self, node: ast.AST) -> str:
         return self.text[slice(*self.span(node))]
 
+    @functools.cached_property
+    def comments(self) -> dict[int, str]:
+        """By their lines."""
+        tokens = tokenize.generate_tokens(io.StringIO(self.text, newline=None).readline)
+        return {token.start[0]: token.string for token in tokens if token.type == tokenize.COMMENT}
+
+    def has_comment(self, node: Any) -> bool:
+        """One that may speak of a part of it. After a node on one line, a comment speaks of the whole."""
+        lines = range(node.lineno, node.end_lineno + 1)
+        return len(lines) > 1 and any(line in self.comments for line in lines)
+
     def _offset(self, line: int, column: int) -> int:
         """Python counts columns in bytes of UTF-8."""
         return self.starts[line - 1] + len(self.lines[line - 1].encode()[:column].decode())
@@ -47,12 +63,51 @@ def lines_of(text: str) -> list[str]:
 
 
 def applied(text: str, edits: list[Edit]) -> str:
-    for edit in sorted(edits, key=lambda each: (each.start, each.end))[::-1]:
+    for edit in _from_the_end(edits):
         text = text[: edit.start] + edit.text + text[edit.end :]
     return text
 
 
-def edited(source: Source, groups: list[list[Edit]]) -> str:
+def _from_the_end(edits: list[Edit]) -> list[Edit]:
+    """So that none moves the place of the next. Insertions at one place keep their order."""
+    return sorted(edits, key=lambda each: (each.start, each.end))[::-1]
+
+
+def edited(source: Source, groups: list[list[Edit]]) -> Source:
+    """Raises UsageError, with the cause, where the stored file would not hold the code that is meant."""
+    chosen = _apart(groups)
+    if not chosen:
+        return source
+    if not is_notebook(source.path.name):
+        return _stored(source, chosen)
+    codes = {unit.cell: unit.code for unit in source.units}
+    by_cell = {cell: [each for each in chosen if each.cell == cell] for cell in codes}
+    result = _stored(
+        source,
+        [
+            _in_notebook(source.text, tokens, codes[cell], by_cell[cell])
+            for cell, tokens in enumerate(_cell_tokens(source.text), 1)
+            if by_cell[cell]
+        ],
+    )
+    if any(unit.code != applied(codes[unit.cell], by_cell[unit.cell]) for unit in result.units):
+        raise UsageError("a cell's magics or indentation leave no place for the fix")
+    return result
+
+
+def _stored(source: Source, edits: list[Edit]) -> Source:
+    """The old bytes are cut, not encoded anew: an encoding such as cp932 has two forms of some characters."""
+    data, encoding = source.data, source.encoding
+    for edit in _from_the_end(edits):
+        start, end = (len(source.text[:offset].encode(encoding)) for offset in (edit.start, edit.end))
+        data = data[:start] + edit.text.encode(encoding).removeprefix(codecs.BOM_UTF8) + data[end:]
+    text = applied(source.text, edits)
+    if data.decode(encoding, "replace") != text:
+        raise UsageError(f"in its encoding, {encoding}, a fix would change other bytes")
+    return Source.parse(source.path, data, encoding)
+
+
+def _apart(groups: list[list[Edit]]) -> list[Edit]:
     """Of two groups that overlap, the later has to wait for another pass."""
     chosen: list[Edit] = []
     taken: list[tuple[int, int, int]] = []
@@ -61,17 +116,7 @@ def edited(source: Source, groups: list[list[Edit]]) -> str:
         if not any(cell == other and start <= last and first <= end for other, first, last in taken):
             taken.append((cell, start, end))
             chosen += group
-    if not is_notebook(source.path.name):
-        return applied(source.text, chosen)
-    codes = {unit.cell: unit.code for unit in source.units}
-    return applied(
-        source.text,
-        [
-            _in_notebook(source.text, tokens, codes[cell], edits)
-            for cell, tokens in enumerate(_cell_tokens(source.text), 1)
-            if (edits := [each for each in chosen if each.cell == cell])
-        ],
-    )
+    return chosen
 
 
 def _cell_tokens(text: str) -> Iterator[list[re.Match[str]]]:

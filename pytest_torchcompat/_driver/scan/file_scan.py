@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import ast
-import io
 import re
-import tokenize
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from pytest_torchcompat._driver.compare.scan_findings import BREAKS, MAY_BREAK, ScanFinding
-from pytest_torchcompat._driver.scan.edits import Edit
+from pytest_torchcompat._driver.scan.edits import Code, Edit
 from pytest_torchcompat._driver.scan.judging import Judge, Ruling
 from pytest_torchcompat._driver.scan.reader import Reader, Reading
 from pytest_torchcompat._driver.scan.rewriting import Rewriter
@@ -22,6 +20,8 @@ from pytest_torchcompat._driver.scan.values import Reach, Scope
 from pytest_torchcompat._shared.location import Location
 
 _SILENCE = re.compile(r"#.*\btorchcompat\s*:\s*ignore\b", re.IGNORECASE)
+_COMPILES = ("torch.jit.script", "torch.jit.ScriptModule")
+ANY_NAME = "*"
 # In the place of a mention's owners: the release may not reach it, or it is an import that may fail.
 GUARDED, TRIED = ("<guarded>",), ("<tried>",)
 
@@ -42,6 +42,7 @@ class FileScan:
     mentions: dict[str, set[tuple[str, ...]]] = field(default_factory=dict)  # each with its owners
     defined: dict[str, bool] = field(default_factory=dict)
     guards_newer_names: bool = False  # it has a check for something that the target does not have yet
+    compiled: set[str] = field(default_factory=set)  # the names that it hands to TorchScript
     fault: str = ""  # why it could not be read
 
 
@@ -66,6 +67,8 @@ class Collector:
         return self.scan
 
     def use(self, use: Use) -> str:
+        if use.path.startswith(_COMPILES):
+            self.scan.compiled.add(_decorated_by(use.node, self.units[use.context.cell]))
         is_unlikely = use.kind == MEMBER and (not self.speaks_of_torch or _is_probed(use))
         ruling = None if is_unlikely else self.judge.ruling(use)
         if ruling is None:
@@ -104,7 +107,7 @@ class Collector:
         is_open = use.context.reach == Reach.YES and not any(
             catches(each, "AttributeError") and each.is_fallback for each in use.context.handlers
         )
-        edits = self.rewriter.edits(use, self.units[cell]) if self.rewriter and is_open else []
+        edits = self.rewriter.edits(use, self.source) if self.rewriter and is_open else []
         finding = ScanFinding(
             Location(self.shown, line, cell),
             level,
@@ -118,6 +121,12 @@ class Collector:
         self.scan.spots.append(
             Spot(finding, use.path, use.node.end_col_offset or 0, use.context.owners, edits)
         )
+
+
+def _decorated_by(node: ast.AST, unit: Unit) -> str:
+    """Anywhere but in a decorator, it may be given any function."""
+    definitions = (each for each in ast.walk(unit.tree) if isinstance(each, ast.FunctionDef | ast.ClassDef))
+    return next((each.name for each in definitions if node in each.decorator_list), ANY_NAME)
 
 
 def _is_probed(use: Use) -> bool:
@@ -139,10 +148,7 @@ def _level_within(ruling: Ruling, context: Context) -> str:
 def _silenced_lines(unit: Unit) -> set[int]:
     if not _SILENCE.search(unit.code):
         return set()
-    tokens = tokenize.generate_tokens(io.StringIO(unit.code, newline=None).readline)
-    return {
-        token.start[0] for token in tokens if token.type == tokenize.COMMENT and _SILENCE.match(token.string)
-    }
+    return {line for line, comment in Code(unit.code).comments.items() if _SILENCE.match(comment)}
 
 
 def _is_silenced(finding: ScanFinding, silenced: dict[int, set[int]]) -> bool:

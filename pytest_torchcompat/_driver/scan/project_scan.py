@@ -8,7 +8,6 @@ import multiprocessing
 import os
 import sys
 import threading
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +20,7 @@ from pytest_torchcompat._driver.scan.judging import Judge
 from pytest_torchcompat._driver.scan.reader import Reading
 from pytest_torchcompat._driver.scan.rewriting import Rewriter
 from pytest_torchcompat._driver.scan.sources import Source
+from pytest_torchcompat._driver.scan.writing import check_writable
 from pytest_torchcompat._shared.cores import usable_cores
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.knowledge.names.table import corpus_names
@@ -38,8 +38,10 @@ class Upgrade(NamedTuple):
 
 
 class Rewritten(NamedTuple):
-    source: Source
-    text: str
+    path: Path
+    old: bytes
+    new: bytes
+    findings: list[ScanFinding]  # those that it fixes
 
 
 class _Scanner:
@@ -60,22 +62,22 @@ class _Scanner:
         return scan
 
     def rewrite(self, path: Path, findings: list[ScanFinding]) -> Rewritten:
-        """`findings` know what the rest of the project guards. That is left by owner, as lines move."""
+        """`findings` lack what the rest of the project guards. That is left by owner, as lines move."""
         first = source = Source.read(path)
         spots = self.scan(source).spots
-        fixable = {(each.location, each.subject) for each in findings if each.is_fixable}
+        fixable = {(each.location, each.subject) for each in findings}
         left = {
             (spot.owners, spot.path)
             for spot in spots
             if (spot.finding.location, spot.finding.subject) not in fixable and spot.edits
         }
         for _ in range(_MOST_PASSES):
-            text = edited(source, [spot.edits for spot in spots if (spot.owners, spot.path) not in left])
-            if text == source.text:
+            groups = [spot.edits for spot in spots if spot.edits and (spot.owners, spot.path) not in left]
+            if not groups:
                 break
-            source = Source.parse(path, text, source.encoding)
+            source = edited(source, groups)
             spots = self.scan(source).spots
-        return Rewritten(first, source.text)
+        return Rewritten(path, first.data, source.data, findings)
 
 
 _scanner = functools.lru_cache(maxsize=1)(_Scanner)
@@ -102,10 +104,23 @@ def scan_project(files: list[Path], upgrade: Upgrade) -> Scan:
     )
 
 
-def rewritten_files(scan: Scan, upgrade: Upgrade) -> Iterator[Rewritten]:
-    for path in dict.fromkeys(each.location.path for each in scan.findings if each.is_fixable):
-        findings = [each for each in scan.findings if each.location.path == path]
-        yield _scanner(upgrade).rewrite(Path(os.path.normpath(upgrade.project / path)), findings)
+def rewritten_files(scan: Scan, upgrade: Upgrade, places: list[Path]) -> list[Rewritten]:
+    """Those within `places`. It notes in `scan` each file that has to stay as it is."""
+    by_file: dict[str, list[ScanFinding]] = {}
+    for finding in scan.findings:
+        if finding.is_fixable:
+            by_file.setdefault(finding.location.path, []).append(finding)
+    rewritten = []
+    for shown, findings in by_file.items():
+        path = Path(os.path.normpath(upgrade.project / shown))
+        try:
+            check_writable(path, places)
+            rewritten.append(_scanner(upgrade).rewrite(path, findings))
+        except UsageError as error:
+            scan.unwritten.append(Unread(shown, str(error)))
+            for finding in findings:
+                finding.is_fixable = False
+    return rewritten
 
 
 def shown_path(path: Path, project: Path) -> str:

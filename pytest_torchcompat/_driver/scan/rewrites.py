@@ -1,9 +1,9 @@
-"""What `--fix` rewrites. tests/driver/scan/test_rewrites.py runs both forms of each on real torch."""
+"""What `--fix` rewrites. tests/driver/scan/test_equal_results.py holds each to its old form on real torch."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -16,12 +16,16 @@ class CallRewrite:
     defaults: Mapping[str, object] = field(default_factory=dict)
     first_result: str = ""  # the name of the old first result, where no other may be used
     is_single: bool = False  # the new function gives that result alone
+    keeps_arguments: bool = False  # they are passed on as they are written
     around: str = "{}"
     since: str = "1.0"  # where the table cannot tell that the new form works
 
 
 def _eigh() -> list[CallRewrite]:
-    """symeig read the upper triangle, and eigh reads the lower unless it is told otherwise."""
+    """symeig read the upper triangle, and eigh reads the lower unless it is told otherwise.
+
+    Only the eigenvalues are the same: for large matrices, some eigenvectors change their sign.
+    """
     return [
         CallRewrite(
             "torch.symeig",
@@ -30,16 +34,36 @@ def _eigh() -> list[CallRewrite]:
             ["{input}", *['UPLO="U"'] * upper],
             {"eigenvectors": has_vectors, "upper": upper},
             {"eigenvectors": False, "upper": True},
-            first_result="" if has_vectors else "eigenvalues",
+            first_result="eigenvalues",
         )
         for has_vectors in (True, False)
         for upper in (True, False)
     ]
 
 
+def _solves() -> list[CallRewrite]:
+    """linalg.solve may read an input with one dimension fewer than A as vectors, so it gets as many.
+
+    That names each argument twice. A lambda evaluates anything but a plain name once, and in the old order.
+    """
+    arguments = ["{A}", "{input}.expand([1] * ({A}.dim() - {input}.dim()) + [-1] * {input}.dim())"]
+    direct = CallRewrite(
+        "torch.solve", "input A", "torch.linalg.solve", arguments, first_result="solution", is_single=True
+    )
+    body = f"{direct.new}({', '.join(arguments)})".format(input="input", A="A")
+    in_order = ["{input}", "{A}"]
+    return [
+        direct,
+        replace(
+            direct, new=f"(lambda input, A: {body})", arguments=in_order, keeps_arguments=True, since="1.8"
+        ),
+    ]
+
+
 def _transforms() -> list[CallRewrite]:
-    """The old functions kept complex numbers as pairs in a last dimension."""
-    as_complex = "torch.view_as_complex({input}.clone(memory_format=torch.contiguous_format))"
+    """The old functions kept complex numbers as pairs in a last dimension, and gave a contiguous tensor."""
+    copied = ".clone(memory_format=torch.contiguous_format)"
+    as_complex = f"torch.view_as_complex({{input}}{copied})"
     kinds = [("rfft", True, "rfftn", "{input}"), ("rfft", False, "fftn", "{input}")]
     kinds += [(name, True, f"{name}n", as_complex) for name in ("fft", "ifft")]
     return [
@@ -50,26 +74,20 @@ def _transforms() -> list[CallRewrite]:
             [given, *[f"dim={tuple(range(-count, 0))}"] * (count > 1), *['norm="ortho"'] * normalized],
             {"signal_ndim": count, "normalized": normalized, "onesided": onesided},
             {"normalized": False, "onesided": True},
-            around="torch.view_as_real({})",
+            around="torch.view_as_real({})" + copied,
             since="1.8",
         )
         for old, onesided, new, given in kinds
         for count in (1, 2, 3)
         for normalized in (False, True)
+        if onesided or count < 3  # there the old result was another, with a middle dimension of 1
     ]
 
 
 CALLS = [
     *_eigh(),
     *_transforms(),
-    CallRewrite(
-        "torch.solve",
-        "input A",
-        "torch.linalg.solve",
-        ["{A}", "{input}"],
-        first_result="solution",
-        is_single=True,
-    ),
+    *_solves(),
     CallRewrite("torch.qr", "input some", "torch.linalg.qr", ["{input}"], {"some": True}, {"some": True}),
     CallRewrite("torch.qr", "input some", "torch.linalg.qr", ["{input}", 'mode="complete"'], {"some": False}),
     CallRewrite(
@@ -81,12 +99,13 @@ CALLS = [
         {"upper": False},
     ),
     CallRewrite("torch.cholesky", "input upper", "torch.linalg.cholesky", ["{input}", "upper={upper}"]),
-    CallRewrite("torch.matrix_rank", "input", "torch.linalg.matrix_rank", ["{input}"]),
+    # On 1.11 the new function refuses bfloat16 under autocast, which the old one takes.
+    CallRewrite("torch.matrix_rank", "input", "torch.linalg.matrix_rank", ["{input}"], since="1.12"),
 ]
 # Only the name changes.
 NAMES = {
     "torch._C.set_grad_enabled": "torch._C._set_grad_enabled",
-    "torch._six.inf": 'float("inf")',
+    "torch._six.inf": "torch.inf",
     "torch._six.string_classes": "(str, bytes)",
     "torch._six.int_classes": "int",
     "torch.nn.functional.upsample": "torch.nn.functional.interpolate",
@@ -103,12 +122,14 @@ IMPORTS = {
     "torch.tensor.Tensor": "from torch import Tensor as {name}",
     "torch.utils.data.dataset.T_co": "from torch.utils.data.dataset import _T_co as {name}",
 }
+# Their successors have other names for their parameters.
+CALLED_BY_POSITION = {"torch._utils._accumulate"}
 # A keyword that keeps the old default.
 ADDED_KEYWORDS = {"torch.linspace": "steps=100", "torch.meshgrid": 'indexing="ij"'}
-# The same function for any device, which then comes first.
+# The class for any device, which then comes first, and the old defaults: its own follow the block around it.
+# The old class is a subclass, which `isinstance` can tell. So GradScaler, whose object is handed on, stays.
 WITH_DEVICE = {
-    "torch.cuda.amp.autocast": "torch.amp.autocast",
-    "torch.cuda.amp.GradScaler": "torch.amp.GradScaler",
+    "torch.cuda.amp.autocast": ("torch.amp.autocast", {"dtype": "torch.float16", "cache_enabled": "True"})
 }
 # It only printed each new rate.
 DROPPED_KEYWORD = ("torch.optim.lr_scheduler", "verbose")

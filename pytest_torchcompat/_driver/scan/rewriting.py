@@ -7,20 +7,22 @@ import functools
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from pytest_torchcompat._driver.scan import rewrites
+from pytest_torchcompat._driver.scan.bindings import Bindings
 from pytest_torchcompat._driver.scan.call_edits import arguments_of, call_edits
 from pytest_torchcompat._driver.scan.edits import Code, Edit
 from pytest_torchcompat._driver.scan.judging import Judge
 from pytest_torchcompat._driver.scan.reader import Reader, Reading
 from pytest_torchcompat._driver.scan.rewrites import CallRewrite
-from pytest_torchcompat._driver.scan.sources import Unit
-from pytest_torchcompat._driver.scan.surroundings import Surroundings, has_effects
+from pytest_torchcompat._driver.scan.sources import Source
+from pytest_torchcompat._driver.scan.surroundings import Surroundings
 from pytest_torchcompat._driver.scan.uses import MEMBER, Use
 from pytest_torchcompat._driver.scan.values import Scope
 from pytest_torchcompat._shared.release import Release
 
-_NOT_GIVEN = object()
+_PARAMETER = re.compile(r"{(\w+)}")
 _REWRITTEN = {
     *(each.old for each in rewrites.CALLS),
     *rewrites.NAMES,
@@ -29,112 +31,138 @@ _REWRITTEN = {
 }
 
 
+class _File(NamedTuple):
+    codes: dict[int, Code]
+    surroundings: Surroundings
+    bindings: Bindings
+
+    @classmethod
+    def of(cls, source: Source) -> _File:
+        surroundings = Surroundings(unit.tree for unit in source.units)
+        return cls(
+            {unit.cell: Code(unit.code) for unit in source.units}, surroundings, Bindings(surroundings)
+        )
+
+
 class Rewriter:
     def __init__(self, judges: Sequence[Judge]) -> None:
         self.judges = judges
-        self._prepared = functools.lru_cache(maxsize=1)(
-            lambda unit: (Code(unit.code), Surroundings(unit.tree))
-        )
+        self._file_of = functools.lru_cache(maxsize=1)(_File.of)
         self._works = functools.cache(self._works_everywhere)
 
-    def edits(self, use: Use, unit: Unit) -> list[Edit]:
-        module = use.path.rpartition(".")[0]
-        is_in_question = use.path in _REWRITTEN or module == rewrites.DROPPED_KEYWORD[0]
-        if use.kind == MEMBER or not (is_in_question or isinstance(use.node, ast.ImportFrom)):
+    def edits(self, use: Use, source: Source) -> list[Edit]:
+        is_scheduler = use.path.rpartition(".")[0] == rewrites.DROPPED_KEYWORD[0]
+        is_in_question = use.path in _REWRITTEN or is_scheduler or isinstance(use.node, ast.ImportFrom)
+        if use.kind == MEMBER or not is_in_question:
             return []
-        code, surroundings = self._prepared(unit)
+        file, cell = self._file_of(source), use.context.cell
+        code = file.codes[cell]
+        if code.has_comment(use.node):
+            return []
         if isinstance(use.node, ast.ImportFrom):
-            return self._import(use.node, code, unit.cell)
-        if surroundings.is_in_text(use.node):  # within an f-string, another quote may end it
+            return self._import(use.node, file, cell)
+        # Within an f-string, another quote may end it.
+        if file.surroundings.is_in_text(use.node) or not _is_sure(use.node, file.bindings):
             return []
         if use.path in rewrites.NAMES and self._works(rewrites.NAMES[use.path]):
-            new = _spelled(rewrites.NAMES[use.path], use, code)
-            return [Edit(unit.cell, *code.span(use.node), new)] if new else []
+            new = _spelled(rewrites.NAMES[use.path], use, file)
+            return [Edit(cell, *code.span(use.node), new)] if new else []
         if not use.call:
             return []
-        found = (self._call(each, use, code, surroundings) for each in rewrites.CALLS if each.old == use.path)
-        return next(filter(None, found), []) or self._keywords(use, use.call, code)
+        if use.path in rewrites.ADDED_KEYWORDS:
+            return self._with_keyword(use, use.call, code)
+        if use.path in rewrites.WITH_DEVICE:
+            return self._with_device(use, use.call, file)
+        if is_scheduler:
+            return self._without_keyword(use, use.call, code)
+        found = (self._call(each, use, use.call, file) for each in rewrites.CALLS if each.old == use.path)
+        return next(filter(None, found), [])
 
-    def _import(self, node: ast.ImportFrom, code: Code, cell: int) -> list[Edit]:
-        table, (start, end) = self.judges[0].table, code.span(node)
+    def _import(self, node: ast.ImportFrom, file: _File, cell: int) -> list[Edit]:
+        table, code = self.judges[0].table, file.codes[cell]
         statements, kept = [], []
         for alias in node.names:
-            path = f"{node.module}.{alias.name}"
+            path, name = f"{node.module}.{alias.name}", alias.asname or alias.name
+            if path in rewrites.CALLED_BY_POSITION and not file.surroundings.is_only_called_by_position(name):
+                return []
             if path in rewrites.IMPORTS:
-                statement = rewrites.IMPORTS[path].format(name=alias.asname or alias.name)
+                statement = rewrites.IMPORTS[path].format(name=name)
+                if not _has_builtins(statement.partition(" = ")[2], node, file.bindings):
+                    return []
                 statements.append(re.sub(r"\b(\w+) as \1$", r"\1", statement))
             elif table.of_name(path) or table.of_module(str(node.module)):
                 return []
             else:
                 kept.append(ast.unparse(alias))
-        if not statements or "#" in code.of(node) or not all(map(self._works, statements)):
+        if not statements or not all(map(self._works, statements)):
             return []
         statements[:0] = [f"from {node.module} import {', '.join(kept)}"] * bool(kept)
-        line = code.lines[node.lineno - 1]
-        margin, line_end = line[: node.col_offset], re.search(r"\r\n|\r|\n", code.text)
-        between = "; " if margin.strip() else (line_end[0] if line_end else "\n") + margin
+        start, end = code.span(node)
+        margin = code.text[code.starts[node.lineno - 1] : start]
+        is_continued = node.lineno > 1 and code.lines[node.lineno - 2].rstrip().endswith("\\")
+        line_end = re.search(r"\r\n|\r|\n", code.text)
+        between = "; " if margin.strip() or is_continued else (line_end[0] if line_end else "\n") + margin
         return [Edit(cell, start, end, between.join(statements))]
 
-    def _call(self, rewrite: CallRewrite, use: Use, code: Code, surroundings: Surroundings) -> list[Edit]:
-        call, cell, parameters = use.call, use.context.cell, rewrite.parameters.split()
-        assert call
-        given = {
-            **dict(zip(parameters, call.args, strict=False)),
-            **{str(each.arg): each.value for each in call.keywords},
-        }
-        used = [name for argument in rewrite.arguments for name in re.findall(r"{(\w+)}", argument)]
-        if len(given) < len(arguments_of(call)) or given.keys() - rewrite.when.keys() != set(used):
+    def _call(self, rewrite: CallRewrite, use: Use, call: ast.Call, file: _File) -> list[Edit]:
+        cell = use.context.cell
+        code, given = file.codes[cell], _given(rewrite, call)
+        if not given or not (rewrite.keeps_arguments or _may_be_rearranged(rewrite, given, call, code)):
             return []
-        for name, wanted in rewrite.when.items():
-            value = (
-                getattr(given[name], "value", None)
-                if name in given
-                else rewrite.defaults.get(name, _NOT_GIVEN)
-            )
-            if type(value) not in (bool, int) or value != wanted:
-                return []
-        is_reordered = used != [name for name in given if name in used]
-        if any(isinstance(each, ast.Starred) for each in call.args) or (
-            is_reordered and has_effects(given.values())
-        ):
-            return []
-        sample = f"{rewrite.new}({', '.join(rewrite.arguments)})".format(**dict.fromkeys(used, "x"))
+        sample = f"{rewrite.new}({', '.join(rewrite.arguments)})".format(**dict.fromkeys(given, "x"))
         is_too_early = any(judge.release < Release.parse(rewrite.since) for judge in self.judges)
-        torch, callee = use.scope.name_for("torch"), _spelled(rewrite.new, use, code)
-        if is_too_early or not (torch and callee and self._works(rewrite.around.format(sample))):
+        torch = _name_for_torch(use, file.bindings)
+        if is_too_early or not torch or not self._works(rewrite.around.format(sample)):
             return []
-        around = surroundings.first_result_edits(call, rewrite, code, cell) if rewrite.first_result else []
-        arguments = [_filled(each.replace("torch.", f"{torch}."), given, code) for each in rewrite.arguments]
-        edits = call_edits(code, cell, call, callee, arguments)
+        if rewrite.keeps_arguments:
+            # A lambda's body sees its own parameters, and none of a class's names.
+            if torch in given or use.scope.inner().name_for("torch") != torch:
+                return []
+            arguments = [code.of(each) for each in arguments_of(call)]
+        else:
+            arguments = [_filled(_with(torch, each), given, code) for each in rewrite.arguments]
+        edits = call_edits(code, cell, call, _with(torch, rewrite.new), arguments)
+        around = (
+            file.surroundings.first_result_edits(call, rewrite, code, cell) if rewrite.first_result else []
+        )
         if around is None or not edits:
             return []
-        (before, after), (start, end) = (
-            rewrite.around.replace("torch.", f"{torch}.").split("{}"),
-            code.span(call),
-        )
+        before, after = _with(torch, rewrite.around).split("{}")
+        start, end = code.span(call)
         return [Edit(cell, start, start, before), *edits, Edit(cell, end, end, after), *around]
 
-    def _keywords(self, use: Use, call: ast.Call, code: Code) -> list[Edit]:
-        cell, old = use.context.cell, arguments_of(call)
-        texts: list[str | None] = [code.of(each) for each in old]
-        added, module = rewrites.ADDED_KEYWORDS.get(use.path, ""), use.path.rpartition(".")[0]
+    def _with_keyword(self, use: Use, call: ast.Call, code: Code) -> list[Edit]:
+        added = rewrites.ADDED_KEYWORDS[use.path]
+        # A finding of another kind, such as an unknown keyword, does not say that this one is absent.
+        is_absent = any(each.call for each in self.judges[0].patterns.matching(use))
+        if not is_absent or not self._works(f"{use.path}(x, x, {added})"):
+            return []
+        texts = [code.of(each) for each in arguments_of(call)]
+        return call_edits(code, use.context.cell, call, code.of(call.func), [*texts, added])
+
+    def _with_device(self, use: Use, call: ast.Call, file: _File) -> list[Edit]:
+        general, defaults = rewrites.WITH_DEVICE[use.path]
+        code, torch = file.codes[use.context.cell], _name_for_torch(use, file.bindings)
         names = [each.arg for each in call.keywords]
-        if added and added.partition("=")[0] not in names and self._works(f"{use.path}(x, x, {added})"):
-            return call_edits(code, cell, call, code.of(call.func), [*texts, added])
-        general = rewrites.WITH_DEVICE.get(use.path)
-        if (
-            general
-            and not call.args
-            and self._works(f'{general}("cuda")')
-            and (callee := _spelled(general, use, code))
-        ):
-            first = ", ".join(['"cuda"', *map(str, texts[:1])])
-            return call_edits(code, cell, call, callee, [first, *texts[1:]])
-        dropped = [each for each in call.keywords if (module, each.arg) == rewrites.DROPPED_KEYWORD]
-        if dropped and not any(isinstance(each, ast.Call | ast.NamedExpr) for each in ast.walk(dropped[0])):
-            kept = [None if each is dropped[0] else text for each, text in zip(old, texts, strict=True)]
-            return call_edits(code, cell, call, code.of(call.func), kept)
-        return []
+        if call.args or None in names or not file.surroundings.is_out_of_sight(call):
+            return []
+        if not torch or not self._works(f'{general}("cuda")'):
+            return []
+        texts = [code.of(each) for each in call.keywords]
+        texts += [f"{name}={_with(torch, value)}" for name, value in defaults.items() if name not in names]
+        arguments = [f'"cuda", {texts[0]}', *texts[1:]]
+        return call_edits(code, use.context.cell, call, _with(torch, general), arguments)
+
+    def _without_keyword(self, use: Use, call: ast.Call, code: Code) -> list[Edit]:
+        """Only once the target refuses it. Until then it prints, and sets an attribute."""
+        name = rewrites.DROPPED_KEYWORD[1]
+        dropped = next((each for each in call.keywords if each.arg == name), None)
+        if not dropped or not _is_inert(dropped.value) or code.has_comment(call):
+            return []
+        if not self.judges[0].table.of_call(use.path, 1, [name]):
+            return []
+        kept = [None if each is dropped else code.of(each) for each in arguments_of(call)]
+        return call_edits(code, use.context.cell, call, code.of(call.func), kept)
 
     def _works_everywhere(self, statement: str) -> bool:
         for judge in self.judges:
@@ -145,15 +173,71 @@ class Rewriter:
         return True
 
 
-def _spelled(new: str, use: Use, code: Code) -> str:
+def _is_sure(node: ast.expr | ast.stmt, bindings: Bindings) -> bool:
+    """Whether the name with which it starts can only be torch's."""
+    root = node
+    while isinstance(root, ast.Attribute):
+        root = root.value
+    if not isinstance(root, ast.Name):  # `super().__init__`
+        return True
+    if not bindings.is_one_import(root.id, node):
+        return False
+    return root is not node or not bindings.has_star_import_after(root.id, node)
+
+
+def _name_for_torch(use: Use, bindings: Bindings) -> str:
+    name = use.scope.name_for("torch")
+    return name if bindings.is_one_import(name, use.node) else ""
+
+
+def _with(torch: str, template: str) -> str:
+    return template.replace("torch.", f"{torch}.")
+
+
+def _has_builtins(expression: str, place: ast.AST, bindings: Bindings) -> bool:
+    return all(bindings.is_builtin(word, place) for word in re.findall(r"\w+", expression))
+
+
+def _spelled(new: str, use: Use, file: _File) -> str:
     """With the names that the file has for torch's modules; nothing if it has none that will do."""
     module, _, name = new.rpartition(".")
     if not new.startswith("torch."):
-        return "" if any(use.scope.find(word) for word in re.findall(r"\w+", new)) else new
+        return new if _has_builtins(new, use.node, file.bindings) else ""
     if isinstance(use.node, ast.Attribute) and module == use.path.rpartition(".")[0]:
-        return f"{code.of(use.node.value)}.{name}"
-    torch = use.scope.name_for("torch")
-    return torch and torch + new.removeprefix("torch")
+        owner = file.codes[use.context.cell].of(use.node.value)
+        return f"{owner}.{name}"
+    torch = _name_for_torch(use, file.bindings)
+    return torch and _with(torch, new)
+
+
+def _given(rewrite: CallRewrite, call: ast.Call) -> dict[str, ast.expr]:
+    """The arguments by parameter, in the order of their evaluation; nothing unless the rewrite fits them."""
+    given = {
+        **dict(zip(rewrite.parameters.split(), call.args, strict=False)),
+        **{str(each.arg): each.value for each in call.keywords},
+    }
+    if len(given) < len(arguments_of(call)) or any(isinstance(each, ast.Starred) for each in call.args):
+        return {}
+    if given.keys() - rewrite.when.keys() != set(_PARAMETER.findall(" ".join(rewrite.arguments))):
+        return {}
+    for name, wanted in rewrite.when.items():
+        value = getattr(given[name], "value", None) if name in given else rewrite.defaults.get(name)
+        if type(value) is not type(wanted) or value != wanted:
+            return {}
+    return given
+
+
+def _may_be_rearranged(rewrite: CallRewrite, given: dict[str, ast.expr], call: ast.Call, code: Code) -> bool:
+    used = _PARAMETER.findall(" ".join(rewrite.arguments))
+    if used != list(given) and code.has_comment(call):  # it would be left beside another argument
+        return False
+    is_evaluated_alike = used == [name for name in given if name in used]
+    return is_evaluated_alike or all(map(_is_inert, given.values()))
+
+
+def _is_inert(node: ast.expr) -> bool:
+    """Even an attribute may be a property that does something, as a weight under spectral_norm is."""
+    return isinstance(node, ast.Name | ast.Constant)
 
 
 def _filled(template: str, given: dict[str, ast.expr], code: Code) -> str:

@@ -32,9 +32,10 @@ class Unit(NamedTuple):
     tree: ast.Module
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     path: Path
+    data: bytes
     text: str  # with its own line ends
     encoding: str
     units: list[Unit]
@@ -48,17 +49,20 @@ class Source:
                 raise UsageError(f"it is larger than {largest // 10**6} MB")
             data = path.read_bytes()
             encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-            return cls.parse(path, data.decode(encoding), encoding)
+            return cls.parse(path, data, encoding)
         except OSError as error:
             raise UsageError(str(error.strerror)) from None
         except (SyntaxError, UnicodeError) as error:
             raise UsageError(f"it is not text in the encoding that Python would use: {error}") from None
 
     @classmethod
-    def parse(cls, path: Path, text: str, encoding: str) -> Source:
+    def parse(cls, path: Path, data: bytes, encoding: str) -> Source:
+        text = data.decode(encoding)
         cells = parse_cells(text, path.name) if is_notebook(path.name) else None
         codes = [(0, text)] if cells is None else [(cell.number, cell.code) for cell in cells]
-        return cls(path, text, encoding, [Unit(cell, code, _parsed(code, cell)) for cell, code in codes])
+        return cls(
+            path, data, text, encoding, [Unit(cell, code, _parsed(code, cell)) for cell, code in codes]
+        )
 
 
 def _parsed(code: str, cell: int) -> ast.Module:
@@ -80,7 +84,9 @@ def find_sources(paths: list[Path]) -> list[Path]:
             raise UsageError(f"there is no file or folder {path}")
         whole = Path(os.path.abspath(path))
         for file in _below(whole, _rules_above(whole)) if path.is_dir() else [whole]:
-            found.setdefault(file.resolve(), file)
+            real = file.resolve()
+            if real not in found or real == file:  # its own name, rather than a link's
+                found[real] = file
     return list(found.values())
 
 

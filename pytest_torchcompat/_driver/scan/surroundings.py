@@ -3,39 +3,45 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from pytest_torchcompat._driver.scan.edits import Code, Edit
 from pytest_torchcompat._driver.scan.rewrites import CallRewrite
-from pytest_torchcompat._shared.text import words
 
-# These draw no random numbers and change nothing, so it does not matter which is called first.
-_HARMLESS = words(
-    "t transpose permute view reshape expand expand_as unsqueeze squeeze contiguous clone detach to float "
-    "double cpu cuda eye ones zeros ones_like zeros_like mm bmm matmul size sum mean diag cat stack repeat "
-    "flip inverse solve"
-)
-
-
-def has_effects(arguments: Iterable[ast.expr]) -> bool:
-    """Whether their order may matter: one does something, and another is more than a plain name."""
-    calls = [
-        [each for each in ast.walk(argument) if isinstance(each, ast.Call | ast.NamedExpr)]
-        for argument in arguments
-    ]
-    is_doing = any(
-        getattr(getattr(each, "func", None), "attr", "") not in _HARMLESS for found in calls for each in found
-    )
-    return is_doing and sum(map(bool, calls)) > 1
+_READS_ANY_NAME = ("locals", "vars", "eval", "exec")
 
 
 class Surroundings:
-    def __init__(self, tree: ast.Module) -> None:
-        self.tree = tree
-        self.parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+    def __init__(self, trees: Iterable[ast.Module]) -> None:
+        """A notebook has a tree for each cell."""
+        self.parents = {child: node for tree in trees for child, node in _with_parents(tree)}
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.parents:
+            yield (node := self.parents[node])
+
+    def scope_of(self, node: ast.AST) -> ast.AST | None:
+        """The function or class that it lies in."""
+        scopes = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef
+        return next((each for each in self.ancestors(node) if isinstance(each, scopes)), None)
 
     def is_in_text(self, node: ast.AST) -> bool:
-        return any(isinstance(each, ast.JoinedStr) for each in self._ancestors(node))
+        return any(isinstance(each, ast.JoinedStr) for each in self.ancestors(node))
+
+    def is_out_of_sight(self, call: ast.Call) -> bool:
+        """Whether no code gets hold of the object: it only opens a block, or decorates a function."""
+        parent = self.parents[call]
+        if isinstance(parent, ast.withitem):
+            return parent.optional_vars is None
+        return call in getattr(parent, "decorator_list", ())
+
+    def is_only_called_by_position(self, name: str) -> bool:
+        """False for a name that is never used, since it is then there for other files."""
+        uses = [each for each in self.parents if isinstance(each, ast.Name) and each.id == name]
+        return bool(uses) and all(
+            isinstance(call := self.parents[each], ast.Call) and call.func is each and not call.keywords
+            for each in uses
+        )
 
     def first_result_edits(
         self, call: ast.Call, rewrite: CallRewrite, code: Code, cell: int
@@ -43,33 +49,40 @@ class Surroundings:
         """None unless the first result is the only one that is used."""
         parent, end = self.parents[call], code.span(call)[1]
         match parent:
-            case ast.Subscript(slice=ast.Constant(value=0)) | ast.Attribute() if parent.value is call:
+            case ast.Subscript(slice=ast.Constant(value=0), ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()):
                 is_first = getattr(parent, "attr", rewrite.first_result) == rewrite.first_result
                 taken = Edit(cell, end, code.span(parent)[1], "")
-                if not is_first or not code.text[taken.start : taken.end].startswith(("[", ".")):
+                text = code.text[taken.start : taken.end]
+                if not is_first or not text.startswith(("[", ".")) or "#" in text:
                     return None
                 return [taken] * rewrite.is_single
             case ast.Assign(targets=[ast.Tuple(elts=[first, ast.Name() as second]) as pair]):
-                if self._is_read(second) or isinstance(first, ast.Starred) or "#" in code.of(pair):
+                is_plain = not isinstance(first, ast.Starred) and pair.lineno == pair.end_lineno
+                if self._is_read(second) or not is_plain:
                     return None
                 return [Edit(cell, *code.span(pair), code.of(first))] * rewrite.is_single
         return None
 
     def _is_read(self, name: ast.Name) -> bool:
-        """Outside a function, another file or cell may read any name but `_`."""
-        functions = (
-            each for each in self._ancestors(name) if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef)
-        )
-        function = next(functions, None)
-        if function is None and name.id != "_":
+        """Outside a function, another file may read any name but `_`."""
+        scope = self.scope_of(name)
+        is_local = isinstance(scope, ast.FunctionDef | ast.AsyncFunctionDef)
+        if not is_local and name.id != "_":
             return True
         return any(
             (isinstance(each, ast.Name) and each.id == name.id and not isinstance(each.ctx, ast.Store))
+            or (isinstance(each, ast.Name) and each.id in _READS_ANY_NAME)
             or (isinstance(each, ast.Global | ast.Nonlocal) and name.id in each.names)
             or (isinstance(each, ast.AugAssign) and getattr(each.target, "id", "") == name.id)
-            for each in ast.walk(function or self.tree)
+            for each in (ast.walk(scope) if scope and is_local else self.parents)
         )
 
-    def _ancestors(self, node: ast.AST) -> Iterable[ast.AST]:
-        while node in self.parents:
-            yield (node := self.parents[node])
+
+def _with_parents(tree: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
+    """Statements come in the order in which they are written."""
+    waiting = [tree]
+    while waiting:
+        node = waiting.pop()
+        children = list(ast.iter_child_nodes(node))
+        yield from ((child, node) for child in children)
+        waiting += reversed(children)

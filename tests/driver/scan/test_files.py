@@ -108,6 +108,79 @@ def test_a_fix_keeps_every_other_byte_and_a_second_changes_nothing(scan, project
     )
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"# coding: cp932\n# \x87\x90 \xee\xe0\nimport torch\nx = '\x87\x90'; torch.qr(x)  # \xee\xe0\n",
+        b"\xef\xbb\xbfimport torch\r\n# \xef\xbb\xbf\rtorch.qr(x)\n\x0c\r\ntorch.qr(x)",
+    ],
+    ids=["cp932", "mixed line ends"],
+)
+def test_a_fix_and_its_patch_give_the_same_bytes(scan, project, content):
+    path, expected = project.folder / "a b.py", content.replace(b"torch.qr", b"torch.linalg.qr")
+    path.write_bytes(content)
+    patch = subprocess.run(
+        [*COMMAND, "scan", "--to", "2.16", "--diff"], cwd=project.folder, capture_output=True
+    )
+    subprocess.run(["git", "apply"], input=patch.stdout, cwd=project.folder, check=True)
+    assert path.read_bytes() == expected
+    path.write_bytes(content)
+    assert (scan({}, "--fix").code, path.read_bytes()) == (0, expected)
+
+
+@pytest.fixture
+def leaves(scan):
+    def leaves(path, reason, *paths):
+        before = path.read_bytes()
+        diff, done = scan({}, "--diff", *paths), scan({}, "--fix", *paths)
+        assert (path.read_bytes(), diff.out, diff.code, done.code) == (before, "", 1, 1)
+        assert [(each["is_fixable"], each["fixed"]) for each in done.json["findings"]] == [(False, False)]
+        (unwritten,) = done.json["unwritten"]
+        assert all(reason in text for text in (unwritten["reason"], diff.text, done.text))
+
+    return leaves
+
+
+@pytest.mark.parametrize(
+    "paths", [[], ["src"], ["src/link.py"], ["src/linked"], ["src/linked/t.py"]], ids=str
+)
+def test_nothing_is_written_through_a_link_to_outside(project, tmp_path, leaves, paths):
+    outside = tmp_path / "outside/t.py"
+    outside.parent.mkdir()
+    outside.write_text(BROKEN)
+    (project.folder / "src").mkdir()
+    (project.folder / "src/link.py").symlink_to(outside)
+    (project.folder / "src/linked").symlink_to(outside.parent)
+    leaves(outside, "outside what is scanned", *paths)
+
+
+def test_a_link_is_followed_only_within_what_is_scanned(scan, project, leaves):
+    project.write({"z/t.py": BROKEN, "a/other.py": ""})
+    link = project.folder / "a/link.py"
+    link.symlink_to("../z/t.py")
+    leaves(link, "outside what is scanned", "a")
+    assert scan({}, "--diff").out.startswith("--- a/z/t.py\n")
+    assert (scan({}, "--fix").code, link.is_symlink(), link.read_text()) == (0, True, FIXED)
+
+
+def test_a_hard_link_is_left(project, tmp_path, leaves):
+    path = project.write({"t.py": BROKEN}).folder / "t.py"
+    (tmp_path / "other.py").hardlink_to(path)
+    leaves(path, "hard link")
+    assert path.samefile(tmp_path / "other.py")
+
+
+def test_a_file_is_left_if_its_encoding_hides_where_the_fix_goes(project, leaves):
+    path = project.folder / "t.py"
+    path.write_bytes(b"# coding: euc_jp\n# \x8f\xa2\xb7\n" + BROKEN.encode())  # a tilde in three bytes
+    leaves(path, "would change other bytes")
+
+
+def test_a_cell_is_left_if_a_magic_lies_within_the_fix(project, notebook, leaves):
+    project.write({"t.ipynb": notebook("import torch\nx, _ = %time torch.solve(b, a)")})
+    leaves(project.folder / "t.ipynb", "cell")
+
+
 def test_a_diff_writes_nothing_and_can_be_applied(scan, project):
     done = scan({"pkg/t.py": BROKEN.rstrip()}, "--diff")
     path = project.folder / "pkg/t.py"
