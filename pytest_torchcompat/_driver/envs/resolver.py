@@ -14,6 +14,7 @@ from pytest_torchcompat._driver.system.uv import Unreachable, Uv, UvFailed
 
 _log = logging.getLogger(__name__)
 _OF_TORCH = re.compile(r"(?<![\w-])torch==\S+ depends on ([\w.-]+)")
+_MISSED = re.compile(r"/bound/([\w-]+)/\w+-0-py3-none-any\.whl")
 _BROUGHT_BY_TORCH = re.compile(r"torch(==| @)|nvidia-|cuda-|[\w-]*triton")
 
 
@@ -32,7 +33,35 @@ class Resolver:
     def resolve(
         self, wanted: list[str], *options: str, constraints: Sequence[str] = (), overrides: Sequence[str] = ()
     ) -> str:
-        self._pins = self._pinned_among(wanted)
+        """uv binds only a package that it is asked for by name.
+
+        Any other bound package is therefore pointed at a file that is not there. If uv misses
+        that file, then the package is needed, and no index has been asked for it yet.
+        """
+        # An address says where a package comes from, and one that is overridden away comes from nowhere.
+        placed = {_name(line) for line in (*wanted, *overrides) if re.search(r"@|python_version < '0'", line)}
+        bound = self.pinned.keys() - placed
+        needed = bound & set(map(_name, wanted))
+        # An override would take the package's index away too.
+        constraints = [*constraints, *(line for line in overrides if _name(line) in bound)]
+        overrides = [line for line in overrides if _name(line) not in bound]
+        while True:
+            self._pins = self._binding(needed)
+            absent = [f"{name} @ {self._absent_wheel(name)}" for name in sorted(bound - needed)]
+            try:
+                return self._compile(wanted, options, constraints, [*overrides, *absent])
+            except UvFailed as error:
+                missed = set(_MISSED.findall(error.output)) & (bound - needed)
+                if not missed:
+                    raise
+                needed |= missed
+
+    def _absent_wheel(self, name: str) -> str:
+        return (self.scratch / "bound" / name / f"{name.replace('-', '_')}-0-py3-none-any.whl").as_uri()
+
+    def _compile(
+        self, wanted: list[str], options: Sequence[str], constraints: Sequence[str], overrides: Sequence[str]
+    ) -> str:
         inputs = [
             *(self._file("wanted.in", wanted), *self._pins, *options),
             *self._option("--constraints", "constraints.txt", constraints),
@@ -84,9 +113,8 @@ class Resolver:
                 return True
         return False
 
-    def _pinned_among(self, lines: list[str]) -> list[str]:
+    def _binding(self, names: set[str]) -> list[str]:
         """Only a pyproject.toml can tell uv which index a package comes from."""
-        names = {canonicalize_name(re.split(r"[^\w.-]", line)[0]) for line in lines}
         pinned = {name: index for name, index in self.pinned.items() if name in names}
         if not pinned:
             return []
@@ -121,3 +149,7 @@ class Resolver:
     def _file(self, name: str, lines: Iterable[str]) -> str:
         (self.scratch / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
         return name
+
+
+def _name(requirement: str) -> str:
+    return canonicalize_name(re.split(r"[^\w.-]", requirement)[0])

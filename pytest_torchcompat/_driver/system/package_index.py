@@ -18,14 +18,25 @@ from pytest_torchcompat._shared.credentials import learn_index
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.settings import read_toml
 
-# The settings already say where torch and the public packages come from.
-PUBLIC_INDEX = re.compile(r"//(?:[\w.-]+\.)?(?:pytorch\.org|pypi\.org|pypi\.python\.org)(?:/|$)")
+PYPI_URL = "https://pypi.org/simple"
+_PYPI = re.compile(r"https?://(?:(?:www\.)?pypi\.org|pypi\.python\.org)(?:/|$)", re.IGNORECASE)
+_PYTORCH = re.compile(r"https?://download(?:-r2)?\.pytorch\.org(?:/|$)", re.IGNORECASE)
 # uv's settings on where packages are and how to reach them.
 _OF_PLACES = ("index", "index-url", "extra-index-url", "find-links")
 _OF_ACCESS = (
     *("index-strategy", "keyring-provider", "allow-insecure-host", "native-tls", "system-certs"),
     *("http-proxy", "https-proxy", "no-proxy"),
 )
+
+
+def is_pypi(url: str) -> bool:
+    """The package index stands for it, since that is how a mirror is set."""
+    return bool(_PYPI.match(url))
+
+
+def is_public(url: str) -> bool:
+    """PyPI or PyTorch's own index. The settings already say where torch and the public packages come from."""
+    return is_pypi(url) or bool(_PYTORCH.match(url))
 
 
 class NamedIndex(NamedTuple):
@@ -42,6 +53,15 @@ class IndexSettings:
     @functools.cached_property
     def of_project(self) -> dict[str, Any]:
         """uv's settings for indexes, for a uv.toml that may lie anywhere."""
+        return _without_public(self._as_written)
+
+    @property
+    def named_by_project(self) -> list[dict[str, Any]]:
+        """With the public ones, to which a package may be bound too."""
+        return list(self._as_written.get("index", []))
+
+    @functools.cached_property
+    def _as_written(self) -> dict[str, Any]:
         for folder in (self.project, *self.project.parents):
             tools = read_toml(folder / "pyproject.toml").get("tool", {})
             table = read_toml(folder / "uv.toml") or tools.get("uv", {})
@@ -78,7 +98,7 @@ class IndexSettings:
         """
         is_unasked = self._of_uv and not os.environ.get("PIP_EXTRA_INDEX_URL")
         urls = [] if self.further_of_uv or is_unasked else _of_pip("extra-index-url")
-        return [url for url in urls if "pytorch.org/" not in url]
+        return [url for url in urls if not _PYTORCH.match(url)]
 
     @property
     def uses_keyring(self) -> bool:
@@ -105,13 +125,23 @@ def _about_indexes(table: dict[str, Any], folder: Path) -> dict[str, Any]:
             {**each, "url": _anchored(each["url"], folder)} if key == "index" else _anchored(each, folder)
             for each in (table[key] if is_list else [table[key]])
         ]
-        private = [
-            each for each in entries if not PUBLIC_INDEX.search(each["url"] if key == "index" else each)
-        ]
-        if private:
-            found[key] = private if is_list else private[0]
+        found[key] = entries if is_list else entries[0]
     for_pip = _about_indexes(table["pip"], folder) if "pip" in table else {}
     return {**found, "pip": for_pip} if for_pip else found
+
+
+def _without_public(settings: dict[str, Any]) -> dict[str, Any]:
+    kept = {}
+    for key, value in settings.items():
+        if key == "pip":
+            value = _without_public(value)
+        elif key in _OF_PLACES and isinstance(value, list):
+            value = [each for each in value if not is_public(each["url"] if key == "index" else each)]
+        elif key in _OF_PLACES and is_public(value["url"] if key == "index" else value):
+            continue
+        if value or key in _OF_ACCESS:
+            kept[key] = value
+    return kept
 
 
 def _anchored(location: str, folder: Path) -> str:

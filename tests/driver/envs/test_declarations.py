@@ -6,6 +6,7 @@ from pytest_torchcompat._driver.envs.project import ProjectRecipe, poetry
 from pytest_torchcompat._driver.envs.project.companions import matching_versions
 from pytest_torchcompat._driver.envs.project.gathering import Gathering
 from pytest_torchcompat._driver.envs.project.package import Metadata, Package
+from pytest_torchcompat._driver.system.package_index import IndexSettings
 from pytest_torchcompat._shared.errors import TorchcompatError, UsageError
 from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.settings import Settings
@@ -293,3 +294,31 @@ def test_only_declarations_and_native_sources_decide_the_environment(project, pa
     before = ProjectRecipe(settings).key(TORCH)
     project.write({path: "# changed"})
     assert (ProjectRecipe(settings).key(TORCH) != before) == rebuilds
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://test.pypi.org/simple",
+        "https://other.pytorch.org/whl",
+        "https://proxy.invalid/https://pypi.org/simple",
+    ],
+)
+def test_an_index_that_only_resembles_a_public_one_is_kept(project, url):
+    project.write({"requirements.txt": f"--extra-index-url {url}", "uv.toml": f'[[index]]\nurl = "{url}"'})
+    assert [each.text for each in gather(project).options] == [f"--index={url}"]
+    assert IndexSettings(project.folder).of_project == {"index": [{"url": url}]}
+
+
+def test_pytorchs_index_keeps_the_packages_bound_to_it_that_do_not_follow_torch(project):
+    url = "https://download.pytorch.org/whl/cu124"
+    sources = "".join(f'{name} = {{ index = "cuda" }}\n' for name in ("torch", "triton", "xformers"))
+    project.write(
+        {"pyproject.toml": f'[[tool.uv.index]]\nname = "cuda"\nurl = "{url}"\n[tool.uv.sources]\n{sources}'}
+    )
+    assert {name: index["url"] for name, index in gather(project).pinned.items()} == {"xformers": url}
+
+
+def test_a_package_that_names_an_unknown_index_is_refused(project):
+    with pytest.raises(UsageError, match="lib is bound to an index that the project does not declare"):
+        gather(project.write({"Pipfile": '[packages]\nlib = {version = "*", index = "ours"}'}))

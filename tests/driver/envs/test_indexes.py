@@ -194,3 +194,103 @@ def test_torch_may_be_on_the_extra_index_of_a_private_one(install, index, tmp_pa
     found = install({"requirements.txt": "lib"}, PIP_INDEX_URL=ours.url, PIP_EXTRA_INDEX_URL=index.url)
     assert (found["lib"], found["torch"]) == ("1", "2.6.0")
     ours.close()
+
+
+PIPFILE = """
+[[source]]
+name = "pypi"
+url = "https://pypi.org/simple"
+[[source]]
+name = "ours"
+url = "{url}"
+[packages]
+top = "*"
+[docs]
+lib = {{ version = "*", index = "ours" }}
+unused = {{ version = "*", index = "ours" }}
+"""
+UV = uv_index("{url}", "explicit = true") + '[tool.uv.sources]\nlib = {{ index = "our-corp" }}\n'
+POETRY = "[tool.poetry]\npackage-mode = false\n"
+BOUND = {
+    "Pipfile": {"Pipfile": PIPFILE},
+    "uv": {"pyproject.toml": UV},
+    "uv, overridden": {"pyproject.toml": '[tool.uv]\noverride-dependencies = ["lib>=1"]\n' + UV},
+    "PDM": {
+        "pyproject.toml": uv_index(
+            "{url}", 'include_packages = ["lib"]', 'exclude_packages = ["*"]', table="tool.pdm.source"
+        )
+    },
+    "uv.lock": {"uv.lock": '[[package]]\nname = "lib"\nversion = "1"\nsource = {{ registry = "{url}" }}'},
+    "poetry.lock": {
+        "poetry.lock": '[[package]]\nname = "lib"\nsource = {{ type = "legacy", url = "{url}" }}'
+    },
+    "pylock.toml": {"pylock.toml": '[[packages]]\nname = "lib"\nindex = "{url}"'},
+    "Pipfile.lock": {
+        "Pipfile.lock": '{{"_meta": {{"sources": [{{"name": "a", "url": "{url}"}}]}}, "default": {{"lib": {{"index": "a"}}}}}}'
+    },
+}
+
+
+@pytest.fixture
+def ours(tmp_path, index):
+    """It and the package index both have `lib` and `other`. Only the latter has `top`, which needs both."""
+    served = fill(Index(tmp_path / "ours"), lib="1", other="1")
+    write_wheel(fill(index, lib="9", other="9").folder, "top", "1", {}, requires=["lib>=1", "other"])
+    yield served
+    served.close()
+
+
+def asked_of(index):
+    return {path.split("/")[1] for path in index.requests}
+
+
+def naming(index, files):
+    return {name: text.format(url=index.url) for name, text in files.items()}
+
+
+@pytest.mark.parametrize("tool", BOUND)
+def test_a_bound_dependency_of_a_dependency_is_asked_of_its_index_alone(install, index, ours, tool):
+    found = install({"requirements.txt": "top", **naming(ours, BOUND[tool])})
+    assert (found["lib"], found["other"], "unused" in found) == ("1", "9", False)
+    assert (asked_of(ours), "lib" in asked_of(index)) == ({"lib"}, False)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Pipfile": PIPFILE + 'top = {{ index = "ours" }}'},
+        {"Pipfile": '[[source]]\nname = "ours"\nurl = "{url}"\n[packages]\ntop = "*"'},
+        {"requirements.txt": "-i {url}\ntop"},
+        {"requirements.txt": "top", "pyproject.toml": POETRY + uv_index("{url}", table="tool.poetry.source")},
+        {"requirements.txt": "top", "pyproject.toml": '[[tool.pdm.source]]\nname = "pypi"\nurl = "{url}"'},
+        {
+            "requirements.txt": "top",
+            "pyproject.toml": uv_index("{url}", 'include_packages = ["t*"]', table="tool.pdm.source"),
+        },
+    ],
+)
+def test_what_its_only_index_lacks_is_not_taken_from_the_package_index(install, index, ours, files):
+    with pytest.raises(TorchcompatError, match="top was not found"):
+        install(naming(ours, files))
+    assert "top" not in asked_of(index)
+
+
+def test_pypi_beside_a_private_index_is_the_package_index(install, ours):
+    found = install({"requirements.txt": f"-i {ours.url}\n--extra-index-url https://pypi.org/simple\ntop"})
+    assert (found["top"], found["lib"]) == ("1", "1")
+
+
+def test_a_package_that_is_bound_to_pypi_is_not_asked_of_an_earlier_index(install, ours):
+    declared = uv_index(ours.url) + '[[tool.uv.index]]\nname = "pypi"\nurl = "https://pypi.org/simple"\n'
+    files = {
+        "pyproject.toml": declared + '[tool.uv.sources]\nlib = { index = "pypi" }',
+        "requirements.txt": "top",
+    }
+    found = install(files)
+    assert (found["lib"], found["other"], "lib" in asked_of(ours)) == ("9", "1", False)
+
+
+def test_a_supplemental_source_is_asked_only_for_what_the_package_index_lacks(install, ours):
+    source = uv_index(fill(ours, rare="1").url, 'priority = "supplemental"', table="tool.poetry.source")
+    found = install({"pyproject.toml": POETRY + source, "requirements.txt": "top\nrare"})
+    assert (found["lib"], found["rare"], asked_of(ours)) == ("9", "1", {"rare"})

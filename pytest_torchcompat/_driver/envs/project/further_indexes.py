@@ -6,7 +6,8 @@ import functools
 from dataclasses import dataclass
 
 from pytest_torchcompat._driver.envs.build_request import BuildRequest
-from pytest_torchcompat._driver.envs.project.needs import IndexOption
+from pytest_torchcompat._driver.envs.project.needs import PACKAGE_INDEX_FIRST, IndexOption
+from pytest_torchcompat._driver.system.package_index import PYPI_URL
 
 POOLING = "--index-strategy=unsafe-best-match"
 
@@ -23,7 +24,14 @@ class FurtherIndexes:
         is_guarded = self.build.uv.indexes.further_of_uv or any(each.goes_first for each in declared)
         options = [*declared, *([] if is_guarded else self._of_pip)]
         is_pooled = not is_guarded and any(each.is_pooled for each in options)
-        return [*dict.fromkeys(each.text for each in options), *[POOLING] * is_pooled]
+        texts = (self._of_package_index if each == PACKAGE_INDEX_FIRST else each.text for each in options)
+        return [*dict.fromkeys(texts), *[POOLING] * is_pooled]
+
+    @property
+    def _of_package_index(self) -> str:
+        url = self.build.uv.indexes.default or PYPI_URL
+        name = self.build.uv.indexes.name_of(url)
+        return f"--index={name}={url}" if name else f"--index={url}"
 
     @functools.cached_property
     def _of_pip(self) -> list[IndexOption]:

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from pytest_torchcompat._driver.envs.project.bindings import pinned_indexes
 from pytest_torchcompat._driver.envs.project.discovery import Discovery
-from pytest_torchcompat._driver.envs.project.needs import Declared, IndexOption, Local, Need, applies
+from pytest_torchcompat._driver.envs.project.needs import Binding, Declared, IndexOption, Local, Need, applies
 from pytest_torchcompat._driver.envs.project.package import Metadata, Package
-from pytest_torchcompat._driver.envs.project.sources import pinned_indexes, redirected, resolver_entries
+from pytest_torchcompat._driver.envs.project.sources import redirected, resolver_entries
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.settings import Settings
 
@@ -25,13 +26,15 @@ class Gathering:
         self.project, self.describe, self.python = project, describe, python
         self.needs: list[Need] = []
         self.options: list[IndexOption] = []
-        self.pinned = pinned_indexes(project, python)
+        self._bindings: list[Binding] = []
         self.packages: dict[Path, Metadata] = {}
         self._expanded: set[tuple[Path, str, bool]] = set()
         self._add(Local(project.folder, "the project"), project, False)
         discovered = Discovery(settings, project, self.packages[project.folder]).entries()
         for entry, is_guess in [*discovered, *((entry, False) for entry in resolver_entries(project))]:
             self._add(entry, project, is_guess)
+        packages = list(map(Package, self.packages))
+        self.pinned = pinned_indexes(packages, self.needs, self._bindings, self.options, python)
 
     @property
     def local_names(self) -> list[str]:
@@ -40,6 +43,9 @@ class Gathering:
     def _add(self, entry: Declared, owner: Package, is_guess: bool) -> None:
         if isinstance(entry, IndexOption):
             self.options.append(entry)
+            return
+        if isinstance(entry, Binding):
+            self._bindings.append(entry)
             return
         if self.python and not applies(entry.marker, self.python):
             return

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -14,7 +15,7 @@ from packaging.markers import Marker
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from pytest_torchcompat._driver.system.package_index import PUBLIC_INDEX
+from pytest_torchcompat._driver.system.package_index import is_public
 from pytest_torchcompat._shared.credentials import hidden, learn_index, learn_urls
 from pytest_torchcompat._shared.errors import UsageError
 
@@ -72,7 +73,24 @@ class IndexOption:
         return self.text.startswith("--index=") and not self.is_pooled
 
 
-Declared = Need | Local | IndexOption
+# Stands before the indexes that are asked only for what the package index lacks.
+PACKAGE_INDEX_FIRST = IndexOption("--index=<the package index>")
+
+
+@dataclass(frozen=True)
+class Binding:
+    """A package that may come from one index alone."""
+
+    package: str
+    index: Mapping[str, Any]  # as it is declared; empty if the package names one that is not
+
+    @classmethod
+    def named(cls, package: str, name: str, declared: Iterable[Mapping[str, Any]]) -> Binding:
+        indexes = {str(each.get("name", "")).lower(): each for each in declared}
+        return cls(package, indexes.get(str(name).lower(), {}))
+
+
+Declared = Need | Local | IndexOption | Binding
 
 
 def parse_entry(text: object, origin: str, base: Path, role: Role = "install") -> Need | Local:
@@ -104,7 +122,14 @@ def index_options(option: str, location: str, name: str = "", is_pooled: bool = 
     """uv finds an index's password by its name."""
     learn_index(location)
     named = f"{name}={location}" if re.fullmatch(r"[\w.-]+", name, re.ASCII) else location
-    return [] if PUBLIC_INDEX.search(location) else [IndexOption(f"{option}={named}", is_pooled)]
+    return [] if is_public(location) else [IndexOption(f"{option}={named}", is_pooled)]
+
+
+def bound_to(index: Mapping[str, Any], entries: Iterable[Declared]) -> list[Declared]:
+    """For entries whose tool would ask no other index."""
+    return [
+        Binding(each.name, index) for each in entries if isinstance(each, Need) and each.role == "install"
+    ]
 
 
 def applies(marker: Marker | None, python: str, extra: str = "") -> bool:

@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 
 from pytest_torchcompat._driver.envs.project import poetry
-from pytest_torchcompat._driver.envs.project.needs import Declared, index_options, table
+from pytest_torchcompat._driver.envs.project.needs import Binding, Declared, bound_to, index_options, table
 from pytest_torchcompat._driver.envs.project.requirements_file import expanded
+from pytest_torchcompat._driver.system.package_index import PYPI_URL, is_public
 from pytest_torchcompat._shared.settings import read_toml
 
 NAME = "Pipfile"
@@ -15,12 +16,29 @@ _KEYS = {"ref": "rev", "file": "url"}
 
 
 def read_pipfile(path: Path, section: str = "packages") -> list[Declared]:
+    """Pipenv asks only the first source for a package that names none."""
     content = read_toml(path)
-    urls = {each["url"]: each.get("name", "") for each in content.get("source", []) if "url" in each}
+    sources = [
+        {"name": "", **each, "url": expanded(each["url"])}
+        for each in content.get("source", [])
+        if "url" in each
+    ]
     packages = {name: _as_poetrys(value) for name, value in table(content, section).items()}
+    entries = poetry.entries(packages, path.name, path.parent)
+    asks_all = table(content, "pipenv").get("install_search_all_sources")
+    searched = sources if asks_all else sources[:1]
+    # A package of another section may still be a dependency of this one's.
+    stated = [
+        Binding.named(name, entry["index"], [{"name": "pypi", "url": PYPI_URL}, *sources])
+        for group in content
+        for name, entry in table(content, group).items()
+        if isinstance(entry, dict) and "index" in entry
+    ]
     return [
-        *(option for url, name in urls.items() for option in index_options("--index", expanded(url), name)),
-        *poetry.entries(packages, path.name, path.parent),
+        *(option for each in searched for option in index_options("--index", each["url"], each["name"])),
+        *entries,
+        *stated,
+        *(bound_to(searched[0], entries) if len(searched) == 1 and not is_public(searched[0]["url"]) else []),
     ]
 
 

@@ -19,10 +19,10 @@ from pytest_torchcompat._driver.envs.project.building import WheelBuilder
 from pytest_torchcompat._driver.envs.project.gathering import Gathering
 from pytest_torchcompat._driver.envs.project.installer import Installer
 from pytest_torchcompat._driver.envs.project.linking import Linker
+from pytest_torchcompat._driver.envs.project.lock_files import locked_versions
 from pytest_torchcompat._driver.envs.project.needs import Need, applies
 from pytest_torchcompat._driver.envs.project.outcome import Installed
 from pytest_torchcompat._driver.envs.project.package import Metadata, Package
-from pytest_torchcompat._driver.envs.project.sources import locked_versions
 from pytest_torchcompat._driver.envs.project.tree import Tree
 from pytest_torchcompat._driver.envs.recipe import Recipe
 from pytest_torchcompat._driver.system.package_index import IndexSettings
@@ -80,7 +80,7 @@ class ProjectRecipe(Recipe):
 
     def install(self, build: BuildRequest) -> list[str]:
         python = build.python.version
-        preferred = locked_versions(self.package) | {
+        preferred = locked_versions(self.package.folder) | {
             name: [version] for name, version in build.preferred.items()
         }
         with scratch_folder() as scratch:

@@ -7,7 +7,16 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pytest_torchcompat._driver.envs.project.needs import Declared, Local, Role, index_options, parse_entry
+from pytest_torchcompat._driver.envs.project.needs import (
+    Declared,
+    IndexOption,
+    Local,
+    Role,
+    bound_to,
+    index_options,
+    parse_entry,
+)
+from pytest_torchcompat._driver.system.package_index import IndexSettings, is_pypi
 from pytest_torchcompat._shared.credentials import learn_secret, learn_urls
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.files import read_text
@@ -15,15 +24,16 @@ from pytest_torchcompat._shared.files import read_text
 _OPTION = re.compile(r"(--[a-z-]+|-[a-z])[\s=]*(.*)")
 _INCLUDES = ("-r", "--requirement", "-c", "--constraint")
 _FOLDERS = ("requirements", "requirements.d", "reqs")
+_ALSO_PYPI = IndexOption("PyPI")  # needs no option for uv, but counts as a place
 
 
 def read_requirements(path: Path, project: Path) -> list[Declared]:
-    return list(_read(path, project, "install", ()))
+    return _with_bindings(list(_read(path, project, "install", ())), project)
 
 
 def read_lines(lines: Iterable[str], path: Path, project: Path) -> list[Declared]:
     """Lines in the same format that another file holds."""
-    return list(_entries(lines, path, project, "install", ()))
+    return _with_bindings(list(_entries(lines, path, project, "install", ())), project)
 
 
 def files_for(project: Path, purposes: Iterable[str]) -> list[Path]:
@@ -46,6 +56,15 @@ def files_for(project: Path, purposes: Iterable[str]) -> list[Path]:
 def runtime_files(project: Path) -> list[Path]:
     names = ("requirements", "base", "main", "common", "core", "runtime", "prod")
     return _existing(project, ["requirements", *(f"requirements/{name}" for name in names)])[:1]
+
+
+def _with_bindings(entries: list[Declared], project: Path) -> list[Declared]:
+    """`-i` takes the place of PyPI, so with no further place pip asks that index alone."""
+    places = list(dict.fromkeys(each for each in entries if isinstance(each, IndexOption)))
+    entries = [each for each in entries if each != _ALSO_PYPI]
+    if len(places) != 1 or not places[0].goes_first or IndexSettings(project).further_of_pip:
+        return entries
+    return [*entries, *bound_to({"url": places[0].text.removeprefix("--index=")}, entries)]
 
 
 def _existing(project: Path, stems: list[str]) -> list[Path]:
@@ -76,6 +95,7 @@ def _entries(
             yield from _read(path.parent / value, project, included, parents)
         elif flag in ("-i", "--index-url", "--extra-index-url"):
             yield from index_options("--index", value, is_pooled=flag == "--extra-index-url")
+            yield from [_ALSO_PYPI] * is_pypi(value)
         elif flag in ("-f", "--find-links"):
             yield from index_options("--find-links", value if "://" in value else str(path.parent / value))
         elif flag in ("", "-e", "--editable") and value:

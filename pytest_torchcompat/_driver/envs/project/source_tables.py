@@ -1,0 +1,114 @@
+"""Reads which indexes a pyproject.toml names for uv, Poetry or PDM, and what each may serve."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatch
+from typing import Any
+
+from packaging.markers import Marker
+from packaging.utils import canonicalize_name
+
+from pytest_torchcompat._driver.envs.project import poetry
+from pytest_torchcompat._driver.envs.project.needs import (
+    PACKAGE_INDEX_FIRST,
+    Binding,
+    Declared,
+    applies,
+    index_options,
+    table,
+)
+from pytest_torchcompat._driver.envs.project.package import Package
+from pytest_torchcompat._driver.envs.project.requirements_file import expanded
+from pytest_torchcompat._driver.system.package_index import PYPI_URL, IndexSettings, is_public
+
+Source = dict[str, Any]
+
+
+def searched_indexes(package: Package) -> list[Declared]:
+    """Those of Poetry and PDM that may serve any package, in order. uv gets its own indexes whole."""
+    first = [*_poetry(package, "default"), *_poetry(package, "primary")]
+    first += [each for each in _pdm(package) if not _serves_only_names(each)]
+    last = _options([*_poetry(package, "secondary"), *_poetry(package, "supplemental")])
+    asks_pypi = not _poetry(package, "default", "primary") or any(is_public(each["url"]) for each in first)
+    return [*_options(first), *[PACKAGE_INDEX_FIRST] * bool(last and asks_pypi), *last]
+
+
+def named_indexes(package: Package) -> list[Source]:
+    return [*_poetry(package), *_pdm(package), *IndexSettings(package.folder).named_by_project]
+
+
+def stated_bindings(package: Package, root: Package, python: str) -> Iterator[Binding]:
+    """Of the packages whose entry names an index. `root` is that of its workspace, which speaks for it."""
+    sources = [{"name": "pypi", "url": PYPI_URL}, *named_indexes(root), *named_indexes(package)]
+    groups = [package.tool("poetry"), *package.tool("poetry", "group").values()]
+    tables = [
+        *(each.tool("uv", "sources") for each in (package, root)),
+        *(table(group, key) for group in groups for key in ("dependencies", "dev-dependencies")),
+    ]
+    for name, value in (item for each in tables for item in each.items()):
+        for choice in poetry.choices(value):
+            source = choice.get("index") or choice.get("source")
+            marker = Marker(choice["marker"]) if "marker" in choice else None
+            if source and (not python or applies(marker, python)):
+                yield Binding.named(name, source, sources)
+    for source in _pdm(package):
+        yield from (Binding(name, source) for name in source.get("include_packages", []) if _is_name(name))
+
+
+def implied_bindings(package: Package, names: Sequence[str]) -> Iterator[Binding]:
+    """Of those packages for which Poetry or PDM would ask one index alone."""
+    of_poetry = _poetry(package, "default", "primary", "secondary", "supplemental")
+    if len(of_poetry) == 1 and _poetry(package, "default", "primary"):  # it takes the place of PyPI
+        yield from (Binding(name, of_poetry[0]) for name in names)
+    of_pdm = _pdm(package)
+    if of_pdm and not any(each["name"] == "pypi" for each in of_pdm):
+        of_pdm.append({"name": "pypi", "url": PYPI_URL})
+    for name in names:
+        including = [each for each in of_pdm if _matches(name, each, "include_packages")]
+        asked = including or [each for each in of_pdm if not _matches(name, each, "exclude_packages")]
+        if len(asked) == 1 and asked[0].get("type") != "find_links":
+            yield Binding(name, asked[0])
+
+
+def _poetry(package: Package, *priorities: str) -> list[Source]:
+    """Poetry's own name for PyPI needs no URL."""
+    listed = [{"name": "", "url": PYPI_URL, **each} for each in package.tool("poetry").get("source", [])]
+    return [
+        each
+        for each in listed
+        if not priorities
+        or each.get("priority", "secondary" if each.get("secondary") else "primary") in priorities
+    ]
+
+
+def _pdm(package: Package) -> list[Source]:
+    listed = package.tool("pdm").get("source", [])
+    return [{"name": "", **each, "url": expanded(each["url"])} for each in listed if "url" in each]
+
+
+def _options(sources: list[Source]) -> list[Declared]:
+    return [
+        option
+        for each in sources
+        for option in (
+            index_options("--find-links", each["url"])
+            if each.get("type") == "find_links"
+            else index_options("--index", each["url"], each["name"])
+        )
+    ]
+
+
+def _serves_only_names(source: Source) -> bool:
+    """A pattern may also match a dependency's dependency, which only a search can find."""
+    return "*" in source.get("exclude_packages", []) and all(
+        map(_is_name, source.get("include_packages", []))
+    )
+
+
+def _is_name(pattern: str) -> bool:
+    return set(pattern).isdisjoint("*?[")
+
+
+def _matches(name: str, source: Mapping[str, Any], key: str) -> bool:
+    return any(fnmatch(name, canonicalize_name(pattern)) for pattern in source.get(key, []))
