@@ -1,16 +1,20 @@
 """Keeps credentials out of whatever is shown or stored.
 
 A URL's password is known by its place. Any other secret is known by its value, which is learnt from
-the environment and from the URLs that the user configured.
+the environment, from arguments, and from the URLs that the user configured.
 """
 
 from __future__ import annotations
 
 import functools
+import json
 import os
 import re
-from typing import Any, Pattern
+import shlex
+from typing import Pattern, Sequence
 from urllib.parse import quote, unquote
+
+from pytest_torchcompat._shared.secret_arguments import secret_places
 
 MASK = "***"
 # A shorter value, such as `test`, is more often an ordinary word than the secret.
@@ -29,34 +33,48 @@ _LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w=%-]{12,}|(?=.*[a-z])(?=.*
 _INDEX_FOLDER = re.compile(r"\+?simple|whl|pypi|python|nightly|test|cpu|xpu|cu\d+|rocm[\d.]+|")
 # pytest shortens a long value to its two ends.
 _ENDS = re.compile(r"[\w+/=-]{6,200}(?=\.\.\.)|(?<=\.\.\.)[\w+/=-]{6,200}")
-_ARGUMENTS = re.compile(r"[\[ ]")
-# What a reader of our JSON acts on. None of it is free text.
-_STRUCTURE = frozenset(
-    {
-        "outcome",
-        "change",
-        "verdict",
-        "before",
-        "after",
-        "phase",
-        "observed",
-        "device",
-        "location",
-        "loss_location",
-        "noun",
-        "finding",
-        "limits",
-        "source",
-        "root",
-    }
-)
+# A word as it is typed for a shell. A quote that is never closed takes the rest.
+_TYPED_WORD = re.compile(r"""(?:[^\s'"\\]|\\.?|'[^']*'?|"(?:\\.|[^"\\])*"?)+""", re.DOTALL)
+# No value that is this short can be told from other text, so it is masked only after its name.
+_TOO_COMMON = re.compile(r".?|\d\d|\W\W|\*+")
+_NAMED_VARIABLES = "TORCHCOMPAT_MASKED_VARIABLES"
 
 _known: dict[str, str] = {}  # each secret, and what stands in its place
+_phrases: dict[str, str] = {}  # texts that have a secret in them, and how each is shown
 
 
 def learn_secret(value: str) -> None:
+    """For what may well be one."""
     if len(value) >= _SHORTEST:
-        _learn(dict.fromkeys((value, unquote(value), quote(value, safe=""), repr(value)[1:-1]), MASK))
+        _learn(_known, dict.fromkeys(_spellings(value), MASK))
+
+
+def learn_phrase(text: str, shown: str) -> None:
+    if text != shown:
+        _learn(_phrases, {text: shown})
+
+
+def learn_arguments(words: Sequence[str]) -> None:
+    """A word may be a command line in its turn, as the value of `--script` is."""
+    learn_urls(" ".join(words))
+    for number, start, end in secret_places(words):
+        word = words[number]
+        _learn_certain(word[start:end])
+        if _TOO_COMMON.fullmatch(word[start:end]):
+            name = word[:start] or f"{words[number - 1]} "
+            learn_phrase(name + word[start:end], name + MASK)
+    for word in words:
+        if len(_TYPED_WORD.findall(word)) > 1:
+            learn_command(re.sub(r"^--[\w-]+=", "", word))
+
+
+def learn_command(text: str) -> None:
+    typed = _TYPED_WORD.findall(text)
+    words = list(map(_unquoted, typed))
+    learn_arguments(words)
+    for number, start, end in secret_places(words):
+        if words[number][start:end] not in typed[number]:  # typed with a backslash or a quote within it
+            _learn_certain(typed[number])
 
 
 def learn_urls(text: str) -> None:
@@ -70,10 +88,13 @@ def learn_index(url: str) -> None:
     learn_urls(url)
     host, path = _host_and_folders(url)[0], private_path(url)
     if path:
-        _learn({f"{host}/{path}": f"{host}/{MASK}"})
+        _learn(_known, {f"{host}/{path}": f"{host}/{MASK}"})
 
 
 def learn_environment() -> None:
+    for name in re.findall(r"\w+", os.environ.get(_NAMED_VARIABLES, "")):
+        _learn_certain(os.environ.get(name, ""))
+    learn_command(os.environ.get("PYTEST_ADDOPTS", ""))
     for name, value in list(os.environ.items()):
         if _VARIABLE.search(name) and not os.path.exists(value):
             for line in value.splitlines():  # a traceback indents each line of a private key
@@ -107,51 +128,91 @@ def without_user(url: str) -> str:
 
 def hidden(text: str) -> str:
     """The text with every credential masked."""
-    if "://" in text:
-        text = _PARAMETER.sub(rf"\1{MASK}", _USER.sub(MASK, text))
-    if not _known:
-        return text
-    text = _pattern().sub(lambda match: _known[match.group()], text)
-    return _ENDS.sub(_hidden_end, text) if "..." in text else text
+    if _known or _phrases:
+        text = _pattern().sub(lambda match: _known.get(match.group()) or _phrases[match.group()], text)
+        text = _ENDS.sub(_hidden_end, text) if "..." in text else text
+    return _PARAMETER.sub(rf"\1{MASK}", _USER.sub(MASK, text)) if "://" in text else text
 
 
-def hidden_id(test: str) -> str:
-    """Only a test's parameters or a script's arguments can hold a secret. The rest must keep naming it."""
-    start = _ARGUMENTS.search(test)
-    return test[: start.start()] + hidden(test[start.start() :]) if start else test
+def hidden_words(words: Sequence[str]) -> list[str]:
+    """A command's words, with the secrets masked that their place or their shape gives away."""
+    letters = [list(word) for word in words]
+    for number, start, end in secret_places(words):
+        letters[number][start:end] = "\0" * (end - start)  # no argument can hold that character
+    return [re.sub("\0+", MASK, "".join(each)) for each in letters]
 
 
-def hidden_in(content: Any, key: str = "") -> Any:
-    """A JSON value with every credential masked."""
-    if isinstance(content, str):
-        is_id = key in ("id", "test", "tests")
-        return content if key in _STRUCTURE else hidden_id(content) if is_id else hidden(content)
-    if isinstance(content, dict):
-        return {name: hidden_in(value, name) for name, value in content.items()}
-    return [hidden_in(item, key) for item in content] if isinstance(content, list) else content
+def hidden_command(text: str) -> str:
+    """The same for a command line. It comes out alike whatever its secrets are, and however quoted."""
+    typed = list(_TYPED_WORD.finditer(text))
+    words = [_unquoted(each.group()) for each in typed]
+    shown = hidden_words(words)
+    for number in sorted({number for number, _, _ in secret_places(words)}, reverse=True):
+        word, bare = shown[number], shown[number].replace(MASK, "x")
+        start, end = typed[number].span()
+        text = text[:start] + (word if shlex.quote(bare) == bare else shlex.quote(word)) + text[end:]
+    return text
+
+
+def known_secrets() -> list[str]:
+    return [secret for secret, mask in list(_known.items()) if mask == MASK]
 
 
 def holds_token(record: bytes) -> bool:
     """Whether an address in another program's binary record has a secret as a folder or a parameter."""
-    secrets = [os.fsencode(secret) for secret, mask in list(_known.items()) if mask == MASK]
+    secrets = [os.fsencode(secret) for secret in known_secrets() if len(secret) >= _SHORTEST]
     return any(b"/%s/" % secret in record or b"=%s" % secret in record for secret in secrets)
 
 
-def _learn(secrets: dict[str, str]) -> None:
-    if not secrets.keys() <= _known.keys():
-        _known.update(secrets)
+def _learn_certain(value: str) -> None:
+    """For what is known to be a secret, however short. A program may take it apart before it prints it."""
+    for whole in (value, value.strip("'\" ")):
+        if not _TOO_COMMON.fullmatch(whole):
+            _learn(_known, dict.fromkeys(_spellings(whole), MASK))
+    for part in re.split(r"[\n,:]|^(?:Bearer|Basic|Token) ", value):
+        learn_secret(part.strip("'\"[] \r"))
+
+
+def _spellings(value: str) -> list[str]:
+    """As it is, and as a URL, Python, JSON and a shell quote it."""
+    in_python = repr(value + '"')[1:-2], repr(value)[1:-1]
+    in_shell = value.replace("'", "'\"'\"'")
+    return [
+        value,
+        unquote(value),
+        quote(os.fsencode(value), safe=""),
+        *in_python,
+        json.dumps(value)[1:-1],
+        in_shell,
+    ]
+
+
+def _unquoted(typed: str) -> str:
+    try:
+        return "".join(shlex.split(typed))
+    except ValueError:
+        return re.sub("['\"]", "", typed)
+
+
+def _learn(table: dict[str, str], secrets: dict[str, str]) -> None:
+    if not secrets.keys() <= table.keys():
+        table.update(secrets)
         _pattern.cache_clear()
 
 
 @functools.lru_cache(maxsize=None)
 def _pattern() -> Pattern[str]:
-    """A short secret counts only as a whole word."""
-    return re.compile(
-        "|".join(
-            re.escape(secret) if len(secret) >= 12 else rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])"
-            for secret in sorted(_known, key=len, reverse=True)
-        )
-    )
+    return re.compile("|".join(map(_bounded, sorted([*_known, *_phrases], key=len, reverse=True))))
+
+
+def _bounded(secret: str) -> str:
+    """A short secret counts only as a whole word, and a very short one not within a name or a version."""
+    text = re.escape(secret)
+    if secret in _phrases:
+        return rf"{text}(?!\w)"
+    if len(secret) < _SHORTEST:
+        return rf"(?<!\w)(?<!\w\.){text}(?!\.?\w)"
+    return text if len(secret) >= 12 else rf"(?<![^\W_]){text}(?![^\W_])"
 
 
 def _hidden_end(match: re.Match[str]) -> str:

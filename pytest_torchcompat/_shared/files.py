@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import json
 import os
+import sys
 import uuid
 from pathlib import Path
 from typing import IO
@@ -43,7 +45,8 @@ def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
             if draft.exists():
                 draft.unlink()
     except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+        if not (is_closed_pipe(error) and is_stream(path)):
+            raise UsageError(f"cannot write {path}: {error.strerror}") from None
 
 
 def write_placeholder(path: Path, text: str) -> None:
@@ -56,6 +59,11 @@ def discard(stream: IO[str]) -> None:
     """Send the rest of a stream that cannot be written nowhere, or Python's last flush would fail too."""
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), stream.fileno())
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Whether a write failed only because its reader has seen enough. Windows says so in its own way."""
+    return isinstance(error, ConnectionError) or (sys.platform == "win32" and error.errno == errno.EINVAL)
 
 
 def is_stream(path: Path) -> bool:

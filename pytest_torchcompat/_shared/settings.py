@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pytest_torchcompat._shared.credentials import learn_index, learn_urls
+from pytest_torchcompat._shared.credentials import learn_command, learn_index, learn_urls
 from pytest_torchcompat._shared.device import CPU, Device, parse_devices
 from pytest_torchcompat._shared.errors import UsageError, did_you_mean
 from pytest_torchcompat._shared.files import read_text
@@ -226,7 +226,8 @@ def _requirements(value: object) -> list[str]:
 
 def _scripts(value: object) -> list[str]:
     texts = _texts(value)
-    learn_urls(" ".join(texts))
+    for text in texts:
+        learn_command(text)
     for text in (text for text in texts if texts.count(text) > 1):
         raise UsageError(f"{text!r} is there twice, and a script's text is its id")
     return [] if [text.lower() for text in texts] == ["none"] else texts

@@ -19,11 +19,6 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match.group())[1:-1], plain)
 
 
-def inert(text: str) -> str:
-    """Lines that a CI runner, which reads commands from the log, takes for text."""
-    return re.sub(r"(?m)^([^\S\n]*:)(?=:)|(#)(?=#(?:vso)?\[)", r"\g<0>\\", text)
-
-
 def one_line(text: str, limit: int = 400) -> str:
     line = " ".join(printable(text).split())
     return line if len(line) <= limit else line[: limit - 3] + "..."

@@ -13,28 +13,31 @@ import traceback
 
 from pytest_torchcompat import __version__
 from pytest_torchcompat._driver.cli.arguments import parse_arguments
+from pytest_torchcompat._driver.cli.closed_pipes import outlast_readers
 from pytest_torchcompat._driver.system.run_log import (
     FILE_ONLY,
     command_logged,
     log_file,
     log_to_standard_error,
 )
-from pytest_torchcompat._shared.credentials import learn_environment, learn_urls
+from pytest_torchcompat._shared.credentials import learn_arguments, learn_environment
 from pytest_torchcompat._shared.errors import ExitCode, TorchcompatError
 from pytest_torchcompat._shared.files import discard
 from pytest_torchcompat._shared.lasting_imports import lasting_imports
+from pytest_torchcompat._shared.runner_commands import inert
 from pytest_torchcompat._shared.text import printable
 
 _log = logging.getLogger(__name__)
 
 
 def run_command(arguments: list[str]) -> int:
+    outlast_readers()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     gc.set_threshold(50_000)  # commands build large tables, and leave little garbage
     learn_environment()
-    learn_urls(" ".join(arguments))
+    learn_arguments(arguments)
     with command_logged():
         code = _exit_code_of(arguments)
         if code == ExitCode.NO_VERDICT and log_file():
@@ -63,9 +66,7 @@ def _exit_code_of(arguments: list[str]) -> int:
         _say("interrupted")
         return ExitCode.NO_VERDICT
     except Exception as error:  # Python's own exit code, 1, would say that the tests failed
-        if isinstance(error, BrokenPipeError):  # the reader, such as `head`, has seen enough
-            discard(sys.stdout)
-        elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             discard(sys.stdout)
             _say(f"cannot write {error.filename or 'the output'}: {error.strerror}")
         else:
@@ -76,6 +77,6 @@ def _exit_code_of(arguments: list[str]) -> int:
 def _say(text: str) -> None:
     _log.log(FILE_ONLY, "%s", text)
     try:
-        print(f"torchcompat: {printable(text)}", file=sys.stderr, flush=True)
+        print(f"torchcompat: {inert(printable(text))}", file=sys.stderr, flush=True)
     except OSError:
         discard(sys.stderr)

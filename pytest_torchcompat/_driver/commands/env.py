@@ -15,6 +15,7 @@ from pytest_torchcompat._driver.envs.recipe import Recipe
 from pytest_torchcompat._driver.envs.targets import Target
 from pytest_torchcompat._driver.system.processes import stopping_on_signals
 from pytest_torchcompat._shared.errors import ExitCode, TorchcompatError, UsageError
+from pytest_torchcompat._shared.runner_commands import inert
 from pytest_torchcompat._shared.settings import Settings, load_settings
 from pytest_torchcompat._shared.text import plural, printable
 
@@ -48,7 +49,7 @@ def _managed(text: str) -> Target:
 
 
 def _say(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    print(inert(printable(text)), file=sys.stderr)
 
 
 def _list(cache: Cache) -> None:

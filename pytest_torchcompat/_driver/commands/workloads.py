@@ -13,6 +13,7 @@ from pytest_torchcompat._driver.run.pytest_workload import project_workload
 from pytest_torchcompat._driver.run.script_workload import script_workload
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._shared.errors import UsageError
+from pytest_torchcompat._shared.hidden_ids import name_scripts
 from pytest_torchcompat._shared.settings import Settings, load_settings
 
 
@@ -33,6 +34,7 @@ def settings_for(options: argparse.Namespace) -> Settings:
     settings = replace(settings, scripts=[]) if other else settings
     if (options.steps or options.batches) and not settings.scripts:
         raise UsageError("--steps and --batches shorten a script, so they need --script")
+    name_scripts(settings.scripts)
     return settings
 
 

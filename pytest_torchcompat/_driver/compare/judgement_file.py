@@ -8,6 +8,7 @@ from typing import Any
 
 from pytest_torchcompat._driver.compare.judgement import CHANGES, EXIT_CODES, Change, Judgement
 from pytest_torchcompat._shared.errors import UsageError
+from pytest_torchcompat._shared.hidden_ids import distinct_ids, hidden_in, name_scripts
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.wire.results_file import document
 
@@ -17,7 +18,9 @@ _KEYS = [field.name for field in dataclasses.fields(Change)]
 def dumps_judgement(judgement: Judgement) -> str:
     content = as_json(dataclasses.replace(judgement, tests=[]))
     tests = [{key: getattr(test, key) for key in _KEYS if getattr(test, key)} for test in judgement.tests]
-    return document(**{**content, "tests": tests})
+    ids = distinct_ids(test.id for test in judgement.tests)
+    content["tests"] = tests
+    return document(**(hidden_in(content, ids) if ids else content))
 
 
 def as_json(record: Any) -> dict[str, Any]:
@@ -55,6 +58,8 @@ def judgement_from_document(content: dict[str, Any], path: Path) -> Judgement:
         faults = cattrs.transform_error(error)
     if faults:
         raise UsageError(f"{path} is not a valid result of torchcompat gate: {faults[0]}")
+    if judgement.noun == "script":
+        name_scripts([test.id for test in judgement.tests])  # an earlier release stored their secrets
     return judgement
 
 

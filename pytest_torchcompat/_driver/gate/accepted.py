@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from pytest_torchcompat._driver.compare.item_names import ItemNames
 from pytest_torchcompat._driver.compare.judgement import Drift
 from pytest_torchcompat._driver.compare.signatures import gist
-from pytest_torchcompat._shared.credentials import hidden, hidden_id
+from pytest_torchcompat._shared.credentials import MASK, hidden, known_secrets, learn_command
 from pytest_torchcompat._shared.errors import UsageError, did_you_mean
+from pytest_torchcompat._shared.hidden_ids import hidden_id, hidden_script, is_named_script
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.release import Release, ReleaseRange
 from pytest_torchcompat._shared.settings import read_toml
@@ -58,33 +59,33 @@ class Acceptance:
     used: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        self._names = frozenset(self.tests)
-        self._patterns = {
-            name: re.compile(".*".join(map(re.escape, name.split("*")))) for name in self.tests if "*" in name
-        }
+        self._names: dict[str, list[str]] = {}  # by the id that each stands for
+        for name in self.tests:
+            self._names.setdefault(_id_of(name), []).append(name)
+        self._patterns = {name: _pattern(name) for name in self.tests if "*" in name}
 
     def covers(self, test: str, finding: Finding, ids: ItemNames) -> bool:
         if not self._describes(finding):
             return False
-        names = [name for name in (test, hidden_id(test)) if name in self._names]
+        spellings = (test, hidden_id(test))
+        wider = () if self.exact else (ids.family(test), ids.file(test))
+        names = [name for each in (*spellings, *wider) for name in self._names.get(each, [])]
         if not self.exact:
-            names += [name for name in (ids.family(test), ids.file(test)) if name in self._names]
-            names += [name for name, pattern in self._patterns.items() if pattern.fullmatch(test)]
+            names += [name for name, each in self._patterns.items() if any(map(each.fullmatch, spellings))]
         self.used.update(names if self.tests else [self.location])
         return bool(names) or not self.tests
 
     def _describes(self, finding: Finding) -> bool:
         if self.location not in ("", str(finding.location), finding.location.path):
             return False
-        if self.code and self.code.split() != finding.code.split():
+        if self.code and hidden(self.code).split() != hidden(finding.code).split():
             return False
+        wanted, found = _without_secrets(gist(self.message)), _without_secrets(finding.message)
         if self.exact:
-            return (self.error, gist(self.message)) == (finding.kind, finding.message)
+            return (self.error, wanted) == (finding.kind, found)
         if finding.is_drift and not self.error:  # a failure was accepted, not other numbers
             return False
-        return self.error in finding.text and (
-            not self.message or f" {gist(self.message)} " in f" {finding.message} "
-        )
+        return self.error in finding.text and (not self.message or f" {wanted} " in f" {found} ")
 
 
 class Accepted:
@@ -121,6 +122,29 @@ class Accepted:
 
     def _in_force(self, release: Release | None) -> list[Acceptance]:
         return [entry for entry in self.entries if release is not None and release in entry.torch]
+
+
+def _id_of(name: str) -> str:
+    """An entry may spell out a script's secret. It then stands for the script with that very secret."""
+    if "::" in name:
+        return name
+    learn_command(name)  # it is shown once it is stale
+    if MASK in name:
+        return hidden_script(name)
+    return hidden_id(name) if is_named_script(name) else name
+
+
+def _pattern(name: str) -> re.Pattern[str]:
+    """The stars of a mask are no wildcards, or they would take in scripts with further arguments."""
+    parts = re.split(r"(\*{3}|\*)", name)
+    return re.compile("".join(".*" if part == "*" else re.escape(part) for part in parts))
+
+
+def _without_secrets(words: str) -> str:
+    """An entry may be from before a secret was known as one, and its message then has the secret's words."""
+    for secret in filter(None, map(gist, known_secrets())):
+        words = re.sub(rf"\b{re.escape(secret)}\b", "", words)
+    return " ".join(words.split())
 
 
 def _read_entry(table: dict[str, Any]) -> Acceptance:

@@ -10,9 +10,10 @@ from pathlib import Path
 from pytest_torchcompat._driver.compare.judgement import Judgement
 from pytest_torchcompat._driver.envs.cache import Cache, digest
 from pytest_torchcompat._driver.run.workload import Workload
-from pytest_torchcompat._shared.credentials import hidden_id
+from pytest_torchcompat._shared.credentials import hidden, hidden_words
 from pytest_torchcompat._shared.errors import TorchcompatError, UsageError
 from pytest_torchcompat._shared.files import write_text
+from pytest_torchcompat._shared.hidden_ids import hidden_id
 from pytest_torchcompat._shared.settings import Settings
 from pytest_torchcompat._shared.wire.plan import ALONE, FILE, SUITE, Plan
 from pytest_torchcompat._shared.wire.results import SESSION
@@ -22,12 +23,16 @@ from pytest_torchcompat._shared.wire.results import SESSION
 class LastFailed:
     path: Path
     workload: Workload
+    scripts: list[str]
 
     @classmethod
     def of(cls, settings: Settings, workload: Workload, asked: object) -> LastFailed:
         """There is one record for each project, choice of tests or scripts, and whatever else was `asked`."""
-        key = digest(str(settings.project), asked, workload.arguments, settings.scripts)
-        return cls(Cache(settings).folder / "blocked" / f"{key}.json", workload)
+        # A digest would let a short secret be guessed, and a new secret would lose the record.
+        scripts = list(map(hidden_id, settings.scripts))
+        arguments = scripts or list(map(hidden, hidden_words(workload.arguments)))
+        key = digest(str(settings.project), asked, arguments, scripts)
+        return cls(Cache(settings).folder / "blocked" / f"{key}.json", workload, settings.scripts)
 
     def plan(self) -> Plan:
         try:
@@ -40,7 +45,8 @@ class LastFailed:
                 "--last-failed has nothing to run: nothing has blocked a gate here between these sides, "
                 "with these checks and arguments. Run the gate without it"
             )
-        return Plan(only=[] if SESSION in only else only, scope=scope)
+        texts = {hidden_id(script): script for script in self.scripts}
+        return Plan(only=[] if SESSION in only else [texts.get(test, test) for test in only], scope=scope)
 
     def remember(self, judgement: Judgement, unstable: set[str]) -> None:
         """A gate with no verdict proves nothing fixed, so the record stays."""
@@ -56,8 +62,11 @@ class LastFailed:
             for each in blocking
             for test in each
         ]
+        kept = [
+            hidden_id(test) if test in self.scripts or hidden_id(test) == test else SESSION for test in tests
+        ]
         record = {
-            "tests": [test if hidden_id(test) == test else SESSION for test in dict.fromkeys(tests)],
+            "tests": list(dict.fromkeys(kept)),
             "scope": next((scope for scope in (SUITE, FILE) if scope in scopes), ALONE),
         }
         with contextlib.suppress(TorchcompatError, OSError):  # the verdict needs no record

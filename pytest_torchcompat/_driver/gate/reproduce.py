@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Collection
 
 from pytest_torchcompat._driver.compare.suspect import Suspect
 from pytest_torchcompat._driver.gate.first_runs import FirstRun
 from pytest_torchcompat._driver.run.workload import Workload
+from pytest_torchcompat._shared.credentials import hidden, hidden_words
+from pytest_torchcompat._shared.runner_commands import shell_line
 from pytest_torchcompat._shared.wire.plan import ALONE, SUITE
 from pytest_torchcompat._shared.wire.results import SESSION
 
@@ -37,7 +38,9 @@ def reproduce_command(
         name = names.family(test) if names.family(test) in unstable else test
     else:
         name = names.file(test)
-    return shlex.join([*command, *workload.rerun_arguments(name, target.cell)])
+    command += workload.rerun_arguments(name, target.cell)
+    # A secret is masked first, since quoting may change how it is spelt.
+    return shell_line(map(hidden, hidden_words(command)))
 
 
 def _named(run: FirstRun) -> str:

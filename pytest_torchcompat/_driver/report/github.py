@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pytest_torchcompat._driver.report.document import Annotation, Report
+from pytest_torchcompat._shared.runner_commands import inert
 from pytest_torchcompat._shared.text import clip, printable
 
 
@@ -24,4 +25,4 @@ def _command(annotation: Annotation) -> str:
 
 
 def _escaped(text: str) -> str:
-    return printable(text).replace("%", "%25").replace("\n", "%0A")
+    return inert(printable(text).replace("%", "%25").replace("\n", "%0A"))

@@ -12,6 +12,8 @@ from typing import NamedTuple
 import jinja2
 
 from pytest_torchcompat._driver.report.document import NOT_MEASURED, Mark, Report, Table
+from pytest_torchcompat._shared.hidden_ids import hidden_id
+from pytest_torchcompat._shared.runner_commands import inert_markup
 from pytest_torchcompat._shared.text import printable
 
 _MOST_TESTS = 2000
@@ -37,7 +39,7 @@ def render(report: Report) -> str:
         lstrip_blocks=True,
     )
     lines = [(row, row.details()) for row in rows]
-    return environment.get_template("page.html").render(
+    page = environment.get_template("page.html").render(
         document=report.document,
         lines=[
             (row, details, details.anchor or _anchor(row.name), _strips(table, row.marks))
@@ -51,6 +53,7 @@ def render(report: Report) -> str:
         releases=rules.get("releases", []),
         rules=rules and base64.b64encode(gzip.compress(json.dumps(rules).encode(), 6, mtime=0)).decode(),
     )
+    return inert_markup(page)
 
 
 def _strips(table: Table, marks: list[Mark]) -> list[tuple[str, list[_Stretch]]]:
@@ -65,4 +68,4 @@ def _strips(table: Table, marks: list[Mark]) -> list[tuple[str, list[_Stretch]]]
 
 
 def _anchor(test: str) -> str:
-    return "test-" + hashlib.sha256(test.encode("utf-8", "backslashreplace")).hexdigest()[:10]
+    return "test-" + hashlib.sha256(hidden_id(test).encode("utf-8", "backslashreplace")).hexdigest()[:10]

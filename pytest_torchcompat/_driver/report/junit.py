@@ -6,6 +6,7 @@ from collections import Counter
 from xml.etree import ElementTree
 
 from pytest_torchcompat._driver.report.document import Report
+from pytest_torchcompat._shared.runner_commands import inert_markup
 from pytest_torchcompat._shared.text import one_line, printable
 from pytest_torchcompat._shared.wire.results import Result
 
@@ -35,7 +36,7 @@ def _suite(name: str, tests: list[Result]) -> str:
     for test in tests:
         _add_test(suite, test)
     ElementTree.indent(suite)
-    return ElementTree.tostring(suite, encoding="unicode")
+    return inert_markup(ElementTree.tostring(suite, encoding="unicode"))
 
 
 def _add_test(suite: ElementTree.Element, test: Result) -> None:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 
 from pytest_torchcompat._driver.report.document import Report, Table
+from pytest_torchcompat._shared.runner_commands import inert, inert_markup
 from pytest_torchcompat._shared.text import one_line, printable
 
 # A GitHub job summary holds 1 MB.
@@ -24,6 +25,8 @@ def escape(text: str, limit: int = 400) -> str:
 def block(text: str) -> str:
     """A code block whose fence is longer than any in the text."""
     body = printable(text).strip("\n")
+    if inert(body) != body:  # nothing can be escaped between fences
+        return f"<pre>{html.escape(body, quote=False)}</pre>"
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
     return f"{fence}text\n{body}\n{fence}"
 
@@ -55,7 +58,7 @@ def render(report: Report) -> str:
                     parts.append(" ".join([*label, _paragraph(fact.text)]))
     if grid and not document.shows_table:
         parts += ["## The whole table", *grid]
-    return "\n\n".join(parts) + "\n"
+    return inert_markup("\n\n".join(parts)) + "\n"
 
 
 def _grid(whole: Table) -> list[str]:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from pytest_torchcompat import __version__
 from pytest_torchcompat._driver.report.document import Annotation, Report
 from pytest_torchcompat._shared.errors import ExitCode
+from pytest_torchcompat._shared.runner_commands import inert_json
 from pytest_torchcompat._shared.text import printable
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
@@ -22,7 +23,7 @@ def render(report: Report) -> str:
         "invocations": [{"executionSuccessful": report.document.exit_code != ExitCode.NO_VERDICT}],
         "results": results,
     }
-    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"
+    return inert_json(json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1)) + "\n"
 
 
 def _result(annotation: Annotation) -> dict[str, Any]:

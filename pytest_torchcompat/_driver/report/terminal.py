@@ -14,7 +14,8 @@ from rich.text import Text
 from pytest_torchcompat._driver.report.document import Document, Fact, Mark, Report, Row, Table, span_label
 from pytest_torchcompat._driver.system.plain_console import PlainConsole
 from pytest_torchcompat._shared.errors import ExitCode
-from pytest_torchcompat._shared.text import inert, one_line, printable
+from pytest_torchcompat._shared.runner_commands import inert
+from pytest_torchcompat._shared.text import one_line, printable
 
 _MOST_TESTS = 40
 _NARROWEST_NAME = 34
@@ -57,10 +58,10 @@ def show(document: Document, console: Console | None = None) -> None:
             _show_wrapped(line, console)
         _say(console)
     if document.page:
-        console.print(Text(printable(f"The page with everything: {document.page}")), soft_wrap=True)
+        console.print(Text(inert(printable(f"The page with everything: {document.page}"))), soft_wrap=True)
     if document.verdict:  # on one line, for whoever greps it
         colour = _VERDICT_COLOURS.get(document.exit_code, "yellow")
-        console.print(Text(printable(document.verdict), colour), soft_wrap=True)
+        console.print(Text(inert(printable(document.verdict)), colour), soft_wrap=True)
 
 
 def _show_wrapped(line: str, console: Console) -> None:
@@ -84,10 +85,17 @@ def _show_table(table: Table, console: Console) -> None:
     if rows:
         grid = _grid(table, rows, console.width)
         if grid:
-            console.print(grid)
+            _show_laid_out(grid, console)
         else:
             _show_timelines(table, rows, console)
         _say(console, "".join(f"{line}\n" for line in table.footnotes(rows)))
+
+
+def _show_laid_out(part: Grid | Text, console: Console) -> None:
+    """Only the layout tells what starts a line: an id may be folded just before its `::`."""
+    with console.capture() as laid_out:
+        console.print(part)
+    console.print(Text.from_ansi(inert(laid_out.get().removesuffix("\n"))), soft_wrap=True)
 
 
 def _grid(table: Table, rows: list[Row], width: int) -> Grid | None:
@@ -125,10 +133,10 @@ def _show_timelines(table: Table, rows: list[Row], console: Console) -> None:
                 releases = span_label([release for (release, _), _ in agreeing])
                 span = Text.assemble("  ", one_line(releases), " ", _coloured(mark))
                 if len(line) + len(span) > console.width:
-                    console.print(line)
+                    _show_laid_out(line, console)
                     line = Text(" " * (len(device) + 3))
                 line += span
-            console.print(line)
+            _show_laid_out(line, console)
 
 
 def _coloured(mark: Mark) -> Text:

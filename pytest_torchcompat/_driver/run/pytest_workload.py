@@ -44,7 +44,11 @@ class PytestWorkload(Workload):
         # A run that ended in conftest.py has not said which of its arguments name tests.
         if name and (cell.root or not arguments):
             file = posixpath.relpath(self.folder / cell.root / file_of(name), self.folder)
-            arguments = [*_without(cell.selection, arguments), file + name[len(file_of(name)) :]]
+            if "[" in file:  # pytest takes that for the start of parameters, and has no escape for it
+                arguments = [*arguments, f"--torchcompat-only={name}"]
+            else:
+                path = f"./{file}" if file.startswith(("-", "@")) else file
+                arguments = [*_without(cell.selection, arguments), path + name[len(file_of(name)) :]]
         return ["--", *arguments] if arguments else []
 
     def advice(self, output: str) -> str:

@@ -10,6 +10,7 @@ from pytest_torchcompat._driver.envs.recipe import Recipe
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.errors import UsageError, did_you_mean
+from pytest_torchcompat._shared.hidden_ids import hidden_id, hidden_script
 from pytest_torchcompat._shared.notebooks import read_cells
 from pytest_torchcompat._shared.script_command import ScriptCommand
 from pytest_torchcompat._shared.settings import Settings
@@ -56,9 +57,9 @@ class ScriptWorkload(Workload):
         return ["-c", _LAUNCH, str(plan), str(device)]
 
     def rerun_arguments(self, name: str | None, cell: Cell) -> list[str]:
-        scripts = (
-            self.arguments[: self.arguments.index(name) + 1] if name in self.arguments else self.arguments
-        )
+        ids = list(map(hidden_id, self.arguments))
+        count = ids.index(hidden_id(name)) + 1 if name and hidden_id(name) in ids else len(ids)
+        scripts = map(hidden_script, self.arguments[:count])
         return [*(part for script in scripts for part in ("--script", script)), *self.limits]
 
     def cut_short(self, failure: Result, steps: int) -> Result:

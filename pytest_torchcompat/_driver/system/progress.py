@@ -13,6 +13,7 @@ from rich.progress import Progress as Bars
 from pytest_torchcompat._driver.system.plain_console import PlainConsole
 from pytest_torchcompat._driver.system.run_log import FILE_ONLY
 from pytest_torchcompat._shared.files import discard
+from pytest_torchcompat._shared.runner_commands import inert
 from pytest_torchcompat._shared.text import printable
 
 _log = logging.getLogger(__name__)
@@ -56,8 +57,8 @@ class Progress:
     def say(self, text: str) -> None:
         _log.log(FILE_ONLY, "%s", text)
         try:
-            self._console.print(printable(text))
-        except OSError:  # a full disk or a closed pipe: the verdict needs no progress
+            self._console.print(inert(printable(text)))
+        except OSError:  # a full disk: the verdict needs no progress
             discard(self._console.file)
 
     def begin(self, step: str) -> None:

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from pytest_torchcompat._shared.text import clip, inert, printable
+from pytest_torchcompat._shared.runner_commands import inert
+from pytest_torchcompat._shared.text import clip, printable
 
 # A process's own output, and progress, which is on standard error already.
 FILE_ONLY = logging.DEBUG - 1

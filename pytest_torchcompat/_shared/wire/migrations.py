@@ -14,3 +14,14 @@ def value_in(observation: str) -> str:
 
 def has_warning_in(observation: str) -> bool:
     return ", with " in observation
+
+
+def with_twins_numbered(scripts: list[str]) -> list[str]:
+    """Of scripts that differed only in a secret, the second had `-2]` in place of its last character."""
+    renamed = {}
+    for first in (script for script in scripts if "***" in script):
+        later = [f"{first[:-1]}-{number}]" for number in range(2, len(scripts) + 1)]
+        twins = [script for script in (first, *later) if script in scripts]
+        if len(twins) > 1:
+            renamed.update({each: f"{first} ({at} of {len(twins)})" for at, each in enumerate(twins, 1)})
+    return [renamed.get(script, script) for script in scripts]

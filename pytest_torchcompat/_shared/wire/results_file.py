@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 import math
 import sys
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pytest_torchcompat._shared.credentials import hidden_id, hidden_in
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.files import read_text, write_text
+from pytest_torchcompat._shared.hidden_ids import distinct_ids, hidden_in, name_scripts
 from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.runner_commands import inert_json
 from pytest_torchcompat._shared.wire import migrations
 from pytest_torchcompat._shared.wire.results import OBSERVED, OUTCOMES, Cell, Deprecation, Result, ScriptRun
 
@@ -31,7 +31,7 @@ _KIND_NAMES = {
 
 
 def document(**content: object) -> str:
-    return json.dumps(hidden_in({"schema": SCHEMA, **content})) + "\n"
+    return inert_json(json.dumps(hidden_in({"schema": SCHEMA, **content}))) + "\n"
 
 
 def result_to_json(result: Result) -> dict[str, Any]:
@@ -62,21 +62,16 @@ def cell_to_json(cell: Cell) -> dict[str, Any]:
 
 
 def with_hidden_ids(cell: Cell) -> Cell:
-    """Ids that differ only in a credential are numbered, so that each test keeps its own result."""
-    counts: Counter[str] = Counter()
-    tests = []
-    for test in cell.tests:
-        name = hidden_id(test.id)
-        if name != test.id:
-            counts[name] += 1
-            test = test._replace(id=name if counts[name] == 1 else f"{name[:-1]}-{counts[name]}]")
-        tests.append(test)
-    return replace(cell, tests=tests)
+    """Each test keeps its own result, also where ids differ only in a credential."""
+    ids = distinct_ids(test.id for test in cell.tests)
+    return replace(
+        cell, tests=[test._replace(id=ids[test.id]) if test.id in ids else test for test in cell.tests]
+    )
 
 
 def dumps(cells: list[Cell]) -> str:
     """Cell by cell, since a test takes several times more memory as a dict than as text."""
-    listed = ", ".join(json.dumps(hidden_in(cell_to_json(cell))) for cell in cells)
+    listed = ", ".join(inert_json(json.dumps(hidden_in(cell_to_json(cell)))) for cell in cells)
     return f'{{"schema": {SCHEMA}, "cells": [{listed}]}}\n'
 
 
@@ -140,7 +135,7 @@ def _read_cell(record: object) -> Cell:
         build=field(record, "build", str, ""),
         python=field(record, "python", str, ""),
         complete=field(record, "complete", bool),
-        tests=[result_from_json(test) for test in field(record, "tests", list)],
+        tests=_read_tests(field(record, "tests", list)),
         problems=problems,
         is_torch_broken=field(record, "is_torch_broken", bool, migrations.says_torch_is_broken(problems)),
         targets=[str(text) for text in field(record, "targets", list, [])],
@@ -153,6 +148,15 @@ def _read_cell(record: object) -> Cell:
         root=field(record, "root", str, ""),
         selection=[str(text) for text in field(record, "selection", list, [])],
     )
+
+
+def _read_tests(records: list[object]) -> list[Result]:
+    tests = list(map(result_from_json, records))
+    if not any(test.script for test in tests):
+        return tests
+    ids = migrations.with_twins_numbered([test.id for test in tests])
+    name_scripts(ids)  # an earlier release stored their secrets
+    return [test._replace(id=name) for test, name in zip(tests, ids)]
 
 
 def deprecation_to_json(warning: Deprecation) -> dict[str, Any]:

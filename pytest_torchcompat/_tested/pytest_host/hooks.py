@@ -29,6 +29,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--torchcompat-results", metavar="FILE", help="write a results file for torchcompat report"
     )
+    group.addoption(
+        "--torchcompat-only", metavar="ID", help="run only this test or file, whatever characters its id has"
+    )
     group.addoption("--torchcompat-plan", metavar="FILE", help="internal: set by the torchcompat command")
 
 
@@ -66,6 +69,12 @@ def pytest_configure(config: pytest.Config) -> None:
         from pytest_torchcompat._tested.pytest_host.cuda_watch import watch_cuda
 
         watch_cuda(config)
+    if config.option.torchcompat_only:
+        from pytest_torchcompat._shared.wire.plan import ALONE, Plan
+        from pytest_torchcompat._tested.pytest_host.narrowing import Narrower
+
+        wanted = Plan(only=[config.option.torchcompat_only], scope=ALONE)
+        config.pluginmanager.register(Narrower(wanted), "torchcompat-only")
     if config.getoption("torchcompat_plan") or config.getoption("torchcompat_results"):
         from pytest_torchcompat._tested.pytest_host import recording
 

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import ContextManager
 
-from pytest_torchcompat._shared.credentials import learn_environment
+from pytest_torchcompat._shared.credentials import learn_arguments, learn_environment
 from pytest_torchcompat._shared.device import CPU, SIMULATED, Device
 from pytest_torchcompat._shared.gpus import driver
 from pytest_torchcompat._shared.packages import installed_packages
@@ -44,6 +44,7 @@ class Session:
     def follow(self, plan: Plan) -> None:
         """A remote worker learns the plan only after it has started."""
         self.plan = plan
+        learn_arguments(plan.arguments or sys.argv[1:])  # before any message is cut through a secret
         if plan.seed is not None and self.seeds is None:
             self.seeds = Seeds(plan.seed, self.device == CPU)
 

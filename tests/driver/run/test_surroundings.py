@@ -68,9 +68,11 @@ def test_progress_that_cannot_be_written_does_not_change_the_verdict(supervised,
     assert (done.returncode, b"1 passed" in done.stdout) == (0, True)
 
 
-@pytest.mark.parametrize("command", [["changes", "2.5", "2.6"], ["env", "list"]])
-@pytest.mark.parametrize(("fault", "said"), [("full disk", b"No space left"), ("closed pipe", b"")])
-def test_output_that_cannot_be_written_gives_no_verdict_and_no_traceback(command, fault, said):
+@pytest.mark.parametrize(
+    "command", [["changes", "2.5", "2.6"], ["env", "list"], ["report", "--atlas", "--format=junit"]]
+)
+@pytest.mark.parametrize(("fault", "code"), [("full disk", 3), ("closed pipe", 0)])
+def test_a_full_disk_gives_no_verdict_and_a_closed_pipe_changes_none(command, fault, code):
     reader, pipe = os.pipe()
     os.close(reader)
     with open("/dev/full", "wb") as full, open(pipe, "wb") as closed:
@@ -78,7 +80,8 @@ def test_output_that_cannot_be_written_gives_no_verdict_and_no_traceback(command
         done = subprocess.run(
             [*COMMAND, *command], env=clean_environment(), stdout=stdout, stderr=subprocess.PIPE
         )
-    assert (done.returncode, said in done.stderr, b"Traceback" in done.stderr) == (3, True, False)
+    assert (done.returncode, b"Traceback" in done.stderr) == (code, False)
+    assert b"No space left" in done.stderr if fault == "full disk" else done.stderr == b""
 
 
 def test_an_accented_cache_serves_where_python_knows_only_ascii(project, index):
