@@ -164,7 +164,16 @@ jobs:
           while IFS= read -r line; do gate+=("--script=$line"); done < <(lines "$SCRIPTS")
           gate+=(--)
           while IFS= read -r line; do gate+=("$line"); done < <(lines "$ARGUMENTS")
-          while IFS= read -r line; do export "${line?}"; done < <(lines "$SECRET_VARIABLES")
+          # The runner knows each NAME=value as a secret, but not the value alone. Nor would our reports.
+          while IFS= read -r line; do
+            if ! [[ $line =~ ^[A-Za-z_][A-Za-z0-9_]*= ]]; then
+              echo "the secret variables takes one NAME=value on each line" >&2
+              exit 2
+            fi
+            lines "${line#*=}" | sed 's/%/%25/g; s/^/::add-mask::/'
+            export "${line?}"
+            export TORCHCOMPAT_MASKED_VARIABLES="${TORCHCOMPAT_MASKED_VARIABLES:-} ${line%%=*}"
+          done < <(lines "$SECRET_VARIABLES")
           torchcompat gate "${gate[@]}"
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}

@@ -155,6 +155,23 @@ def test_scripts_and_secret_variables_reach_the_gate(github, project, sides):
     assert "::error file=b.py,line=3,title=torch 2.7.0 breaks 1 script::" in github.logs[-1].out
 
 
+def test_a_secret_variable_is_masked_whatever_its_name(github, project, sides):
+    project.write({"a.py": "import os, torch\nassert torch.__version__ < '2.7', os.environ['ROOM']"})
+    inputs = {**sides, "to": sides["to"].split()[-1], "scripts": "a.py"}
+    codes, _, summary = github.call(inputs, secret="ROOM=zq1%0A\nEMPTY=\n")
+    masking, rest = github.logs[1].out.split("\n", 1)
+    (artifact,) = (
+        path.read_text() for folder in github.artifacts.values() for path in Path(folder).iterdir()
+    )
+    assert (codes, masking, "AssertionError: ***" in summary.replace("\\", "")) == (
+        [1],
+        "::add-mask::zq1%250A",
+        True,
+    )
+    assert "zq1" not in rest + artifact + summary and "add-mask" not in rest
+    assert github.call(inputs, secret="zq1 alone")[0] == [2] and "zq1" not in github.logs[-2].text
+
+
 def test_each_input_becomes_its_option_and_each_device_gets_its_runner(github, project, tmp_path):
     (tmp_path / "torchcompat").write_text('#!/bin/sh\necho "$@"\n')
     (tmp_path / "torchcompat").chmod(0o755)
