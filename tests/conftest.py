@@ -45,6 +45,13 @@ def project(tmp_path):
 
 
 @pytest.fixture
+def outside(project, tmp_path):
+    """A real folder, around the project's, in which runs may leave records and signals."""
+    project.variables["TORCHCOMPAT_ALLOW_WRITE"] = str(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
 def index(tmp_path):
     served = Index(tmp_path / "index")
     yield served

@@ -124,7 +124,9 @@ def test_the_variables():
 def test_the_keys_and_values_of_a_results_file():
     never_stored = vars(Cell("", "")).keys() - cell_to_json(Cell("", "")).keys()
     keys = set(field_names(Cell, outer=(Checkpoint,))) - never_stored
-    assert_documented([*json.loads(dumps([])), *keys, *OUTCOMES, *OBSERVED], "reports.md", "scripts.md")
+    assert_documented(
+        [*json.loads(dumps([])), *keys, *OUTCOMES, *OBSERVED], "reports.md", "scripts.md", "sandbox.md"
+    )
 
 
 def test_the_keys_and_values_of_a_judgement():
@@ -135,6 +137,7 @@ def test_the_keys_and_values_of_a_judgement():
         "scripts.md",
         "checkpoints.md",
         "scan.md",
+        "sandbox.md",
     )
 
 

@@ -126,6 +126,13 @@ def test_an_output_outside_the_project_is_delivered_too(machine, project):
     assert (done.code, machine.changed()) == (0, ["junit.xml", "run.log"])
 
 
+def test_a_delivered_report_shows_no_secret(machine, project):
+    project.write({"test_it.py": "import os\ndef test_it(): raise KeyError(os.environ['HUB_TOKEN'])"})
+    machine.run("--", "--junitxml=junit.xml", HUB_TOKEN="hunter2hunter2")
+    failure = ElementTree.parse(project.folder / "junit.xml").find(".//failure")
+    assert (failure.get("message"), "hunter2" in failure.text) == ("KeyError: '***'", False)
+
+
 def test_temporary_folders_may_be_asked_for_inside_the_project(machine, project):
     project.write(
         {

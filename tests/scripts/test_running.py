@@ -6,7 +6,7 @@ import pytest
 from scripts.samples import FIRST, training
 
 
-def test_a_file_a_module_and_a_chain_see_what_python_shows_them(run, project, each_python, tmp_path):
+def test_a_file_a_module_and_a_chain_see_what_python_shows_them(run, project, each_python, outside):
     facts = """
         import json, os, sys
         import beside
@@ -17,9 +17,9 @@ def test_a_file_a_module_and_a_chain_see_what_python_shows_them(run, project, ea
     """
     files = {"tools/a b.py": facts, "tools/beside.py": "", "pkg/__main__.py": facts, "beside.py": ""}
     scripts = ["-u 'tools/a b.py' --lr '0.1, 0.2' '|'", "python -m pkg x"]
-    done = run(files, *scripts, python=each_python, FACTS=str(tmp_path / "facts"))
+    done = run(files, *scripts, python=each_python, FACTS=str(outside / "facts"))
     assert (done.code, done.outcomes) == (0, dict.fromkeys(scripts, "passed"))
-    assert list(map(json.loads, (tmp_path / "facts").read_text().splitlines())) == [
+    assert list(map(json.loads, (outside / "facts").read_text().splitlines())) == [
         ["__main__", None, "a b.py", "tools", ["--lr", "0.1, 0.2", "|"], "", False],
         ["__main__", "pkg.__main__", "__main__.py", project.folder.name, ["x"], "", True],
     ]
@@ -193,9 +193,9 @@ def test_a_python_that_skips_our_start_gives_no_verdict(run):
     assert (done.code, "t.py: it ran without our seeds" in done.text) == (3, True)
 
 
-def test_a_notebook_runs_in_order_in_its_folder_without_its_magics(run, notebook, each_python, tmp_path):
+def test_a_notebook_runs_in_order_in_its_folder_without_its_magics(run, notebook, each_python, outside):
     cells = [
-        f"%matplotlib inline\n!touch {tmp_path / 'ran'}\nimport os, pickle, torch, beside",
+        f"%matplotlib inline\n!touch {outside / 'ran'}\nimport os, pickle, torch, beside",
         "%%time\nclass Point: pass\nrest = (7\n% 4)\nif rest:\n    !pip install nothing\n%time twice = 2 * rest",
         "%%bash\nexit 1",
         "assert twice == 6 and os.path.exists('beside.py')\ndisplay(pickle.dumps(Point()))\ndef fails():\n    torch.ones(2) @ torch.ones(3)",
@@ -204,7 +204,7 @@ def test_a_notebook_runs_in_order_in_its_folder_without_its_magics(run, notebook
     done = run({"nb/demo.ipynb": notebook(*cells), "nb/beside.py": ""}, "nb/demo.ipynb", python=each_python)
     test = done.tests["nb/demo.ipynb"]
     assert (test["error"], test["location"]) == ("RuntimeError", "nb/demo.ipynb:cell 4:4")
-    assert not (tmp_path / "ran").exists()
+    assert not (outside / "ran").exists()
     places = [line.partition(": ")[0].partition(":")[2] for line in test["script"]["passed_over"]]
     assert places == ["cell 1:1", "cell 1:2", "cell 2:1", "cell 2:6", "cell 2:7", "cell 3:1"]
     assert "!pip install nothing" in done.text

@@ -96,19 +96,19 @@ def test_runs_at_once_build_each_release_once_and_get_their_own(project, index):
 
 
 def test_remove_and_prune_free_the_disk_but_spare_a_running_cell_and_the_users_uv_cache(
-    project, index, tmp_path
+    project, index, outside
 ):
     index.add_torch("2.5.1")
     index.add_torch("2.6.0")
-    project.variables["UV_CACHE_DIR"] = str(tmp_path / "users-uv-cache")
+    project.variables["UV_CACHE_DIR"] = str(outside / "users-uv-cache")
     project.torchcompat("env", "create", "2.5")
     project.write(
         {
             "test_a.py": "import os, time\ndef test_a():\n os.chdir(os.environ['SIGNALS'])\n open('on', 'w')\n while os.path.exists('on'): time.sleep(.1)"
         }
     )
-    running = project.start(*COMMAND, "run", "--torch=2.6", SIGNALS=str(tmp_path))
-    wait_until((tmp_path / "on").exists)
+    running = project.start(*COMMAND, "run", "--torch=2.6", SIGNALS=str(outside))
+    wait_until((outside / "on").exists)
     before = disk_use(project.cache / "releases")
     assert project.torchcompat("env", "remove", "2.6").code == 3
     assert project.torchcompat("env", "remove", "2.5").code == 0
@@ -118,12 +118,12 @@ def test_remove_and_prune_free_the_disk_but_spare_a_running_cell_and_the_users_u
     small = (path for path in project.cache.rglob("*") if path.is_file() and path.stat().st_size < 99)
     assert [path for path in small if path.read_bytes() == b"__version__ = '2.5.1'\n"] == []
     assert "kept torch 2.6.0" in project.torchcompat("env", "prune").out
-    (tmp_path / "on").unlink()
+    (outside / "on").unlink()
     assert project.finish(running).code == 0
     assert project.torchcompat("env", "prune", "--keep-days=1").out == ""
     assert "removed torch 2.6.0" in project.torchcompat("env", "prune").out
     assert disk_use(project.cache) < 100_000
-    assert not (tmp_path / "users-uv-cache").exists()
+    assert not (outside / "users-uv-cache").exists()
 
 
 def test_auto_takes_torch_from_pytorchs_own_index(project, index):

@@ -26,10 +26,10 @@ def stand_in_python(tmp_path_factory):
 
 
 @pytest.fixture
-def gate(project, stand_in_python, tmp_path):
+def gate(project, stand_in_python, outside):
     """Runs the gate from 2.5 to 2.6 on a project of tests/projects, or on the given files."""
-    (tmp_path / "records").mkdir()
-    project.variables.update(RECORDS=str(tmp_path / "records"), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    (outside / "records").mkdir()
+    project.variables.update(RECORDS=str(outside / "records"), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
 
     def run(source, *arguments, **variables):
         if isinstance(source, str):

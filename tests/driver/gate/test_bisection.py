@@ -43,7 +43,7 @@ def test_causes_share_probes_and_step_around_what_cannot_be_built(first_bads, un
 
 
 @pytest.mark.slow
-def test_the_gate_dates_each_cause_with_only_its_tests(project, index, tmp_path):
+def test_the_gate_dates_each_cause_with_only_its_tests(project, index, outside):
     for minor in range(3, 9):
         index.add_torch(f"2.{minor}.0", code="raise ImportError('damaged')" if minor == 6 else "")
     suite = """
@@ -61,11 +61,11 @@ def test_the_gate_dates_each_cause_with_only_its_tests(project, index, tmp_path)
     done = project.write({"test_it.py": suite}).torchcompat(
         *("gate", "--from", "2.3", "--to", "2.8", "--bisect", "--json", project.results),
         TORCHCOMPAT_TORCH_INDEX=index.url,
-        RECORD=str(tmp_path / "record"),
+        RECORD=str(outside / "record"),
     )
     found = [(c["tests"], c["last_good"], c["first_bad"], c["undecided"]) for c in done.json["causes"]]
     assert found == [
         (["test_it.py::test_early"], "2.3.0", "2.4.0", []),
         (["test_it.py::test_late"], "2.5.0", "2.7.0", ["2.6.0"]),
     ]
-    assert (done.code, set((tmp_path / "record").read_text().split())) == (1, {"3", "8"})
+    assert (done.code, set((outside / "record").read_text().split())) == (1, {"3", "8"})

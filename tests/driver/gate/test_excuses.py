@@ -41,8 +41,8 @@ def sides(request, stand_in_python):
 
 
 @pytest.fixture
-def gate(project, sides, tmp_path):
-    project.variables.update(OUTSIDE=str(tmp_path / "outside"), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+def gate(project, sides, outside):
+    project.variables.update(OUTSIDE=str(outside / "outside"), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
 
     def run(files, *arguments, **variables):
         options = ["--from", sides[0], "--to", sides[1], "--json", project.results]

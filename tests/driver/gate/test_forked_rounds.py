@@ -15,15 +15,15 @@ with open(os.environ["RECORDS"] + "/imports", "a") as file:
 
 
 @pytest.fixture
-def gate(project, stand_in_python, tmp_path):
+def gate(project, stand_in_python, outside):
     """Gives the result, and how often torch was imported."""
 
     def gate(files, *scripts):
         sides = ["--from", stand_in_python("2.5.1", TORCH), "--to", stand_in_python("2.6.0", TORCH)]
         sides += [part for script in scripts for part in ("--script", script)]
-        variables = {"RECORDS": str(tmp_path), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        variables = {"RECORDS": str(outside), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
         done = project.write(files).torchcompat("gate", *sides, "--json", project.results, **variables)
-        return done, len((tmp_path / "imports").read_text().split())
+        return done, len((outside / "imports").read_text().split())
 
     return gate
 

@@ -62,13 +62,13 @@ def test_causes_and_new_warnings_are_at_the_projects_own_lines(real_gate):
 
 
 @pytest.mark.parametrize(("seed", "agree"), [("0", True), ("off", False)])
-def test_both_sides_draw_the_same_numbers_without_an_early_import(real_gate, tmp_path, seed, agree):
+def test_both_sides_draw_the_same_numbers_without_an_early_import(real_gate, outside, seed, agree):
     conftest = "import sys\nassert 'torch' not in sys.modules and 'numpy' not in sys.modules"
     suite = DRAWS.replace("PARAMETERS", "random.random(), 1" if agree else "1")
     done = real_gate(
-        {"conftest.py": conftest, "test_it.py": suite}, "--seed", seed, RECORD=f"{tmp_path}/drawn"
+        {"conftest.py": conftest, "test_it.py": suite}, "--seed", seed, RECORD=f"{outside}/drawn"
     )
-    old, new = (path.read_text().split() for path in tmp_path.glob("drawn*"))
+    old, new = (path.read_text().split() for path in outside.glob("drawn*"))
     assert done.code == 0
     assert [a == b for a, b in zip(old[1:], new[1:], strict=True)] == [agree] * (len(old) - 1)
 

@@ -102,14 +102,14 @@ class Runner:
 
 
 @pytest.fixture
-def github(project, tmp_path):
-    (tmp_path / "github/records").mkdir(parents=True)
+def github(project, outside):
+    (outside / "github/records").mkdir(parents=True)
     project.variables.update(
         PATH=os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),
-        RECORDS=str(tmp_path / "github/records"),
+        RECORDS=str(outside / "github/records"),
         PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
     )
-    return Runner(project, tmp_path / "github")
+    return Runner(project, outside / "github")
 
 
 @pytest.fixture

@@ -125,18 +125,18 @@ def test_a_missing_interpreter_is_not_skipped(project):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_stopped_run_keeps_no_green_file_and_no_children(supervised, project, tmp_path, number):
+def test_a_stopped_run_keeps_no_green_file_and_no_children(supervised, project, outside, number):
     assert supervised(around("pass")).code == 0
     project.write(
         around(
             "import subprocess, os, time; child = subprocess.Popen(['sleep', '600'], start_new_session=True); "
-            f"os.chdir({str(tmp_path)!r}); "
+            f"os.chdir({str(outside)!r}); "
             "open('draft', 'w').write(f'{os.getpid()} {child.pid}'); os.rename('draft', 'pids'); time.sleep(600)"
         )
     )
     process = project.start(*COMMAND, "run", "--torch", sys.executable, "--json", project.results)
-    wait_until((tmp_path / "pids").exists)
-    children = [psutil.Process(int(pid)) for pid in (tmp_path / "pids").read_text().split()]
+    wait_until((outside / "pids").exists)
+    children = [psutil.Process(int(pid)) for pid in (outside / "pids").read_text().split()]
     process.send_signal(number)
     done = project.finish(process)
     assert not done.cell["complete"]

@@ -68,12 +68,12 @@ RECORDER = """
 
 
 @pytest.fixture
-def gpu_project(project, tmp_path):
-    tools = stand_in_torch(tmp_path / "stand-in", "2.6.0+cu124", TORCH)
+def gpu_project(project, outside):
+    tools = stand_in_torch(outside / "stand-in", "2.6.0+cu124", TORCH)
     (tools / "nvidia-smi").write_text(NVIDIA_SMI)
     (tools / "nvidia-smi").chmod(0o755)
     path = f"{tools}{os.pathsep}{os.environ['PATH']}"
-    project.variables.update(PYTHONPATH=str(tools), PATH=path, RECORD=str(tmp_path / "record"))
+    project.variables.update(PYTHONPATH=str(tools), PATH=path, RECORD=str(outside / "record"))
     return project
 
 

@@ -55,7 +55,7 @@ def test_the_projects_own_options_do_not_keep_the_plugin_out(supervised, addopts
     assert supervised(files, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1").outcomes == {"test_a": "passed"}
 
 
-def test_a_resumed_run_collects_the_same_ids_and_repeats_no_test(supervised, tmp_path):
+def test_a_resumed_run_collects_the_same_ids_and_repeats_no_test(supervised, outside):
     suite = """
         import os, pytest
         @pytest.mark.parametrize("n,word", list(enumerate({"a", "b", "c", "d", "e", "f"})))
@@ -63,9 +63,9 @@ def test_a_resumed_run_collects_the_same_ids_and_repeats_no_test(supervised, tmp
             with open(os.environ["LOG"], "a") as log: log.write(word)
             if n == 2: os.abort()
     """
-    done = supervised({"test_a.py": suite}, LOG=str(tmp_path / "log"))
+    done = supervised({"test_a.py": suite}, LOG=str(outside / "log"))
     assert sorted(done.outcomes.values()) == ["crashed", *["passed"] * 5]
-    assert sorted((tmp_path / "log").read_text()) == list("abcdef")
+    assert sorted((outside / "log").read_text()) == list("abcdef")
 
 
 def test_exitfirst_keeps_its_meaning(supervised):
@@ -79,8 +79,8 @@ def test_an_installed_copy_that_shadows_the_tree_is_reported(supervised, project
     assert "an installed copy of pkg shadows lib/pkg/" in done.text
 
 
-def test_cells_run_side_by_side_and_share_the_cores(supervised, tmp_path):
-    twin = tmp_path / "twin"
+def test_cells_run_side_by_side_and_share_the_cores(supervised, outside):
+    twin = outside / "twin"
     twin.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
     twin.chmod(0o755)
     suite = """
@@ -91,8 +91,8 @@ def test_cells_run_side_by_side_and_share_the_cores(supervised, tmp_path):
             while len(glob.glob("here-*")) < 2: time.sleep(0.05)
     """
     options = ["--torch", twin, "--jobs", "2", "--timeout", "60"]
-    assert supervised({"test_a.py": suite}, *options, MEETING=str(tmp_path)).code == 0
-    shares = [int(path.read_text()) for path in tmp_path.glob("here-*")]
+    assert supervised({"test_a.py": suite}, *options, MEETING=str(outside)).code == 0
+    shares = [int(path.read_text()) for path in outside.glob("here-*")]
     assert len(shares) == 2 and max(shares) <= max(1, os.cpu_count() // 2)
 
 

@@ -31,7 +31,7 @@ def pretend_full(monkeypatch, folder):
     monkeypatch.setattr(shutil, "disk_usage", lambda path: Usage(1e12, 0 if str(path) == folder else 1e11))
 
 
-def test_a_killed_command_leaves_no_process_and_no_temporary_folder(supervised, project, tmp_path):
+def test_a_killed_command_leaves_no_process_and_no_temporary_folder(supervised, project, outside):
     suite = """
         import os, subprocess, time
         def test_a():
@@ -39,13 +39,13 @@ def test_a_killed_command_leaves_no_process_and_no_temporary_folder(supervised, 
             open(os.environ["ON"], "w")
             time.sleep(60)
     """
-    temporary = tmp_path / "temporary"
+    temporary = outside / "temporary"
     temporary.mkdir()
     project.write({"test_a.py": suite})
     process = project.start(
-        *COMMAND, "run", "--torch", sys.executable, TMPDIR=str(temporary), ON=str(tmp_path / "on")
+        *COMMAND, "run", "--torch", sys.executable, TMPDIR=str(temporary), ON=str(outside / "on")
     )
-    wait_until((tmp_path / "on").exists)
+    wait_until((outside / "on").exists)
     children = psutil.Process(process.pid).children(recursive=True)
     process.kill()
     project.finish(process)

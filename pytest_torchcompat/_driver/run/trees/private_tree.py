@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from pytest_torchcompat._shared.credentials import hidden
 from pytest_torchcompat._shared.files import is_stream
 from pytest_torchcompat._shared.sandbox.rules import KERNEL_FOLDERS, Rules, innermost, moved
 
@@ -58,8 +59,9 @@ class PrivateTree:
                 target = asked / source.relative_to(written)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 if source.suffix in _TEXT_SUFFIXES or is_stream(target):
+                    text = hidden(self.for_user(source.read_bytes()).decode(errors="surrogateescape"))
                     with target.open("ab" if is_stream(target) else "wb") as file:
-                        file.write(self.for_user(source.read_bytes()))
+                        file.write(text.encode(errors="surrogateescape"))
                 else:
                     shutil.copyfile(source, target)
 
