@@ -31,8 +31,8 @@ from support import REPOSITORY
 SOURCE = "".join(path.read_text(encoding="utf-8") for path in REPOSITORY.glob("pytest_torchcompat/**/*.py"))
 SETTINGS = [field.name for field in dataclasses.fields(Settings) if field.name != "project"]
 COMMAND_PAGES = {
-    "run": ["running.md"],
-    "gate": ["gate.md", "running.md"],
+    "run": ["running.md", "sandbox.md"],
+    "gate": ["gate.md", "running.md", "sandbox.md"],
     "scan": ["scan.md"],
     "report": ["reports.md"],
     "explain": ["atlas.md"],

@@ -57,10 +57,7 @@ def test_nothing_is_left_after_a_signal(machine, mark, number):
     command.send_signal(number)
     machine.project.finish(command)
     wait_until(lambda: all(map(has_ended, family)), 20)
-    left = [
-        name for name in machine.changed() if number != signal.SIGKILL or not name.startswith("home/.cache")
-    ]
-    assert (left, os.path.exists(f"/dev/shm/{mark}")) == ([], False)
+    assert (machine.changed(), os.path.exists(f"/dev/shm/{mark}")) == ([], False)
 
 
 @pytest.mark.parametrize("machine", ["user"], indirect=True)
@@ -80,3 +77,18 @@ def test_a_flood_of_output_takes_no_disk_and_its_end_is_kept(machine):
     )
     logged = sum(path.stat().st_size for path in machine.project.cache.rglob("*.log*"))
     assert logged < 2 * 5.1e6  # a failure is run twice
+
+
+@pytest.mark.parametrize("machine", ["user", "user in a container"], indirect=True)
+def test_children_that_end_interrupt_no_write(machine):
+    suite = """
+        import os, signal, subprocess
+        def test_it():
+            signal.signal(signal.SIGCHLD, lambda *_: None)
+            for _ in range(100):
+                child = subprocess.Popen(["sleep", "0.002"])
+                while child.poll() is None:
+                    os.mkdir("made"), os.rmdir("made")
+    """
+    machine.project.write({"test_it.py": suite})
+    assert machine.run().code == 0

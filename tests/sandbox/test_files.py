@@ -386,3 +386,18 @@ def test_too_much_to_copy_is_refused_unless_the_kernel_guards_it(machine, code):
     machine.project.write({"test_it.py": "def test_it(): pass"})
     done = machine.run()
     assert (done.code, "copying 10.0 GB, such as data.bin" in done.text) == (code, bool(code))
+
+
+def test_mlflows_store_at_a_full_path_is_private(machine):
+    utilities = "def _resolve_tracking_uri(uri=None): return uri"
+    write_files(machine.world / "stand-in", {"mlflow/tracking/_tracking_service/utils.py": utilities})
+    script = f"""
+        import torch
+        from mlflow.tracking._tracking_service import utils
+        for number, scheme in enumerate(["", "file://", "sqlite:///"]):
+            uri = utils._resolve_tracking_uri(f"{{scheme}}{machine.world}/home/store{{number}}")
+            assert utils._resolve_tracking_uri(uri) == uri
+            open(uri.removeprefix(scheme), "x")
+    """
+    machine.project.write({"train.py": script})
+    assert (machine.run("--script", "train.py").code, machine.changed()) == (0, [])

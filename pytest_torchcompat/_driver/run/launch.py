@@ -95,6 +95,8 @@ def customized_start(
     bytecode = (list(map(str, ours)), str(spool))
     start = (list(map(str, sources)), plan.is_plain, str(tree.project), tree.prefix, tree.in_place)
     calls = f"keep_bytecode_of(*{bytecode!a})\nstart(*{start!a})\n"
+    if tree.rules and tree.rules.means.monitor:
+        calls = f"restart_calls_after_children()\n{calls}"
     (plugin / "sitecustomize.py").write_text(f"{program}\n{calls}", encoding="utf-8")
     yield
     keep_bytecode(spool, ours)

@@ -26,11 +26,12 @@ from pytest_torchcompat._shared.child import child_command
 
 _SECONDS_FOR_THE_LEADER = 1
 _lock = threading.Lock()
+# The id of a process that leads a group, a folder to delete, or folders to remove if they are unused.
+Charge = int | str | list[str]
 
 
 @contextlib.contextmanager
-def watching(charge: int | str) -> Iterator[None]:
-    """`charge` is the id of a process that leads a group, or the path of a folder."""
+def watching(charge: Charge) -> Iterator[None]:
     _tell(charge, is_watched=True)
     try:
         yield
@@ -68,12 +69,25 @@ def delete_folder(folder: str) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
+def remove_unused(folders: list[str]) -> None:
+    """Each lies in the next. They stay if they hold anything, or another command has locked the first."""
+    if folders and sys.platform != "win32":
+        import fcntl
+
+        with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+            descriptor = os.open(folders[0], os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            for folder in folders:
+                os.rmdir(folder)
+
+
 def _is_real_folder(entry: os.DirEntry[str]) -> bool:
     is_junction = getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0)
     return entry.is_dir(follow_symlinks=False) and not is_junction
 
 
-def _tell(charge: int | str, is_watched: bool) -> None:
+def _tell(charge: Charge, is_watched: bool) -> None:
     with _lock, contextlib.suppress(OSError):  # a run can do without its cleanup process
         pipe = _cleanup_process().stdin
         assert pipe
@@ -96,11 +110,13 @@ def _cleanup_process() -> subprocess.Popen[bytes]:
 
 
 def main() -> None:
-    charges = dict(map(json.loads, sys.stdin.buffer))
-    left = [charge for charge, is_watched in charges.items() if is_watched]
+    charges = {json.dumps(charge): is_watched for charge, is_watched in map(json.loads, sys.stdin.buffer)}
+    left = [json.loads(charge) for charge, is_watched in reversed(charges.items()) if is_watched]
     for charge in left:
         if isinstance(charge, int):
             kill_family(charge)
     for charge in left:
         if isinstance(charge, str):
             delete_folder(charge)
+        elif isinstance(charge, list):
+            remove_unused(charge)

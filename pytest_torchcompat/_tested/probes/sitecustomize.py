@@ -87,6 +87,20 @@ def keep_bytecode_of(folders: list[str], spool: str) -> None:
     sys.path_importer_cache.clear()
 
 
+def restart_calls_after_children() -> None:
+    """With a DataLoader's handler, the end of a child would fail any call that waits for the monitor."""
+    signals: Any = sys.modules["_signal"]
+    install = signals.signal
+
+    def signal(number: int, handler: Any) -> Any:
+        previous = install(number, handler)
+        if number == signals.SIGCHLD:
+            signals.siginterrupt(number, False)
+        return previous
+
+    signals.signal = signal
+
+
 def start(sources: list[str], is_plain: bool, project: str, prefix: str, in_place: list[str]) -> None:
     # `src/` hides an installed copy of the project, and never the standard library.
     installed = [

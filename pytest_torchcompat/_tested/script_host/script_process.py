@@ -50,7 +50,7 @@ class ScriptProcess:
 
     def start(self) -> None:
         faulthandler.enable()  # a crash then says where it was
-        unattended.overrule_the_script(self.plan.upload_hosts)
+        unattended.overrule_the_script(self.plan)
         if self.plan.authority:
             trust_the_relay(Path(self.plan.authority), Path(self.plan.journal).parent)
         once_imported("torch", self._watch)

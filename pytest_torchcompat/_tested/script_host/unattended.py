@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any, Callable
 
 from pytest_torchcompat._shared.hosts import ANY_HOST, host_and_port, is_among
+from pytest_torchcompat._shared.wire.plan import Plan
 from pytest_torchcompat._tested.intercept.import_hooks import once_imported
 from pytest_torchcompat._tested.intercept.wrapping import wrap
 
 Function = Callable[..., Any]
 _SCREENS = ("DISPLAY", "WAYLAND_DISPLAY")
 _OF_MLFLOW = ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "MLFLOW_RUN_ID")
+_BEFORE_A_PATH = re.compile(r"^(sqlite:///|file://|file:|)(?=/)")
 _SET = {
     "MPLBACKEND": "Agg",
     "QT_QPA_PLATFORM": "offscreen",
@@ -32,14 +35,12 @@ def variables(upload_hosts: list[str]) -> dict[str, str]:
     return {**{name: value for name, value in os.environ.items() if name not in unset}, **_SET}
 
 
-def overrule_the_script(upload_hosts: list[str]) -> None:
+def overrule_the_script(plan: Plan) -> None:
     """What a script asks for in its code would beat those variables."""
     once_imported("matplotlib", lambda module: wrap(module, "use", lambda use, *_, **__: use("Agg")))
     once_imported("cv2", _without_windows)
     once_imported("wandb", _offline_wandb)
-    once_imported(
-        "mlflow.tracking._tracking_service.utils", lambda module: _local_mlflow(module, upload_hosts)
-    )
+    once_imported("mlflow.tracking._tracking_service.utils", lambda module: _local_mlflow(module, plan))
 
 
 def _without_windows(cv2: Any) -> None:
@@ -57,14 +58,20 @@ def _offline_wandb(wandb: Any) -> None:
     wrap(wandb, "login", lambda *_, **__: True)
 
 
-def _local_mlflow(utilities: Any, upload_hosts: list[str]) -> None:
+def _local_mlflow(utilities: Any, plan: Plan) -> None:
     """Every way to name a server passes through this function, which otherwise gives a local store."""
 
     def resolve(original: Function, tracking_uri: str | None = None) -> Any:
         uri = str(original(tracking_uri))
+        if (
+            plan.prefix and os.path.dirname(plan.prefix) not in uri
+        ):  # a store at its real path would be refused
+            uri = _BEFORE_A_PATH.sub(lambda match: match[0] + plan.prefix, uri)
         is_local = uri.startswith(("file:", "sqlite:")) or not (":" in uri or uri == "databricks")
         return (
-            uri if is_local or _may_upload(uri, upload_hosts) else f"sqlite:///{os.path.abspath('mlflow.db')}"
+            uri
+            if is_local or _may_upload(uri, plan.upload_hosts)
+            else f"sqlite:///{os.path.abspath('mlflow.db')}"
         )
 
     wrap(utilities, "_resolve_tracking_uri", resolve)

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from pytest_torchcompat._driver.system.cleanup_process import remove_unused, watching
 from pytest_torchcompat._shared.sandbox.rules import is_within
 
 # Variables that name such a folder itself.
@@ -67,17 +68,13 @@ def _existing(folder: Path) -> Iterator[None]:
         raise OSError
     import fcntl
 
-    made = [each for each in (folder, *folder.parents) if not each.exists()]
-    folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
+    made = [str(each) for each in (folder, *folder.parents) if not each.exists()]
+    with watching(made), contextlib.ExitStack() as stack:
+        stack.callback(remove_unused, made)
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+        stack.callback(os.close, descriptor)
         with contextlib.suppress(OSError):  # a network's disk may have no locks
             fcntl.flock(descriptor, fcntl.LOCK_SH)
         folder.stat()  # another command may have removed it before we had the lock
         yield
-    finally:
-        with contextlib.suppress(OSError):
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            for each in made:
-                each.rmdir()
-        os.close(descriptor)

@@ -24,12 +24,17 @@ class MountedSnapshot(Snapshot):
         self.to_cache = {cache.relative_to(project).as_posix()} if cache.is_relative_to(project) else set()
         self.to_cache |= _parents(self.to_cache)
         self.incomplete = {"", *self.to_cache, *_parents([*self.left, *self.listing.unlisted])}
+        # The kernel cannot copy a folder of one of the user's other groups, so those are made beforehand.
+        strangers = {name for name in self.incomplete if os.geteuid() and _is_a_strangers(project / name)}
+        needed = strangers | _parents([*strangers, *self.copied])
+        self.folders = [
+            name for name in self.listing.folders if name in needed or name not in self.incomplete or not name
+        ]
         usual = [os.path.realpath(path) for path in (os.path.expanduser("~"), "/tmp") if os.path.isdir(path)]
         self.likely = (*usual, *self.linked_folders())
 
     def private_tree(self, rules: Rules) -> PrivateTree:
-        """Every folder is made here, since the kernel cannot copy one of the user's other groups."""
-        tree, folders = Path(moved(self.project, rules.tree)), list(self.listing.folders)
+        tree, folders = Path(moved(self.project, rules.tree)), self.folders
         with self.filling(tree, folders), contextlib.suppress(OSError):  # some file systems allow neither
             self._hide_later_files(tree)
             for folder in (folder for folder in folders if folder not in self.incomplete):
@@ -42,7 +47,15 @@ class MountedSnapshot(Snapshot):
             with contextlib.suppress(FileNotFoundError):
                 for name in set(os.listdir(self.project / folder)) - self.listing.folders[folder]:
                     if Path(folder, name).as_posix() not in self.to_cache:
+                        (tree / folder).mkdir(parents=True, exist_ok=True)
                         os.mknod(tree / folder / name, stat.S_IFCHR, 0)  # an overlay's sign for "deleted"
+
+
+def _is_a_strangers(folder: Path) -> bool:
+    with contextlib.suppress(OSError):
+        status = folder.stat()
+        return (status.st_uid, status.st_gid) != (os.geteuid(), os.getegid())
+    return False
 
 
 def _parents(paths: Iterable[str]) -> set[str]:
