@@ -103,7 +103,7 @@ def test_every_rule_can_fail(rule, statement):
         ("_driver.gate.procedure", "pytest"),
         ("_driver.gate.procedure", f"{PACKAGE}._tested.probes"),
         ("_driver.gate.procedure", f"{PACKAGE}.{NODE_IDS}"),
-        ("_driver.compare.causes", f"{PACKAGE}._driver.run"),
+        ("_driver.checks.errors.causes", f"{PACKAGE}._driver.run"),
         ("_driver.nox_sessions", "rich"),
     ],
 )

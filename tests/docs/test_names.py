@@ -14,9 +14,9 @@ from docs.pages import PAGES
 from pytest_torchcompat import corpus, plugin
 from pytest_torchcompat._driver.cli import run_command
 from pytest_torchcompat._driver.cli.arguments import parse_arguments
-from pytest_torchcompat._driver.compare.judgement import CHANGES, EXIT_CODES, Judgement
-from pytest_torchcompat._driver.compare.scan_findings import LEVELS, Scan
 from pytest_torchcompat._driver.gate.accepted import _KEYS as ACCEPTED_KEYS
+from pytest_torchcompat._driver.report.judgement import CHANGES, EXIT_CODES, Judgement
+from pytest_torchcompat._driver.scan.findings import LEVELS, Scan
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.settings import Settings

@@ -6,8 +6,8 @@ import argparse
 import contextlib
 from pathlib import Path
 
-from pytest_torchcompat._driver.compare.judgement import unfinished_judgement
-from pytest_torchcompat._driver.compare.judgement_file import dumps_judgement
+from pytest_torchcompat._driver.report.judgement import unfinished_judgement
+from pytest_torchcompat._driver.report.judgement_file import dumps_judgement
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.files import is_stream, write_text
 from pytest_torchcompat._shared.outputs import FINDINGS, JUDGEMENT, MATCHES, REPORTS, RESULTS, check_output

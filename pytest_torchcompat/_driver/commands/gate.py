@@ -10,14 +10,14 @@ from pathlib import Path
 
 from pytest_torchcompat._driver.commands.keeping import keep_log
 from pytest_torchcompat._driver.commands.workloads import checked_workload, settings_for
-from pytest_torchcompat._driver.compare.judgement import unfinished_judgement
-from pytest_torchcompat._driver.compare.judgement_file import dumps_judgement
 from pytest_torchcompat._driver.gate.accepted import Accepted
 from pytest_torchcompat._driver.gate.first_runs import FirstRun
 from pytest_torchcompat._driver.gate.last_failed import LastFailed
 from pytest_torchcompat._driver.gate.procedure import Gate
 from pytest_torchcompat._driver.report import terminal
 from pytest_torchcompat._driver.report.gate_document import gate_document
+from pytest_torchcompat._driver.report.judgement import unfinished_judgement
+from pytest_torchcompat._driver.report.judgement_file import dumps_judgement
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
 from pytest_torchcompat._driver.system.processes import stopping_on_signals
 from pytest_torchcompat._driver.system.progress import Progress

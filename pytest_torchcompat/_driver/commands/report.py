@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from pytest_torchcompat._driver.commands.showing import show
-from pytest_torchcompat._driver.compare.judgement_file import is_judgement, judgements_from_document
 from pytest_torchcompat._driver.report.atlas_report import AtlasReport
 from pytest_torchcompat._driver.report.document import Report
 from pytest_torchcompat._driver.report.expected import missing_cells
 from pytest_torchcompat._driver.report.gate_report import GateReport
+from pytest_torchcompat._driver.report.judgement_file import is_judgement, judgements_from_document
 from pytest_torchcompat._driver.report.matrix_report import MatrixReport
 from pytest_torchcompat._driver.report.run_report import RunReport
 from pytest_torchcompat._driver.run.pytest_names import PytestNames

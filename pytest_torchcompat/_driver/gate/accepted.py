@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pytest_torchcompat._driver.compare.item_names import ItemNames
-from pytest_torchcompat._driver.compare.judgement import Drift
-from pytest_torchcompat._driver.compare.signatures import gist
+from pytest_torchcompat._driver.gate.signatures import gist
+from pytest_torchcompat._driver.report.judgement import Drift
+from pytest_torchcompat._driver.run.item_names import ItemNames
 from pytest_torchcompat._shared.credentials import MASK, hidden, known_secrets, learn_command
 from pytest_torchcompat._shared.errors import UsageError, did_you_mean
 from pytest_torchcompat._shared.hidden_ids import hidden_id, hidden_script, is_named_script

@@ -9,8 +9,8 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Array
 
-from pytest_torchcompat._driver.compare.judgement import Drift
 from pytest_torchcompat._driver.gate.accepted import Finding
+from pytest_torchcompat._driver.report.judgement import Drift
 from pytest_torchcompat._shared.files import write_text
 from pytest_torchcompat._shared.hidden_ids import hidden_id
 from pytest_torchcompat._shared.location import UNKNOWN

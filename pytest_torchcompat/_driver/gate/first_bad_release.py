@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from pytest_torchcompat._driver.compare.bisection import bisect, way_between
-from pytest_torchcompat._driver.compare.causes import Group
-from pytest_torchcompat._driver.compare.judgement import Bisected
-from pytest_torchcompat._driver.compare.suspect import Suspect
+from pytest_torchcompat._driver.checks.errors.causes import Group
+from pytest_torchcompat._driver.checks.errors.suspect import Suspect
 from pytest_torchcompat._driver.envs.provider import Provider
+from pytest_torchcompat._driver.gate.bisection import bisect, way_between
 from pytest_torchcompat._driver.gate.reruns import Reruns
+from pytest_torchcompat._driver.report.judgement import Bisected
 from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError
 from pytest_torchcompat._shared.release import Release

@@ -7,8 +7,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_torchcompat._driver.compare.judgement import Judgement
 from pytest_torchcompat._driver.envs.cache import Cache, digest
+from pytest_torchcompat._driver.report.judgement import Judgement
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._shared.credentials import hidden, hidden_words
 from pytest_torchcompat._shared.errors import TorchcompatError, UsageError

@@ -5,24 +5,24 @@ from __future__ import annotations
 import functools
 from dataclasses import dataclass, field, replace
 
-from pytest_torchcompat._driver.compare.comparison import Outcomes, compare, doubts
-from pytest_torchcompat._driver.compare.devices import pair_devices
-from pytest_torchcompat._driver.compare.differences import differences
-from pytest_torchcompat._driver.compare.excuses import doubt_about, doubt_about_stop
-from pytest_torchcompat._driver.compare.judgement import STILL_FAILING, Judgement, SideSummary
-from pytest_torchcompat._driver.compare.new_warnings import new_warnings
-from pytest_torchcompat._driver.compare.suspect import Suspect
-from pytest_torchcompat._driver.compare.unstable_ids import align, renamed_families
+from pytest_torchcompat._driver.checks.checkpoints.check import CheckpointCheck
+from pytest_torchcompat._driver.checks.errors.comparison import Outcomes, compare, doubts
+from pytest_torchcompat._driver.checks.errors.excuses import doubt_about, doubt_about_stop
+from pytest_torchcompat._driver.checks.errors.new_warnings import new_warnings
+from pytest_torchcompat._driver.checks.errors.reasons import log_reasons
+from pytest_torchcompat._driver.checks.errors.regressions import Regressions
+from pytest_torchcompat._driver.checks.errors.suspect import Suspect
+from pytest_torchcompat._driver.checks.unreached.check import breaking_lines, unreached
+from pytest_torchcompat._driver.checks.values.check import ValueCheck
 from pytest_torchcompat._driver.envs.provider import Provider
 from pytest_torchcompat._driver.gate.accepted import Accepted, Finding
-from pytest_torchcompat._driver.gate.checkpoints import CheckpointCheck
+from pytest_torchcompat._driver.gate.device_pairs import pair_devices
+from pytest_torchcompat._driver.gate.differences import differences
 from pytest_torchcompat._driver.gate.first_runs import FirstRun, tested
-from pytest_torchcompat._driver.gate.reasons import log_reasons
-from pytest_torchcompat._driver.gate.regressions import Regressions
 from pytest_torchcompat._driver.gate.reruns import Reruns
-from pytest_torchcompat._driver.gate.unreached import breaking_lines, unreached
-from pytest_torchcompat._driver.gate.values import ValueCheck
+from pytest_torchcompat._driver.report.judgement import STILL_FAILING, Judgement, SideSummary
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
+from pytest_torchcompat._driver.run.unstable_ids import align, renamed_families
 from pytest_torchcompat._driver.system.scratch import scratch_folder
 from pytest_torchcompat._shared.errors import TorchcompatError
 from pytest_torchcompat._shared.wire.plan import ALONE, Plan

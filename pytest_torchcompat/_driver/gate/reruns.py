@@ -6,8 +6,8 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from pytest_torchcompat._driver.compare.comparison import Outcomes
-from pytest_torchcompat._driver.compare.suspect import Suspect
+from pytest_torchcompat._driver.checks.errors.comparison import Outcomes
+from pytest_torchcompat._driver.checks.errors.suspect import Suspect
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
 from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._driver.system.processes import check_stop

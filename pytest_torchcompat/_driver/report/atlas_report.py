@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from pytest_torchcompat._driver.compare.item_names import ItemNames
 from pytest_torchcompat._driver.report.run_report import RunReport
+from pytest_torchcompat._driver.run.item_names import ItemNames
 from pytest_torchcompat._shared.knowledge.observations import Observations
 from pytest_torchcompat._shared.wire.results import Cell
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from pytest_torchcompat._driver.compare.judgement import Explained
 from pytest_torchcompat._driver.report.document import Entry, Fact, entry
+from pytest_torchcompat._driver.report.judgement import Explained
 from pytest_torchcompat._shared.knowledge.case import CaseFile
 from pytest_torchcompat._shared.knowledge.observations import Observations
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from pytest_torchcompat._driver.compare.judgement import Bisected, Cause
-from pytest_torchcompat._driver.compare.signatures import gist
+from pytest_torchcompat._driver.gate.signatures import gist
 from pytest_torchcompat._driver.report.case_entries import advice
 from pytest_torchcompat._driver.report.checkpoint_entries import saved_by_baseline
 from pytest_torchcompat._driver.report.document import Entry, Fact, entry, error_fact
+from pytest_torchcompat._driver.report.judgement import Bisected, Cause
 from pytest_torchcompat._shared.text import last_lines, one_line, plural
 
 _MOST_TESTS = 5

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from pytest_torchcompat._driver.compare.judgement import CheckpointCoverage, Judgement
 from pytest_torchcompat._driver.report.document import Entry, Fact, entry
+from pytest_torchcompat._driver.report.judgement import CheckpointCoverage, Judgement
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.text import plural
 

@@ -6,7 +6,21 @@ import shlex
 from collections import Counter
 from dataclasses import replace
 
-from pytest_torchcompat._driver.compare.judgement import (
+from pytest_torchcompat._driver.envs.project.distributions import package_for
+from pytest_torchcompat._driver.report.case_entries import advice
+from pytest_torchcompat._driver.report.causes import cause_entry, folded, since, some_tests
+from pytest_torchcompat._driver.report.checkpoint_entries import checkpoint_entries
+from pytest_torchcompat._driver.report.document import (
+    MOST_ENTRIES,
+    Document,
+    Entry,
+    Fact,
+    Section,
+    entry,
+    no_verdict,
+    shortened,
+)
+from pytest_torchcompat._driver.report.judgement import (
     CHANGES,
     FIXED,
     FLAKY,
@@ -21,20 +35,6 @@ from pytest_torchcompat._driver.compare.judgement import (
     NewWarning,
     SideSummary,
     Training,
-)
-from pytest_torchcompat._driver.envs.project.distributions import package_for
-from pytest_torchcompat._driver.report.case_entries import advice
-from pytest_torchcompat._driver.report.causes import cause_entry, folded, since, some_tests
-from pytest_torchcompat._driver.report.checkpoint_entries import checkpoint_entries
-from pytest_torchcompat._driver.report.document import (
-    MOST_ENTRIES,
-    Document,
-    Entry,
-    Fact,
-    Section,
-    entry,
-    no_verdict,
-    shortened,
 )
 from pytest_torchcompat._driver.report.scan_report import cause_entries
 from pytest_torchcompat._driver.report.script_entries import lacking_entries, training_entry

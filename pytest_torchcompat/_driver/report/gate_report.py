@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from functools import partial
 
-from pytest_torchcompat._driver.compare.item_names import ItemNames
-from pytest_torchcompat._driver.compare.judgement import NOT_RUN, UNCHANGED, Change, Drift, Judgement
-from pytest_torchcompat._driver.compare.judgement_file import dumps_judgement
 from pytest_torchcompat._driver.report.causes import cause_error
 from pytest_torchcompat._driver.report.checkpoint_entries import saved_by_baseline
 from pytest_torchcompat._driver.report.document import (
@@ -20,6 +17,9 @@ from pytest_torchcompat._driver.report.document import (
     Table,
 )
 from pytest_torchcompat._driver.report.gate_document import gate_document, upgrade_of
+from pytest_torchcompat._driver.report.judgement import NOT_RUN, UNCHANGED, Change, Drift, Judgement
+from pytest_torchcompat._driver.report.judgement_file import dumps_judgement
+from pytest_torchcompat._driver.run.item_names import ItemNames
 from pytest_torchcompat._shared.location import UNKNOWN
 from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire.results import PASSES, Result

@@ -7,7 +7,6 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 
-from pytest_torchcompat._driver.compare.judgement import EXIT_CODES
 from pytest_torchcompat._driver.report.document import (
     Annotation,
     Details,
@@ -22,6 +21,7 @@ from pytest_torchcompat._driver.report.document import (
     no_verdict,
 )
 from pytest_torchcompat._driver.report.gate_report import GateReport
+from pytest_torchcompat._driver.report.judgement import EXIT_CODES
 from pytest_torchcompat._shared.location import UNKNOWN
 from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire.results import Result

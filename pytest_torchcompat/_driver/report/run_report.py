@@ -8,11 +8,9 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from pytest_torchcompat._driver.compare.explanation import Explainer
-from pytest_torchcompat._driver.compare.item_names import ItemNames
-from pytest_torchcompat._driver.compare.judgement import Cause, Explained
-from pytest_torchcompat._driver.compare.scripts import has_scripts
-from pytest_torchcompat._driver.compare.signatures import signature
+from pytest_torchcompat._driver.atlas.explanation import Explainer
+from pytest_torchcompat._driver.checks.errors.scripts import has_scripts
+from pytest_torchcompat._driver.gate.signatures import signature
 from pytest_torchcompat._driver.report.case_rows import case_details
 from pytest_torchcompat._driver.report.causes import cause_entry, folded
 from pytest_torchcompat._driver.report.corpus_sections import CorpusSections
@@ -33,9 +31,11 @@ from pytest_torchcompat._driver.report.document import (
     shortened,
     span_label,
 )
+from pytest_torchcompat._driver.report.judgement import Cause, Explained
 from pytest_torchcompat._driver.report.script_entries import script_sections
 from pytest_torchcompat._driver.report.stops import stops_section
 from pytest_torchcompat._driver.report.unobserved import unobserved_entries
+from pytest_torchcompat._driver.run.item_names import ItemNames
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.knowledge.case import CaseFile
 from pytest_torchcompat._shared.knowledge.catalogue import load_catalogue

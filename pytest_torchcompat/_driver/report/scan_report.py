@@ -4,16 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 
-from pytest_torchcompat._driver.compare.judgement_file import as_json
-from pytest_torchcompat._driver.compare.scan_findings import (
-    BREAKS,
-    CHANGES,
-    DEPRECATED,
-    LEVELS,
-    MAY_BREAK,
-    Scan,
-    ScanFinding,
-)
 from pytest_torchcompat._driver.report.document import (
     Annotation,
     Document,
@@ -22,6 +12,16 @@ from pytest_torchcompat._driver.report.document import (
     Report,
     Section,
     entry,
+)
+from pytest_torchcompat._driver.report.judgement_file import as_json
+from pytest_torchcompat._driver.scan.findings import (
+    BREAKS,
+    CHANGES,
+    DEPRECATED,
+    LEVELS,
+    MAY_BREAK,
+    Scan,
+    ScanFinding,
 )
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.knowledge.matching import corpus_matcher

@@ -5,10 +5,10 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable
 
-from pytest_torchcompat._driver.compare.judgement import CHANGED_LOSS, NOISE, SAME_LOSS, Training
 from pytest_torchcompat._driver.envs.project.distributions import package_for
 from pytest_torchcompat._driver.report.chart import Chart
 from pytest_torchcompat._driver.report.document import Entry, Fact, Section, entry, shortened
+from pytest_torchcompat._driver.report.judgement import CHANGED_LOSS, NOISE, SAME_LOSS, Training
 from pytest_torchcompat._shared.text import one_line, plural
 from pytest_torchcompat._shared.wire.results import Cell
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 
-from pytest_torchcompat._driver.compare.judgement import (
+from pytest_torchcompat._driver.report.checkpoint_entries import checkpoint_scope
+from pytest_torchcompat._driver.report.judgement import (
     FIXED,
     FLAKY,
     NEW,
@@ -17,7 +18,6 @@ from pytest_torchcompat._driver.compare.judgement import (
     Coverage,
     Judgement,
 )
-from pytest_torchcompat._driver.report.checkpoint_entries import checkpoint_scope
 from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire.results import PASSES
 

@@ -9,12 +9,12 @@ import threading
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from pytest_torchcompat._driver.compare.devices import with_other_ids
-from pytest_torchcompat._driver.compare.unstable_ids import align, renamed_families
+from pytest_torchcompat._driver.gate.device_pairs import with_other_ids
 from pytest_torchcompat._driver.run.attempt import GRACE_SECONDS
 from pytest_torchcompat._driver.run.gpu_pool import GpuPool
 from pytest_torchcompat._driver.run.launch import Side, variables_for
 from pytest_torchcompat._driver.run.supervisor import Supervisor
+from pytest_torchcompat._driver.run.unstable_ids import align, renamed_families
 from pytest_torchcompat._driver.run.warm_start import warm_interpreter
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._driver.system.progress import Progress

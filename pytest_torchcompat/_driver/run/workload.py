@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
-from pytest_torchcompat._driver.compare.item_names import ItemNames
 from pytest_torchcompat._driver.envs.cache import Cache
 from pytest_torchcompat._driver.envs.recipe import Recipe
+from pytest_torchcompat._driver.run.item_names import ItemNames
 from pytest_torchcompat._driver.run.sandbox.policy import Sandbox, sandbox_for
 from pytest_torchcompat._driver.run.trees.snapshot import Snapshot
 from pytest_torchcompat._driver.run.trees.taking import snapshot_of

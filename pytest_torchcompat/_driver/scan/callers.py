@@ -6,8 +6,8 @@ import functools
 from collections.abc import Sequence
 from pathlib import Path
 
-from pytest_torchcompat._driver.compare.scan_findings import BREAKS, MAY_BREAK
 from pytest_torchcompat._driver.scan.file_scan import ANY_NAME, GUARDED, TRIED, FileScan
+from pytest_torchcompat._driver.scan.findings import BREAKS, MAY_BREAK
 
 _DEEPEST = 8
 _FILES_THAT_SHOW_CARE = 3

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pytest_torchcompat._driver.compare.scan_findings import BREAKS, MAY_BREAK, ScanFinding
 from pytest_torchcompat._driver.scan.edits import Code, Edit
+from pytest_torchcompat._driver.scan.findings import BREAKS, MAY_BREAK, ScanFinding
 from pytest_torchcompat._driver.scan.judging import Judge, Ruling
 from pytest_torchcompat._driver.scan.reader import Reader, Reading
 from pytest_torchcompat._driver.scan.rewriting import Rewriter

@@ -7,9 +7,9 @@ import functools
 from pathlib import Path
 from typing import NamedTuple
 
-from pytest_torchcompat._driver.compare.scan_findings import BREAKS, CHANGES, DEPRECATED, LEVELS, MAY_BREAK
-from pytest_torchcompat._driver.drift.known import changes_value
+from pytest_torchcompat._driver.checks.values.known import changes_value
 from pytest_torchcompat._driver.scan import table as tables
+from pytest_torchcompat._driver.scan.findings import BREAKS, CHANGES, DEPRECATED, LEVELS, MAY_BREAK
 from pytest_torchcompat._driver.scan.patterns import Pattern, Patterns
 from pytest_torchcompat._driver.scan.table import Fault, NameTable
 from pytest_torchcompat._driver.scan.uses import IMPORT, MEMBER, Context, Use

@@ -12,10 +12,10 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from pytest_torchcompat._driver.compare.scan_findings import CHANGES, Scan, ScanFinding, Unread
 from pytest_torchcompat._driver.scan.callers import weigh_by_project
 from pytest_torchcompat._driver.scan.edits import edited
 from pytest_torchcompat._driver.scan.file_scan import Collector, FileScan, Spot
+from pytest_torchcompat._driver.scan.findings import CHANGES, Scan, ScanFinding, Unread
 from pytest_torchcompat._driver.scan.judging import Judge
 from pytest_torchcompat._driver.scan.reader import Reading
 from pytest_torchcompat._driver.scan.rewriting import Rewriter

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_torchcompat._driver.compare.comparison import Outcomes, compare, doubts
-from pytest_torchcompat._driver.compare.evidence import Evidence
-from pytest_torchcompat._driver.compare.explanation import Explainer
-from pytest_torchcompat._driver.compare.judgement import Cause
+from pytest_torchcompat._driver.atlas.explanation import Explainer
+from pytest_torchcompat._driver.checks.errors.comparison import Outcomes, compare, doubts
+from pytest_torchcompat._driver.checks.errors.flakiness import Evidence
+from pytest_torchcompat._driver.report.judgement import Cause
 from pytest_torchcompat._driver.run.pytest_names import PytestNames
 from pytest_torchcompat._shared.location import UNKNOWN
 from pytest_torchcompat._shared.release import Release

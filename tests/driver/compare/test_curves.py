@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_torchcompat._driver.compare.curves import Curves
+from pytest_torchcompat._driver.checks.values.curves import Curves
 from pytest_torchcompat._driver.report.chart import Chart
 
 FLAT = [1.0] * 40

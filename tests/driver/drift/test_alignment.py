@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from pytest_torchcompat._driver.drift.survey import Survey
+from pytest_torchcompat._driver.checks.values.survey import Survey
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.wire.trace import (
     GRADIENT,

@@ -1,7 +1,7 @@
 import pytest
 
-from pytest_torchcompat._driver.compare.judgement import Drift
 from pytest_torchcompat._driver.gate.accepted import Accepted, Finding
+from pytest_torchcompat._driver.report.judgement import Drift
 from pytest_torchcompat._driver.run.pytest_names import PytestNames
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.location import Location

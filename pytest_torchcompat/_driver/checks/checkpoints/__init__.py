@@ -1,0 +1,1 @@
+"""Do the files that the baseline saves still serve on the target?"""

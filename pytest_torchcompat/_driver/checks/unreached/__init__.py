@@ -1,0 +1,1 @@
+"""Is there a line that is sure to break, and that no run has reached?"""

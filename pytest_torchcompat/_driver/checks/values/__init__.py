@@ -1,0 +1,1 @@
+"""Does the target compute what the baseline does?"""
