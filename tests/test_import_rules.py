@@ -9,7 +9,7 @@ import pytest
 from support import REPOSITORY
 
 PACKAGE = "pytest_torchcompat"
-DRIVER = ["system", "envs", "compare", "run", "drift", "atlas", "scan", "gate", "report", "commands", "cli"]
+DRIVER = ["system", "envs", "run", "atlas", "scan", "gate", "report", "checks", "commands", "cli"]
 LIBRARIES = "cattrs certifi dependency_groups filelock h11 jinja2 packaging pathspec platformdirs poetry psutil pypi_simple requests rich tomlkit trustme uv yaml"
 # By the longest prefix of a module's name. A name that starts with `_` is ours, and covers all below it.
 ALLOWED = {

@@ -13,11 +13,16 @@ from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.files import read_text
 
 # These only watch the Python that they are given, which must still run.
-_WATCHERS = r"(?:time|timeit|prun|capture)"
+_WATCHERS = r"(?:time|timeit|prun|capture|memit)"
 _WATCHED_LINE = re.compile(rf"(\s*(?:[\w, ]+=\s*)?)%{_WATCHERS}\s+(?:-[nrpslTD]\s*\S+\s+|-[a-z]\s+)*(?=\S)")
 # A magic, a shell line, the result of either, a request for help, or a magic without its `%`.
 _FOR_IPYTHON = re.compile(
     r"(\s*)(?:(?:[\w., ]+=\s*)?[%!]|\?|[\w.*]+\?\??\s*$|(?:pip|conda|cd|ls|cat|mkdir|rm|cp|mv|matplotlib)\s)"
+)
+# A line for IPython or a shell that runs a Python program, other than an installer or a downloader of data.
+_RUNS_PYTHON = re.compile(
+    r"^\s*%run\s|\b(?:torchrun|deepspeed|accelerate launch)\s"
+    r"|\b(?:python[\d.]*|sys\.executable\})\s.*?(?:(?<!setup)\.py\b|-m\s+(?!pip|spacy|nltk|venv|ipykernel))"
 )
 
 
@@ -26,6 +31,8 @@ class CodeCell(NamedTuple):
     code: str
     passed_over: dict[int, str]  # each line that is not run, by its number
     may_raise: bool
+    unrun_programs: dict[int, str]  # those of the lines that would have run Python
+    foreign_body: str = ""  # what stands under a magic that takes the whole cell, as Python if it is that
 
 
 def is_notebook(name: str) -> bool:
@@ -55,12 +62,25 @@ def _read_cell(number: int, cell: dict[str, Any]) -> CodeCell:
     tags = cell.get("metadata", {}).get("tags", [])
     at, first = next(((at, line) for at, line in enumerate(lines, 1) if line.strip()), (1, ""))
     is_foreign = first.lstrip().startswith("%%") and not re.match(rf"\s*%%{_WATCHERS}\b", first)
-    if is_foreign or "skip-execution" in tags:
-        return CodeCell(number, "", {at: f"{first.strip()} (the whole cell)"}, False)
+    whole_cell = {at: f"{first.strip()} (the whole cell)"}
+    if "skip-execution" in tags:
+        return CodeCell(number, "", whole_cell, may_raise=False, unrun_programs={})
+    if is_foreign:
+        body = list(lines)
+        _make_python(body)
+        is_shell = re.match(r"\s*%%(bash|sh|shell|script)\b", first)
+        programs = _programs(dict(enumerate(lines, 1))) if is_shell else {}
+        return CodeCell(number, "", whole_cell, False, programs, foreign_body="\n".join(body) + "\n")
     margin = first[: len(first) - len(first.lstrip())]  # IPython drops the first line's indent from all
     lines = [line[len(margin) :] if line.startswith(margin) else line for line in lines]
     passed_over = _make_python(lines)
-    return CodeCell(number, "\n".join(lines) + "\n", passed_over, "raises-exception" in tags)
+    return CodeCell(
+        number, "\n".join(lines) + "\n", passed_over, "raises-exception" in tags, _programs(passed_over)
+    )
+
+
+def _programs(lines: dict[int, str]) -> dict[int, str]:
+    return {number: line.strip() for number, line in lines.items() if _RUNS_PYTHON.search(line)}
 
 
 def _make_python(lines: list[str]) -> dict[int, str]:
@@ -74,11 +94,13 @@ def _make_python(lines: list[str]) -> dict[int, str]:
             passed_over[at + 1] = f"{line[watched.end(1) :].split()[0]} (its statement ran)"
             lines[at] = watched[1] + line[watched.end() :]
         elif foreign:
-            passed_over[at + 1] = line.strip()
+            first = at + 1
+            passed_over[first] = line.strip()
             lines[at] = f"{foreign[1]}pass"
             while line.endswith("\\") and at + 1 < len(lines):
                 at += 1
                 line, lines[at] = lines[at], ""
+                passed_over[first] = f"{passed_over[first][:-1]} {line.strip()}"
         else:
             return passed_over
 

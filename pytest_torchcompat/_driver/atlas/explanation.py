@@ -7,9 +7,7 @@ import linecache
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_torchcompat._driver.report.judgement import Explained
 from pytest_torchcompat._shared.errors import UsageError
-from pytest_torchcompat._shared.knowledge.case import CaseFile
 from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.notebooks import read_cells
@@ -19,27 +17,33 @@ _LINES_AROUND = 3
 
 
 @dataclass(frozen=True)
+class Advice:
+    """What the corpus knows of a finding."""
+
+    case: str | None = None
+    title: str = ""
+    fix: str = ""
+
+
+@dataclass(frozen=True)
 class Explainer:
     project: Path
     release: Release | None
 
     def explain(
         self,
-        finding: Explained,
         error: str,
         message: str,
         location: Location,
         traceback: str = "",
-        is_checkpoint: bool = False,
-    ) -> CaseFile | None:
+        crosses_releases: bool = False,
+    ) -> Advice:
+        """With `crosses_releases`, the failure is known to take another release's file."""
         matches = corpus_matcher().match(error, message, traceback + self._code_at(location), self.release)
         if not matches:
-            return None
-        # The target's own file gave no such error, so a case about two releases is the likelier one.
-        best = next((each for each in matches if is_checkpoint and each.file.crosses_releases), matches[0])
-        file = best.file
-        finding.case, finding.title, finding.fix = file.id, best.detail or file.title, best.fix
-        return file
+            return Advice()
+        best = next((each for each in matches if crosses_releases and each.file.crosses_releases), matches[0])
+        return Advice(best.file.id, best.detail or best.file.title, best.fix)
 
     def _code_at(self, location: Location) -> str:
         path, line = self.project / location.path, location.line

@@ -1,1 +1,1 @@
-"""One folder for each question that the gate asks. Each returns the same shape, `gate.results.CheckResult`."""
+"""One folder for each question that the gate asks. Each returns a `gate.results.CheckResult`."""

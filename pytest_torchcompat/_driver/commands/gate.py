@@ -8,25 +8,36 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from pytest_torchcompat._driver.checks.errors.report import log_reasons
+from pytest_torchcompat._driver.checks.registry import PRESENTATIONS, chosen_checks
 from pytest_torchcompat._driver.commands.keeping import keep_log
 from pytest_torchcompat._driver.commands.workloads import checked_workload, settings_for
+from pytest_torchcompat._driver.envs.provider import Provider
 from pytest_torchcompat._driver.gate.accepted import Accepted
-from pytest_torchcompat._driver.gate.first_runs import FirstRun
+from pytest_torchcompat._driver.gate.first_runs import FirstRun, tested
+from pytest_torchcompat._driver.gate.inquiry import has_assertions, inquiry_into
 from pytest_torchcompat._driver.gate.last_failed import LastFailed
-from pytest_torchcompat._driver.gate.procedure import Gate
+from pytest_torchcompat._driver.gate.procedure import decide
+from pytest_torchcompat._driver.gate.verdict import INCONCLUSIVE
 from pytest_torchcompat._driver.report import terminal
 from pytest_torchcompat._driver.report.gate_document import gate_document
-from pytest_torchcompat._driver.report.judgement import unfinished_judgement
+from pytest_torchcompat._driver.report.judgement import Judgement, SideSummary
 from pytest_torchcompat._driver.report.judgement_file import dumps_judgement
+from pytest_torchcompat._driver.report.wording import judgement_of
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
+from pytest_torchcompat._driver.run.project_source import ProjectSource
 from pytest_torchcompat._driver.system.processes import stopping_on_signals
 from pytest_torchcompat._driver.system.progress import Progress
+from pytest_torchcompat._driver.system.scratch import scratch_folder
 from pytest_torchcompat._shared.device import CPU, SIMULATED, Device
 from pytest_torchcompat._shared.errors import ExitCode, UsageError
 from pytest_torchcompat._shared.files import write_placeholder, write_text
 from pytest_torchcompat._shared.outputs import JUDGEMENT, check_output
+from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.settings import Settings
+from pytest_torchcompat._shared.wire.plan import Plan
 
+_FIRST_RUNS = "testing both sides"
 _REPEATED = {
     "extras": "--extra",
     "groups": "--group",
@@ -44,42 +55,62 @@ def main(options: argparse.Namespace) -> ExitCode:
     baseline, target = _sides(options, settings)
     if options.accept is not None and not options.accept.strip():
         raise UsageError("--accept takes the reason for accepting the regressions")
-    is_named = settings.accepted != Settings.accepted and not options.accept
     workload = checked_workload(settings, options.pytest_args, [baseline.target, target.target])
     # A project's own `-x` would stop at an old failure, and hide every test after it.
     workload = replace(workload, runs_to_its_end=True)
+    is_named = settings.accepted != Settings.accepted and not options.accept
     accepted = Accepted(settings.project / settings.accepted, workload.names, must_exist=is_named)
+    checks = chosen_checks(
+        has_assertions=has_assertions(workload, [baseline.cell, target.cell]),
+        wants_drift=options.drift,
+        wants_checkpoints=options.checkpoints,
+    )
     sides = [[side.cell.targets, str(side.device)] for side in (baseline, target)]
-    last_failed = LastFailed.of(settings, workload, [sides, options.drift, options.checkpoints])
+    last_failed = LastFailed.of(settings, workload, [sides, [check.name for check in checks]])
     partial = last_failed.plan() if options.last_failed else None
     if options.json:
         check_output(options.json, JUDGEMENT, [Path(options.baseline), Path(options.target), accepted.path])
-        write_placeholder(options.json, dumps_judgement(unfinished_judgement("the gate did not finish")))
+        write_placeholder(options.json, dumps_judgement(_unfinished()))
     keep_log(settings, "gate")
+
+    def check_release(release: Release) -> None:
+        for check in checks:
+            check.check_release(release)
+
     has_stored_side = not (baseline.target and target.target)
     with stopping_on_signals(), Progress().shown() as progress, contextlib.ExitStack() as stack:
-        if baseline.target or target.target:
-            workload = stack.enter_context(workload.as_it_stands(settings, needs_source=has_stored_side))
+        if baseline.target or target.target:  # stored results take no time, and need no source
+            workload = stack.enter_context(workload.as_it_stands(settings, needs_digest=has_stored_side))
+            progress.plan([_FIRST_RUNS, *(check.activity for check in checks if check.activity)])
         runner = CellRunner(settings, workload, progress, [baseline.device, target.device])
-        wants_drift = options.drift and not settings.scripts  # a script's values are always compared
-        wanted = (options.bisect, wants_drift, options.checkpoints)
-        gate = Gate(runner, baseline, target, accepted, *wanted, _repeated(options), partial)
-        judgement = gate.judge()
-        if not has_stored_side:
-            last_failed.remember(judgement, gate.unstable)
-        judgement.notes += workload.notes([baseline.cell, target.cell]) if workload.snapshot else []
+        provider = Provider(settings, progress.say)
+        runs = [replace(run, source=workload.source) for run in (baseline, target)]
+        progress.advance(_FIRST_RUNS)
+        stack.enter_context(tested(runs, runner, provider, partial or Plan(), check_release))
+        inquiry = inquiry_into(runs[0], runs[1], runner, accepted, stack.enter_context(scratch_folder()))
+        inquiry = replace(inquiry, partial=partial, options=_repeated(options))
+        decision = decide(inquiry, checks, provider if options.bisect else None)
+        if inquiry.reruns:
+            last_failed.remember(decision, inquiry.reruns.unstable)
+        judgement = judgement_of(decision, inquiry, PRESENTATIONS)
+    log_reasons(judgement, inquiry.baseline.cell)
     try:
         if options.json:
             write_text(options.json, dumps_judgement(judgement))
     finally:
-        terminal.show(gate_document(judgement))
-    drift = [finding for finding in judgement.drift if not finding.accepted]
-    if options.accept and (gate.unaccepted or drift):
-        from pytest_torchcompat._driver.gate.accepting import add_entries
+        terminal.show(gate_document(judgement, PRESENTATIONS))
+    if options.accept:
+        from pytest_torchcompat._driver.gate.accepting import add_entries  # slow to import
 
-        add_entries(accepted.path, options.accept, gate.unaccepted, drift)
-        print(f"added these to {settings.accepted}: review it, then run the gate again", file=sys.stderr)
+        if add_entries(accepted.path, options.accept, decision.results):
+            print(f"added these to {settings.accepted}: review it, then run the gate again", file=sys.stderr)
     return judgement.exit_code
+
+
+def _unfinished() -> Judgement:
+    unknown = SideSummary("unknown", "cpu")
+    keys = {each.check: each.keys(None, []) for each in PRESENTATIONS}
+    return Judgement(INCONCLUSIVE, unknown, unknown, problems=["the gate did not finish"], keys=keys)
 
 
 def _sides(options: argparse.Namespace, settings: Settings) -> list[FirstRun]:
@@ -88,9 +119,10 @@ def _sides(options: argparse.Namespace, settings: Settings) -> list[FirstRun]:
     device = settings.devices[0]
     old_device = device if options.from_device is None else Device.parse(options.from_device)
     is_named = bool(options.devices or options.from_device) or device != CPU
+    source = ProjectSource(settings.project)
     sides = [
-        FirstRun.parse(options.baseline, "--from", old_device, is_named),
-        FirstRun.parse(options.target, "--to", device, is_named),
+        FirstRun.parse(source, options.baseline, "--from", old_device, is_named),
+        FirstRun.parse(source, options.target, "--to", device, is_named),
     ]
     for option in ("bisect", "drift", "checkpoints", "last_failed"):
         if getattr(options, option) and not all(side.target for side in sides):
@@ -107,11 +139,10 @@ def _sides(options: argparse.Namespace, settings: Settings) -> list[FirstRun]:
     return sides
 
 
-def _repeated(options: argparse.Namespace) -> list[str]:
-    given = {option: getattr(options, name) or [] for name, option in _REPEATED.items()}
-    return [
-        part
-        for option, values in given.items()
-        for value in (values if isinstance(values, list) else [values])
-        for part in (option, value)
-    ]
+def _repeated(options: argparse.Namespace) -> tuple[str, ...]:
+    words: list[str] = []
+    for name, option in _REPEATED.items():
+        given = getattr(options, name) or []
+        for value in given if isinstance(given, list) else [given]:
+            words += [option, value]
+    return tuple(words)

@@ -64,14 +64,18 @@ def _read(paths: list[Path]) -> tuple[list[Cell], list[tuple[Path, dict[str, Any
 
 
 def _of_gates(contents: list[tuple[Path, dict[str, Any]]], expectations: list[str]) -> Report:
-    read = [judgements_from_document(content, path) for path, content in contents]
-    judgements = [judgement for each, _ in read for judgement in each]
+    # Slow to import, and results need none of it.
+    from pytest_torchcompat._driver.checks.older_judgements import with_shared_keys
+    from pytest_torchcompat._driver.checks.registry import PRESENTATIONS
+
+    read = [judgements_from_document(content, path, PRESENTATIONS) for path, content in contents]
+    judgements = [with_shared_keys(judgement) for each, _ in read for judgement in each]
     targets = [
         Cell(each.target.torch, each.target.device, targets=each.target.targets) for each in judgements
     ]
     missing = [target for _, each in read for target in each]
     missing += [cell.label for cell in missing_cells(expectations, targets)]
-    gates = [GateReport(judgement, PytestNames()) for judgement in judgements]
+    gates = [GateReport(judgement, PytestNames(), PRESENTATIONS) for judgement in judgements]
     return gates[0] if len(gates) == 1 and not missing else MatrixReport(gates, missing)
 
 

@@ -45,7 +45,7 @@ def main(options: argparse.Namespace) -> ExitCode:
     with (
         stopping_on_signals(),
         Progress().shown() as progress,
-        workload.as_it_stands(settings, needs_source=bool(options.json)) as workload,
+        workload.as_it_stands(settings, needs_digest=bool(options.json)) as workload,
     ):
         cells = AllCells(settings, workload, progress, on_cell).run(targets)
         for note in workload.notes(cells):

@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
-from pytest_torchcompat._driver.report.judgement import Difference
+from dataclasses import dataclass
+
 from pytest_torchcompat._shared.wire.results import Cell
 
 # torch itself, and the GPU libraries that it pins.
 _PART_OF_TORCH = ("nvidia-", "cuda-", "triton", "pytorch-triton")
+
+
+@dataclass(frozen=True)
+class Difference:
+    name: str
+    before: str = ""
+    after: str = ""
 
 
 def differences(baseline: Cell, target: Cell) -> list[Difference]:

@@ -1,95 +1,168 @@
-"""Finds the release that brought each cause, by running a few of its tests on releases in between."""
+"""Finds the release that brought each finding, by having its check examine releases in between.
+
+The search goes first for the series, by its newest patch, and then for the patch. Each release that is built serves
+every finding that it can tell something about, of whichever check. One that gives no answer is stepped around.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from pytest_torchcompat._driver.checks.errors.causes import Group
-from pytest_torchcompat._driver.checks.errors.suspect import Suspect
 from pytest_torchcompat._driver.envs.provider import Provider
-from pytest_torchcompat._driver.gate.bisection import bisect, way_between
 from pytest_torchcompat._driver.gate.reruns import Reruns
-from pytest_torchcompat._driver.report.judgement import Bisected
+from pytest_torchcompat._driver.gate.results import Boundary, CheckResult, Examine
 from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError
 from pytest_torchcompat._shared.release import Release
 
-# Reruns of a sample test that fails only now and then, before a release counts as good.
-_MOST_VARIATIONS = 8
+# For the findings at the given positions: True where a release has it, None where it cannot tell.
+Probe = Callable[[Release, list[int]], Sequence[bool | None]]
+
+
+@dataclass
+class Bracket:
+    """Positions on the way from the baseline to the target."""
+
+    good: int
+    bad: int
+    undecided: set[int] = field(default_factory=set)
+
+    @property
+    def open(self) -> list[int]:
+        return [at for at in range(self.good + 1, self.bad) if at not in self.undecided]
+
+
+def way_between(baseline: Release, target: Release, available: list[Release]) -> list[Release]:
+    """The releases from one to the other, in either direction, with both ends."""
+    low, high = sorted((baseline, target))
+    inner = sorted((each for each in available if low < each < high), reverse=baseline > target)
+    return [baseline, *inner, target]
+
+
+def bisect(way: list[Release], findings: int, probe: Probe) -> list[Bracket]:
+    """Each probe serves every finding that it can tell something about."""
+    brackets = [Bracket(0, len(way) - 1) for _ in range(findings)]
+    for leader in brackets:
+        while leader.open:
+            at = _next_probe(way, leader)
+            asked = [number for number, bracket in enumerate(brackets) if at in bracket.open]
+            for number, is_bad in zip(asked, probe(way[at], asked), strict=True):
+                if is_bad is None:
+                    brackets[number].undecided.add(at)
+                elif is_bad:
+                    brackets[number].bad = at
+                else:
+                    brackets[number].good = at
+    return brackets
+
+
+def _next_probe(way: list[Release], bracket: Bracket) -> int:
+    """First the series, by its newest patch; then the series' first release, where most changes arrive."""
+    ends = {way[bracket.good].series, way[bracket.bad].series}
+    series: dict[str, list[int]] = {}
+    for at in bracket.open:
+        if way[at].series not in ends:
+            series.setdefault(way[at].series, []).append(at)
+    if series:
+        return max(list(series.values())[len(series) // 2], key=lambda at: way[at])
+    arrivals = [at for at in bracket.open if way[at].series != way[at - 1].series]
+    return arrivals[0] if arrivals else bracket.open[-1 if len(ends) == 2 else len(bracket.open) // 2]
+
+
+def with_boundaries(
+    results: tuple[CheckResult, ...], reruns: Reruns, provider: Provider
+) -> tuple[CheckResult, ...]:
+    """The results, with a boundary on each finding that is not accepted and that its check can examine."""
+    wanted = [
+        (number, at)
+        for number, result in enumerate(results)
+        for at, finding in enumerate(result.findings)
+        if result.examine and not finding.accepted
+    ]
+    if not wanted:
+        return results
+
+    def examine(side: Side, asked: Sequence[int]) -> list[bool | None]:
+        answers = {}
+        for number, result in enumerate(results):
+            own = [position for position in asked if wanted[position][0] == number]
+            if own and result.examine:
+                found = result.examine(side, [wanted[position][1] for position in own])
+                answers.update(zip(own, found, strict=True))
+        return [answers[position] for position in asked]
+
+    boundaries = dict(zip(wanted, _Search(reruns, provider, examine).boundaries(len(wanted)), strict=True))
+    return tuple(
+        replace(
+            result,
+            findings=tuple(
+                replace(finding, boundary=boundaries.get((number, at), finding.boundary))
+                for at, finding in enumerate(result.findings)
+            ),
+        )
+        for number, result in enumerate(results)
+    )
 
 
 @dataclass(frozen=True)
-class FirstBadRelease:
+class _Search:
     reruns: Reruns
     provider: Provider
+    examine: Examine
 
-    def of_causes(self, groups: list[Group]) -> None:
-        """Every probe runs every sample test, since one's failure may be what brings on another's."""
-        sample_tests = [suspect for group in groups for suspect in group.sample_tests]
-        scope = self.reruns.smallest_scope(sample_tests, on_both_sides=True)
-
-        def examine(side: Side, asked: list[int]) -> list[bool | None]:
-            answers = self._examine(side, sample_tests, scope)
-            found = [{answers[suspect.change.id] for suspect in groups[at].sample_tests} for at in asked]
-            return [True if True in each else False if False in each else None for each in found]
-
-        self.find([group.cause for group in groups], examine)
-
-    def find(
-        self, findings: Sequence[Bisected], examine: Callable[[Side, list[int]], Sequence[bool | None]]
-    ) -> None:
-        baseline, target, runner = self.reruns.baseline.interpreter, self.reruns.target, self.reruns.runner
+    def boundaries(self, count: int) -> list[Boundary]:
+        baseline, target = self.reruns.baseline, self.reruns.target
+        on_old_release = self._on_old_release(count)
+        found = [Boundary(is_from_device=bool(answer)) for answer in on_old_release]
+        in_question = [at for at, answer in enumerate(on_old_release) if answer is False]
         available = self.provider.releases.available(target.device)
-        way = way_between(baseline.release, target.interpreter.release, available)
-        python, recipe = int(baseline.python.split(".")[1]), runner.workload.recipe
-        versions = recipe.preferences(baseline)
-
-        def probe(release: Release, asked: list[int]) -> Sequence[bool | None]:
-            try:
-                interpreter = self.provider.provide(release, target.device, recipe, python, versions)
-            except Interrupted:
-                raise
-            except TorchcompatError as error:
-                runner.progress.say(f"bisect: stepping around {release}: {str(error).splitlines()[0]}")
-                return [None] * len(asked)
-            try:
-                answers = examine(replace(target, interpreter=interpreter), asked)
-            finally:
-                interpreter.close()
-            words = [{True: "bad", False: "good", None: "undecided"}[answer] for answer in answers]
-            runner.progress.say(f"bisect: torch {release} is {', '.join(words)}")
-            return answers
-
-        in_question = list(range(len(findings)))
-        if self.reruns.baseline.device != target.device:  # the baseline's release may be no better there
-            if baseline.release == target.interpreter.release:
-                answers: Sequence[bool | None] = [True] * len(findings)
-            elif target.device.computes_on_cpu:
-                answers = examine(replace(target, interpreter=baseline), in_question)
-            else:
-                answers = probe(baseline.release, in_question)
-            for finding, answer in zip(findings, answers, strict=True):
-                finding.is_from_device = bool(answer)
-            if None in answers:
-                runner.progress.say(f"bisect: torch {baseline.release} gives no answer on {target.device}")
-            in_question = [at for at in in_question if answers[at] is False]
-        spans = bisect(
-            way, len(in_question), lambda release, asked: probe(release, [in_question[at] for at in asked])
+        way = way_between(baseline.interpreter.release, target.interpreter.release, available)
+        brackets = bisect(
+            way,
+            len(in_question),
+            lambda release, asked: self._probe(release, [in_question[at] for at in asked]),
         )
-        for finding, span in zip((findings[at] for at in in_question), spans, strict=True):
-            finding.last_good, finding.first_bad = str(way[span.good]), str(way[span.bad])
-            finding.undecided = list(map(str, way[span.good + 1 : span.bad]))
+        for at, bracket in zip(in_question, brackets, strict=True):
+            undecided = tuple(map(str, way[bracket.good + 1 : bracket.bad]))
+            found[at] = Boundary(str(way[bracket.bad]), str(way[bracket.good]), undecided)
+        return found
 
-    def _examine(self, side: Side, sample_tests: list[Suspect], scope: str) -> dict[str, bool | None]:
-        answers: dict[str, bool | None] = {}
-        waiting = sample_tests
-        for variation in range(_MOST_VARIATIONS):
-            outcomes = self.reruns.of(sample_tests, side, scope, variation)
-            answers.update(
-                {each.change.id: each.shows_cause_in(outcomes[each.change.id]) for each in waiting}
-            )
-            waiting = [each for each in waiting if not (each.is_steady or answers[each.change.id])]
-            if not waiting:
-                break
+    def _on_old_release(self, count: int) -> Sequence[bool | None]:
+        """Across devices, the baseline's release may be no better on the target's device."""
+        baseline, target = self.reruns.baseline, self.reruns.target
+        release = baseline.interpreter.release
+        if baseline.device == target.device:
+            return [False] * count
+        if release == target.interpreter.release:
+            return [True] * count
+        if target.device.computes_on_cpu:
+            answers = self.examine(replace(target, interpreter=baseline.interpreter), range(count))
+        else:
+            answers = self._probe(release, list(range(count)))
+        if None in answers:
+            self._say(f"torch {release} gives no answer on {target.device}")
         return answers
+
+    def _probe(self, release: Release, asked: list[int]) -> Sequence[bool | None]:
+        baseline, target = self.reruns.baseline.interpreter, self.reruns.target
+        python, recipe = int(baseline.python.split(".")[1]), self.reruns.runner.workload.recipe
+        try:
+            interpreter = self.provider.provide(
+                release, target.device, recipe, python, recipe.preferences(baseline)
+            )
+        except Interrupted:
+            raise
+        except TorchcompatError as error:
+            self._say(f"stepping around {release}: {str(error).splitlines()[0]}")
+            return [None] * len(asked)
+        try:
+            answers = self.examine(replace(target, interpreter=interpreter), asked)
+        finally:
+            interpreter.close()
+        words = [{True: "bad", False: "good", None: "undecided"}[answer] for answer in answers]
+        self._say(f"torch {release} is {', '.join(words)}")
+        return answers
+
+    def _say(self, text: str) -> None:
+        self.reruns.runner.progress.say(f"bisect: {text}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +14,7 @@ from pytest_torchcompat._driver.envs.provider import Provider
 from pytest_torchcompat._driver.envs.targets import Target
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
 from pytest_torchcompat._driver.run.launch import Side
+from pytest_torchcompat._driver.run.project_source import ProjectSource
 from pytest_torchcompat._driver.system.processes import stop_requested
 from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.errors import TorchcompatError, UsageError
@@ -21,11 +22,13 @@ from pytest_torchcompat._shared.release import Release, release_order
 from pytest_torchcompat._shared.wire.plan import Plan
 from pytest_torchcompat._shared.wire.results import Cell, merge
 from pytest_torchcompat._shared.wire.results_file import read_results
-from pytest_torchcompat._shared.wire.trace import OLDEST_TRACED
 
 
 @dataclass
 class FirstRun:
+    """One side and its first results. The release, the interpreter and the cell are filled in as they come."""
+
+    source: ProjectSource
     cell: Cell
     device: Device
     target: Target | None = None  # None for stored results
@@ -34,28 +37,38 @@ class FirstRun:
     own_ids: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, text: str, option: str, device: Device, is_device_named: bool) -> FirstRun:
+    def parse(
+        cls, source: ProjectSource, text: str, option: str, device: Device, is_device_named: bool
+    ) -> FirstRun:
         """Where the user named no device, stored results may be of any."""
         if text.lower().endswith(".json"):
-            return cls(_stored_cell(Path(text), device if is_device_named else None), device)
+            return cls(source, _stored_cell(Path(text), device if is_device_named else None), device)
         target = Target.parse(text).single(option)
-        return cls(Cell(text, str(device), targets=[target.text]), device, target)
+        return cls(source, Cell(text, str(device), targets=[target.text]), device, target)
 
     @property
     def known_release(self) -> Release | None:
-        """Of stored results too."""
+        """None if the side was never resolved to a release."""
         is_unknown, release, _ = release_order(self.cell.torch)
         return None if is_unknown else release
 
     @property
     def side(self) -> Side | None:
         """None where nothing can be run."""
-        return Side(self.interpreter, self.device, own_ids=self.own_ids) if self.interpreter else None
+        return (
+            Side(self.source, self.interpreter, self.device, own_ids=self.own_ids)
+            if self.interpreter
+            else None
+        )
 
 
 @contextlib.contextmanager
 def tested(
-    runs: list[FirstRun], runner: CellRunner, provider: Provider, plan: Plan, for_drift: bool
+    runs: list[FirstRun],
+    runner: CellRunner,
+    provider: Provider,
+    plan: Plan,
+    check_release: Callable[[Release], None],
 ) -> Iterator[None]:
     """Fill in their cells, and hold their environments for reruns."""
     live = [run for run in runs if run.target]
@@ -63,8 +76,8 @@ def tested(
         for run in live:
             with _noting_failure(run):
                 _resolve(run, provider)
-            if for_drift and run.release and run.release < OLDEST_TRACED:
-                raise UsageError(f"--drift needs torch {OLDEST_TRACED.series} or later, not {run.release}")
+            if run.release:
+                check_release(run.release)
         started = (
             [] if any(run.cell.problems for run in live) else _build_and_run(live, runner, provider, plan)
         )
@@ -80,7 +93,7 @@ def tested(
 def _build_and_run(
     live: list[FirstRun], runner: CellRunner, provider: Provider, plan: Plan
 ) -> list[FirstRun]:
-    """Gives those that ran."""
+    """Gives the sides that could be built, and so were run."""
     in_order = sorted(live, key=lambda run: (run.interpreter is None, run.release))
     like = next((run.interpreter for run in in_order if run.interpreter), None)
     wanted = [(run.release, run.device) for run in in_order if run.release and not run.interpreter]

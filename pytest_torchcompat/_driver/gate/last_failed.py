@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_torchcompat._driver.envs.cache import Cache, digest
-from pytest_torchcompat._driver.report.judgement import Judgement
+from pytest_torchcompat._driver.gate.procedure import Decision
+from pytest_torchcompat._driver.gate.verdict import INCONCLUSIVE
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._shared.credentials import hidden, hidden_words
 from pytest_torchcompat._shared.errors import TorchcompatError, UsageError
@@ -48,19 +50,20 @@ class LastFailed:
         texts = {hidden_id(script): script for script in self.scripts}
         return Plan(only=[] if SESSION in only else [texts.get(test, test) for test in only], scope=scope)
 
-    def remember(self, judgement: Judgement, unstable: set[str]) -> None:
+    def remember(self, decision: Decision, unstable: Collection[str]) -> None:
         """A gate with no verdict proves nothing fixed, so the record stays."""
-        if judgement.verdict == "inconclusive":
+        if decision.verdict == INCONCLUSIVE:
             return
-        blocking = [each.tests for each in judgement.causes if not each.accepted]
-        blocking += [each.tests for each in judgement.drift if not each.accepted]
-        scopes = {cause.scope for cause in judgement.causes if not cause.accepted}
+        findings = [finding for finding in decision.findings if finding.blocks]
+        # A finding that belongs to no test is looked for again whatever runs.
+        blocking = [test for finding in findings for test in finding.tests]
+        if findings and not blocking:
+            blocking = [SESSION]
+        scopes = {finding.scope for finding in findings}
         family = self.workload.names.family
         # An id that will differ next time, or that holds a secret, is kept without its parameters.
         tests = [
-            family(test) if family(test) in unstable or hidden_id(test) != test else test
-            for each in blocking
-            for test in each
+            family(test) if family(test) in unstable or hidden_id(test) != test else test for test in blocking
         ]
         kept = [
             hidden_id(test) if test in self.scripts or hidden_id(test) == test else SESSION for test in tests

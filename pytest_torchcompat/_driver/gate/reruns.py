@@ -1,17 +1,15 @@
-"""Runs suspects again, and finds how few of their neighbours they need."""
+"""The two sides of a gate, where both can be run again."""
 
 from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from pytest_torchcompat._driver.checks.errors.comparison import Outcomes
-from pytest_torchcompat._driver.checks.errors.suspect import Suspect
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
 from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._driver.system.processes import check_stop
-from pytest_torchcompat._shared.wire.plan import ALONE, FILE, SUITE, Plan
+from pytest_torchcompat._shared.wire.plan import Plan
 from pytest_torchcompat._shared.wire.results import Cell
 
 
@@ -21,7 +19,7 @@ class Reruns:
     baseline: Side
     target: Side
     first: Cell  # the baseline's first run, whose ids the unstable families take
-    unstable: set[str] = field(default_factory=set)
+    unstable: frozenset[str] = frozenset()  # the families whose ids change on every run
 
     @contextlib.contextmanager
     def forking(self) -> Iterator[Reruns | None]:
@@ -29,28 +27,10 @@ class Reruns:
         with self.runner.warmed(self.baseline) as baseline, self.runner.warmed(self.target) as target:
             yield replace(self, baseline=baseline, target=target) if baseline.warm and target.warm else None
 
-    def of(self, suspects: list[Suspect], side: Side, scope: str, variation: int = 0) -> dict[str, Outcomes]:
-        """For each suspect, the run that it was in. Those that need plain pytest have one of their own."""
-        found, names = {}, self.runner.workload.names
-        for is_plain in (False, True):
-            tests = [suspect.change.id for suspect in suspects if suspect.change.is_plain == is_plain]
-            if tests:
-                plan = Plan(only=tests, scope=scope, variation=variation, is_plain=is_plain)
-                # Without our seeds, any id may differ.
-                unstable = set(map(names.family, tests)) if is_plain else self.unstable
-                cell = self.runner.rerun(side, plan, self.first, unstable)
-                check_stop()
-                found.update(dict.fromkeys(tests, Outcomes(cell, names)))
-        return found
-
-    def smallest_scope(self, suspects: list[Suspect], on_both_sides: bool) -> str:
-        """The fewest neighbours with which the target still shows each cause, and the baseline none."""
-        steady = [each for each in suspects if each.is_steady]
-        clean = [each for each in suspects if on_both_sides and not any(one.baseline for one in each.rounds)]
-        for scope in (ALONE, FILE):
-            after = self.of(suspects, self.target, scope)
-            if all(each.shows_cause_in(after[each.change.id]) for each in steady):
-                before = self.of(suspects if clean else [], self.baseline, scope)
-                if not any(each.errors_in(before[each.change.id]) for each in clean):
-                    return scope
-        return SUITE
+    def run(self, side: Side, plan: Plan) -> Cell:
+        """Beside no other run, and with the ids of the first runs."""
+        # Without our seeds, any id may differ.
+        unstable = set(map(self.runner.workload.names.family, plan.only)) if plan.is_plain else self.unstable
+        cell = self.runner.rerun(side, plan, self.first, unstable)
+        check_stop()
+        return cell

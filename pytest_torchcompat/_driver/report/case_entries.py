@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pytest_torchcompat._driver.report.document import Entry, Fact, entry
-from pytest_torchcompat._driver.report.judgement import Explained
 from pytest_torchcompat._shared.knowledge.case import CaseFile
 from pytest_torchcompat._shared.knowledge.observations import Observations
 
@@ -38,12 +37,6 @@ def case_entry(file: CaseFile, observations: Observations, detail: str, fix: str
         Fact("fix", fix),
         Fact("or else", file.case.other_causes),
         Fact("sources", "\n".join(file.case.sources), is_code=True),
-    )
-
-
-def advice(finding: Explained) -> list[Fact]:
-    return (
-        [Fact("case", f"{finding.case}: {finding.title}"), Fact("fix", finding.fix)] if finding.case else []
     )
 
 

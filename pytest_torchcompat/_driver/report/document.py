@@ -49,7 +49,9 @@ class Mark(NamedTuple):
 
     @property
     def word(self) -> str:
-        return "-" if self.state == NOT_MEASURED else self.state + "!" * self.contradicts
+        if self.state == NOT_MEASURED:
+            return "-"
+        return f"{self.state}!" if self.contradicts else self.state
 
 
 class Details(NamedTuple):
@@ -81,10 +83,25 @@ class Table:
 
     def footnotes(self, shown: list[Row]) -> list[str]:
         marks = {mark for row in shown for mark in row.marks}
-        key = ["- not measured"] * (Mark() in marks)
-        key += ["! contradicts the case's declaration"] * any(mark.contradicts for mark in marks)
-        more = [f"... and {len(self.rows) - len(shown)} more tests"] * (len(shown) < len(self.rows))
-        return more + ["; ".join(key)] * bool(key)
+        key, lines = [], []
+        if Mark() in marks:
+            key.append("- not measured")
+        if any(mark.contradicts for mark in marks):
+            key.append("! contradicts the case's declaration")
+        if len(shown) < len(self.rows):
+            lines.append(f"... and {len(self.rows) - len(shown)} more tests")
+        return [*lines, "; ".join(key)] if key else lines
+
+
+class CheckRow(NamedTuple):
+    """What a verdict rests on. Each cell is a few short phrases."""
+
+    check: str
+    compared: list[str]
+    left_out: list[str]
+
+
+CHECK_HEADINGS = ("check", "compared", "not compared")
 
 
 @dataclass(frozen=True)
@@ -98,6 +115,7 @@ class Document:
     shows_table: bool = True  # else the sections say the same, and it is only for looking things up
     summary: Sequence[str] = ()
     page: str = ""  # the path of a page that holds everything
+    checks: Sequence[CheckRow] = ()
 
     @property
     def urgent_first(self) -> list[Section]:
@@ -149,7 +167,7 @@ def no_verdict(reasons: list[Entry], advice: str) -> Section:
 def error_fact(label: str, text: str) -> Fact:
     """Long enough for torch's advice, which follows its messages."""
     lines = clip(text, 2400).strip().splitlines()
-    shown = lines[:_MOST_ERROR_LINES] + ["..."] * (len(lines) > _MOST_ERROR_LINES)
+    shown = lines if len(lines) <= _MOST_ERROR_LINES else [*lines[:_MOST_ERROR_LINES], "..."]
     return Fact(label, "\n".join(shown), whole=text.strip())
 
 

@@ -1,17 +1,15 @@
-"""The gate's judgement as a document: causes first, then what else is worth knowing."""
+"""The gate's judgement as a document: findings first, then what else is worth knowing, and the verdict."""
 
 from __future__ import annotations
 
-import shlex
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
-from pytest_torchcompat._driver.envs.project.distributions import package_for
-from pytest_torchcompat._driver.report.case_entries import advice
-from pytest_torchcompat._driver.report.causes import cause_entry, folded, since, some_tests
-from pytest_torchcompat._driver.report.checkpoint_entries import checkpoint_entries
+from pytest_torchcompat._driver.gate.results import CHANGES, ITEM, Evidence, Finding
+from pytest_torchcompat._driver.gate.verdict import INCONCLUSIVE, PASS
 from pytest_torchcompat._driver.report.document import (
-    MOST_ENTRIES,
+    CheckRow,
     Document,
     Entry,
     Fact,
@@ -20,100 +18,42 @@ from pytest_torchcompat._driver.report.document import (
     no_verdict,
     shortened,
 )
-from pytest_torchcompat._driver.report.judgement import (
-    CHANGES,
-    FIXED,
-    FLAKY,
-    NEWLY_SKIPPED,
-    NOT_JUDGED,
-    STILL_FAILING,
-    UNCHANGED,
-    Change,
-    Coverage,
-    Drift,
-    Judgement,
-    NewWarning,
-    SideSummary,
-    Training,
-)
-from pytest_torchcompat._driver.report.scan_report import cause_entries
-from pytest_torchcompat._driver.report.script_entries import lacking_entries, training_entry
+from pytest_torchcompat._driver.report.findings import finding_entry, folded
+from pytest_torchcompat._driver.report.judgement import Judgement, Presentation, SideSummary
 from pytest_torchcompat._driver.report.stops import stops_section
-from pytest_torchcompat._driver.report.verdict_scope import scope_of
-from pytest_torchcompat._shared.text import one_line, plural
+from pytest_torchcompat._driver.report.wording import counted
+from pytest_torchcompat._shared.text import plural
 
-_MOST_QUIET = 10  # of the tests that do not block
 _ADVICE = "Mend that and run the gate again. `torchcompat run --torch RELEASE` tries one side alone."
-_LISTS = {FLAKY: "Flaky", STILL_FAILING: "Failing on both sides", NEWLY_SKIPPED: "Skipped by their own marks"}
 
 
-def gate_document(judgement: Judgement) -> Document:
-    notes = {test.id: test.note for test in judgement.tests if test.note and test.change != NEWLY_SKIPPED}
-    quiet = [test for test in judgement.tests if test.change in _LISTS and not test.blocks]
-    # Those that keep the gate from a verdict come first. An accepted regression is listed with its cause.
-    quiet = sorted(
-        (test for test in quiet if test.doubt or not test.accepted), key=lambda test: not test.doubt
-    )
-    coverage, noun = judgement.drift_coverage or Coverage(), judgement.noun
-    listed = {
-        "Causes": [cause_entry(alike, notes, noun) for alike in folded(judgement.causes)],
-        "Silent drift": [_drift(finding, noun) for finding in judgement.drift if not finding.accepted],
-        "Training": [training_entry(each) for each in judgement.training if _is_worth_drawing(each)],
-        "Lines that break too, where nothing failed": cause_entries(judgement.unreached),
-        "Accepted": [
-            *(cause_entry([cause], notes, noun) for cause in judgement.causes if cause.accepted),
-            *(_drift(finding, noun) for finding in judgement.drift if finding.accepted),
-        ],
-        "Accepted, but no longer happening: remove these entries": list(map(Entry, judgement.stale)),
-        "What breaks next": _warnings(judgement.warnings),
-        **{
-            title: [
-                _quiet(replace(test, missing="") if noun == "script" else test)
-                for test in quiet
-                if test.change == change
-            ]
-            for change, title in _LISTS.items()
-        },
-        "Failing on the baseline alone, so not compared": [
-            _quiet(test) for test in judgement.tests if test.change == FIXED and test.error
-        ],
-        "Skipped on both sides": _skips(judgement.tests),
-        "The sides also differ in": _differences(judgement),
-        "Checkpoints that were not checked in full": checkpoint_entries(judgement),
-        "Passed over in notebooks": list(map(Entry, judgement.passed_over)),
-        "Not traced": [entry(each.test, Fact("", each.reason)) for each in coverage.untraced],
-        "Notes": list(map(Entry, dict.fromkeys([*judgement.notes, *coverage.notes]))),
-    }
+def gate_document(judgement: Judgement, presentations: Sequence[Presentation]) -> Document:
+    accepted = [finding for finding in judgement.findings if finding.accepted]
+    unknown = [no_verdict(list(map(_problem, judgement.problems)), _ADVICE), stops_section(judgement.stopped)]
     sections = [
-        Section(title, shortened(entries, _MOST_QUIET if title in _LISTS.values() else MOST_ENTRIES))
-        for title, entries in listed.items()
+        *(
+            _findings_section(title, findings, judgement)
+            for title, findings in _by_title(judgement, presentations).items()
+        ),
+        _findings_section("Accepted", accepted, judgement),
+        Section("Accepted, but no longer happening: remove these entries", list(map(Entry, judgement.stale))),
+        *(
+            section
+            for each in presentations
+            for section in each.sections(judgement, judgement.keys.get(each.check))
+        ),
+        Section("The sides also differ in", _differences(judgement)),
+        Section("Notes", shortened(list(map(Entry, judgement.notes)))),
+        *(replace(section, is_urgent=judgement.verdict == INCONCLUSIVE) for section in unknown),
     ]
-    unknown = [
-        no_verdict(list(map(_problem, judgement.problems)), _ADVICE),
-        stops_section(judgement.stopped),
-        Section("Missing packages", lacking_entries(judgement.lacking)),
-    ]
-    sections += [replace(each, is_urgent=judgement.verdict == "inconclusive") for each in unknown]
+    title = upgrade_of(judgement)
     return Document(
-        upgrade_of(judgement) + f" on {judgement.target.device}" * (not _is_across_devices(judgement)),
-        [section for section in sections if section.entries],
-        [_side("baseline", judgement.baseline), _side("target", judgement.target), _tally(judgement)]
-        + [_coverage(coverage, noun)] * bool(judgement.drift_coverage),
-        verdict_line(judgement),
+        title if _is_across_devices(judgement) else f"{title} on {judgement.target.device}",
+        sorted((section for section in sections if section.entries), key=lambda section: section.is_urgent),
+        [_side("baseline", judgement.baseline), _side("target", judgement.target), _tally(judgement)],
+        _verdict_line(judgement, presentations),
         judgement.exit_code,
-    )
-
-
-def verdict_line(judgement: Judgement) -> str:
-    build = judgement.baseline.build
-    same = (
-        [f"torch did not change: both sides have {build}"]
-        if build and build == judgement.target.build and not _is_across_devices(judgement)
-        else []
-    )
-    partial = ["partial: ran only what blocked last time"] * judgement.is_partial
-    return "; ".join(
-        [_verdict(judgement), *partial, *same, *([scope_of(judgement)] if judgement.tests else [])]
+        checks=_check_rows(judgement, presentations) if judgement.tests else [],
     )
 
 
@@ -130,103 +70,85 @@ def _is_across_devices(judgement: Judgement) -> bool:
     return judgement.baseline.device != judgement.target.device
 
 
-def _verdict(judgement: Judgement) -> str:
+def _presentation_of(check: str, presentations: Sequence[Presentation]) -> Presentation:
+    return next((each for each in presentations if each.check == check), Presentation())
+
+
+def _by_title(judgement: Judgement, presentations: Sequence[Presentation]) -> dict[str, list[Finding]]:
+    found: dict[str, list[Finding]] = {}
+    for finding in (finding for finding in judgement.findings if not finding.accepted):
+        own_title = _presentation_of(finding.check, presentations).title or f"Findings of {finding.check}"
+        found.setdefault("Causes" if finding.fails_its_tests else own_title, []).append(finding)
+    return found
+
+
+def _findings_section(title: str, findings: list[Finding], judgement: Judgement) -> Section:
+    return Section(title, shortened([finding_entry(alike, judgement.noun) for alike in folded(findings)]))
+
+
+def _verdict_line(judgement: Judgement, presentations: Sequence[Presentation]) -> str:
     upgrade = upgrade_of(judgement)
-    if judgement.verdict == "inconclusive" and judgement.is_partial and not judgement.problems:
-        return f"NO VERDICT: none of these blocks {upgrade} any more, so run the whole gate"
-    if judgement.verdict == "inconclusive":
-        return f"NO VERDICT: {upgrade} could not be judged"
-    if judgement.verdict == "pass":
-        accepted = sum(bool(test.accepted and not test.doubt) for test in judgement.tests)
-        drifts = f", and changes {plural(len(judgement.drift), 'accepted result')}" if judgement.drift else ""
-        return (
-            f"PASS: {upgrade} breaks no {judgement.noun}"
-            + (f" but the {accepted} accepted" if accepted else "")
-            + drifts
+    if judgement.verdict == PASS:
+        accepted = sum(bool(finding.accepted) for finding in judgement.findings)
+        line = f"PASS: {upgrade} breaks no {judgement.noun}"
+        if accepted:
+            line += f", apart from {plural(accepted, 'accepted finding')}"
+    elif judgement.verdict != INCONCLUSIVE:
+        line = f"REGRESSED: {upgrade} {', and '.join(_effects(judgement, presentations))}"
+    elif judgement.is_partial and not judgement.problems:
+        line = f"NO VERDICT: none of these blocks {upgrade} any more, so run the whole gate"
+    else:
+        line = f"NO VERDICT: {upgrade} could not be judged"
+    if judgement.is_partial:
+        line += "; partial: ran only what blocked last time"
+    build = judgement.baseline.build
+    if build and build == judgement.target.build and not _is_across_devices(judgement):
+        line += "; torch did not change"
+    return line
+
+
+def _effects(judgement: Judgement, presentations: Sequence[Presentation]) -> list[str]:
+    blocking = [finding for finding in judgement.findings if finding.blocks]
+    causes = [finding for finding in blocking if finding.fails_its_tests]
+    effects = []
+    if causes:
+        tests = plural(sum(len(cause.tests) for cause in causes), judgement.noun)
+        effects.append(f"breaks {tests}, by {plural(len(folded(causes)), 'cause')}")
+    for check, count in Counter(each.check for each in blocking if not each.fails_its_tests).items():
+        presentation = _presentation_of(check, presentations)
+        effects.append(presentation.effect.format(counted=counted(count, presentation.unit)))
+    return effects
+
+
+def _check_rows(judgement: Judgement, presentations: Sequence[Presentation]) -> list[CheckRow]:
+    rows = {each.check: CheckRow(each.check, [], [each.if_not_run]) for each in presentations}
+    for check in judgement.checks:
+        compared = [_amount(each, judgement.noun) for each in check.evidence if each.total]
+        rows[check.name] = CheckRow(
+            check.name, compared, list(dict.fromkeys(each.text for each in check.left_out))
         )
-    causes = folded(judgement.causes)
-    tests = plural(sum(len(cause.tests) for alike in causes for cause in alike), judgement.noun)
-    drifting = sum(not finding.accepted for finding in judgement.drift)
-    parts = [f"breaks {tests}, by {plural(len(causes), 'cause')}"] * bool(causes)
-    parts += [f"silently changes {plural(drifting, 'result')}"] * bool(drifting)
-    return f"REGRESSED: {upgrade} {', and '.join(parts)}"
+    return [row for row in rows.values() if row.compared or any(row.left_out)]
 
 
-def _is_worth_drawing(training: Training) -> bool:
-    """A side that failed before its first step has said all in its error."""
-    return training.finding != NOT_JUDGED or bool(training.baseline.loss and training.target.loss)
-
-
-def _quiet(test: Change) -> Entry:
-    return entry(
-        test.id,
-        Fact("accepted", test.accepted),
-        Fact("error", test.error),
-        Fact("note", test.note),
-        _supply(test.missing),
-    )
-
-
-def _skips(tests: list[Change]) -> list[Entry]:
-    """Whole files, and whatever lacks a package."""
-    alike: dict[tuple[str, str], list[str]] = {}
-    for test in tests:
-        if test.change == UNCHANGED and test.note:
-            alike.setdefault((test.note, test.missing), []).append(test.id)
-    return [
-        entry(reason, _supply(missing), Fact("tests", some_tests(names), is_code=True))
-        for (reason, missing), names in alike.items()
-    ]
-
-
-def _supply(module: str) -> Fact:
-    package = shlex.quote(package_for(module))
-    return Fact(
-        "missing", f"{module}: add --with {package}, or install it in your own interpreter" if module else ""
-    )
-
-
-def _drift(finding: Drift, noun: str) -> Entry:
-    return entry(
-        f"{finding.what} of {finding.op} at {finding.location} ({plural(len(finding.tests), noun)})",
-        Fact("accepted", finding.accepted),
-        Fact("before", finding.old),
-        Fact("after", finding.new),
-        since(finding),
-        *advice(finding),
-        Fact(f"{noun}s", some_tests(finding.tests), is_code=True),
-    )
-
-
-def _warnings(warnings: list[NewWarning]) -> list[Entry]:
-    alike: dict[str, list[NewWarning]] = {}
-    for warning in warnings:
-        alike.setdefault(f"{warning.category}: {one_line(warning.message, 300)}", []).append(warning)
-    return [
-        entry(
-            heading,
-            Fact("at", "\n".join(str(warning.location) for warning in group), is_code=True),
-            Fact("breaks", f"from torch {group[0].raises_from}" if group[0].raises_from else ""),
-            *advice(group[0]),
-        )
-        for heading, group in alike.items()
-    ]
+def _amount(evidence: Evidence, noun: str) -> str:
+    total = counted(evidence.total, noun if evidence.unit == ITEM else evidence.unit)
+    return total if evidence.compared == evidence.total else f"{evidence.compared} of {total}"
 
 
 def _differences(judgement: Judgement) -> list[Entry]:
-    changed = [each for each in judgement.differences if each.before and each.after]
-    lines = [
-        ", ".join(f"{each.name} {each.before} to {each.after}" for each in changed),
-        *(
-            f"only on the {side}: {', '.join(names)}"
-            for side, names in (
-                ("baseline", [each.name for each in judgement.differences if not each.after]),
-                ("target", [each.name for each in judgement.differences if not each.before]),
-            )
-            if names
-        ),
+    changed = [
+        f"{each.name} {each.before} to {each.after}"
+        for each in judgement.differences
+        if each.before and each.after
     ]
-    return [Entry(line) for line in lines if line]
+    entries = [Entry(", ".join(changed))] if changed else []
+    for side, names in (
+        ("baseline", [each.name for each in judgement.differences if not each.after]),
+        ("target", [each.name for each in judgement.differences if not each.before]),
+    ):
+        if names:
+            entries.append(Entry(f"only on the {side}: {', '.join(names)}"))
+    return entries
 
 
 def _problem(problem: str) -> Entry:
@@ -241,14 +163,5 @@ def _side(name: str, side: SideSummary) -> str:
 
 def _tally(judgement: Judgement) -> str:
     counts = Counter(test.change for test in judgement.tests)
-    return (
-        ", ".join(f"{counts[change]} {change}" for change in CHANGES if counts[change])
-        or f"no {judgement.noun}s"
-    )
-
-
-def _coverage(coverage: Coverage, noun: str) -> str:
-    return (
-        f"drift: compared {plural(coverage.tests, noun)} at {plural(coverage.lines, 'project line')}, "
-        f"{coverage.gradient_lines} with their gradient; {len(coverage.untraced)} could not be traced"
-    )
+    listed = ", ".join(f"{counts[change]} {change}" for change in CHANGES if counts[change])
+    return listed or f"no {judgement.noun}s"

@@ -6,7 +6,7 @@ import html
 import re
 from collections.abc import Iterable
 
-from pytest_torchcompat._driver.report.document import Report, Table
+from pytest_torchcompat._driver.report.document import CHECK_HEADINGS, Report, Table
 from pytest_torchcompat._shared.runner_commands import inert, inert_markup
 from pytest_torchcompat._shared.text import one_line, printable
 
@@ -39,6 +39,11 @@ def table(headings: list[str], rows: Iterable[list[str]]) -> str:
 def render(report: Report) -> str:
     document = report.document
     parts = [f"# {escape(document.title)}", f"**{escape(document.verdict, 2000)}**"]
+    if document.checks:
+        rows = (
+            [row.check, ", ".join(row.compared) or "-", "; ".join(row.left_out)] for row in document.checks
+        )
+        parts.append(table([heading.capitalize() for heading in CHECK_HEADINGS], rows))
     grid = _grid(document.table) if document.table else []
     parts += grid if document.shows_table else []
     parts.append("\n".join(f"- {escape(line)}" for line in (*document.summary, *document.totals)))

@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 
+from pytest_torchcompat._driver.gate.verdict import EXIT_CODES
 from pytest_torchcompat._driver.report.document import (
     Annotation,
     Details,
@@ -21,7 +22,6 @@ from pytest_torchcompat._driver.report.document import (
     no_verdict,
 )
 from pytest_torchcompat._driver.report.gate_report import GateReport
-from pytest_torchcompat._driver.report.judgement import EXIT_CODES
 from pytest_torchcompat._shared.location import UNKNOWN
 from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire.results import Result
@@ -39,7 +39,8 @@ class MatrixReport(Report):
         self.problems = [
             f"the gate to torch {target} was expected, and its result is missing" for target in missing
         ]
-        counts = Counter([*(gate.judgement.verdict for gate in gates), *["inconclusive"] * len(missing)])
+        counts = Counter(gate.judgement.verdict for gate in gates)
+        counts["inconclusive"] += len(missing)
         self.verdict = next(verdict for verdict in _WORDS if counts[verdict])
         tally = ", ".join(
             f"{counts[verdict]} {words}" for verdict, words in _COUNTED.items() if counts[verdict]
@@ -63,6 +64,14 @@ class MatrixReport(Report):
             list(dict.fromkeys(line for gate in gates for line in gate.document.totals[:2])),
             f"{_WORDS[self.verdict]}: of {plural(counts.total(), 'gate')}, {tally}",
             EXIT_CODES[self.verdict],
+            checks=[
+                row._replace(
+                    check=f"{gate.judgement.target.torch} {gate.judgement.target.device}: {row.check}"
+                )
+                for gate in gates
+                for row in gate.document.checks
+                if row.compared
+            ],
         )
 
     def page_table(self) -> Table:

@@ -8,11 +8,10 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from pytest_torchcompat._driver.atlas.explanation import Explainer
-from pytest_torchcompat._driver.checks.errors.scripts import has_scripts
-from pytest_torchcompat._driver.gate.signatures import signature
+from pytest_torchcompat._driver.atlas.explanation import Advice, Explainer
+from pytest_torchcompat._driver.gate.failures import failure_finding, signature
+from pytest_torchcompat._driver.gate.results import Finding
 from pytest_torchcompat._driver.report.case_rows import case_details
-from pytest_torchcompat._driver.report.causes import cause_entry, folded
 from pytest_torchcompat._driver.report.corpus_sections import CorpusSections
 from pytest_torchcompat._driver.report.document import (
     Annotation,
@@ -31,7 +30,7 @@ from pytest_torchcompat._driver.report.document import (
     shortened,
     span_label,
 )
-from pytest_torchcompat._driver.report.judgement import Cause, Explained
+from pytest_torchcompat._driver.report.findings import finding_entry, folded
 from pytest_torchcompat._driver.report.script_entries import script_sections
 from pytest_torchcompat._driver.report.stops import stops_section
 from pytest_torchcompat._driver.report.unobserved import unobserved_entries
@@ -42,7 +41,7 @@ from pytest_torchcompat._shared.knowledge.catalogue import load_catalogue
 from pytest_torchcompat._shared.location import UNKNOWN
 from pytest_torchcompat._shared.release import release_order
 from pytest_torchcompat._shared.text import one_line, plural
-from pytest_torchcompat._shared.wire.results import OBSERVED, Cell, Result, exit_code, tally
+from pytest_torchcompat._shared.wire.results import OBSERVED, Cell, Result, exit_code, has_scripts, tally
 from pytest_torchcompat._shared.wire.results_file import dumps
 
 _MOST_EXPLAINED = 500  # distinct errors, at a few milliseconds each
@@ -52,7 +51,7 @@ _ADVICE = "Mend that and run the command again: until then, these cells prove no
 class RunReport(Report):
     def __init__(self, cells: list[Cell], names: ItemNames, is_verbose: bool = False) -> None:
         self.cells, self.names = cells, names
-        self._explained: dict[tuple[object, ...], Explained] = {}
+        self._explained: dict[tuple[object, ...], Advice] = {}
         self.is_corpus = any(test.case for cell in cells for test in cell.tests)
         self._noun = "idiom" if self.is_corpus else "script" if has_scripts(*cells) else "test"
         # Two cells that would look alike are told apart by their build and Python.
@@ -145,7 +144,7 @@ class RunReport(Report):
             if test.built_on and test.observed not in ("", "works", "unavailable")
         ]
 
-    def _explain(self, test: Result, label: str) -> Explained:
+    def _explain(self, test: Result, label: str) -> Advice:
         """Once for each error, however many tests share it. A case needs no explaining."""
         cell = next(cell for each, cell in self.labelled if each == label)
         key = (test.error, test.message, test.location, cell.torch)
@@ -156,11 +155,9 @@ class RunReport(Report):
             and len(self._explained) < _MOST_EXPLAINED
         ):
             is_unknown, release, _ = release_order(cell.torch)
-            self._explained[key] = Explained()
-            Explainer(Path(), None if is_unknown else release).explain(
-                self._explained[key], test.error, test.message, test.location, test.traceback
-            )
-        return self._explained.get(key, Explained())
+            explainer = Explainer(Path(), None if is_unknown else release)
+            self._explained[key] = explainer.explain(test.error, test.message, test.location, test.traceback)
+        return self._explained.get(key, Advice())
 
     def _sections(self) -> list[Section]:
         crossings = [
@@ -218,23 +215,16 @@ class RunReport(Report):
         causes, labels_of = [], {}
         for group in sorted(groups.values(), key=len, reverse=True):
             first, (label, *_) = group[0]
-            cause = Cause(
-                tests=list(dict.fromkeys(test.id for test, _ in group)),
-                location=first.location,
-                outcome=first.outcome,
-                error=first.error,
-                message=first.message,
-                traceback=first.traceback,
-                **vars(self._explain(first, label)),
-            )
+            cause = failure_finding("errors", "failure", first, dict.fromkeys(test.id for test, _ in group))
+            cause = replace(cause, advice=self._explain(first, label))
             causes.append(cause)
             labels_of[id(cause)] = {label for _, labels in group for label in labels}
 
-        def cells_of(alike: list[Cause]) -> str:
+        def cells_of(alike: list[Finding]) -> str:
             labels = {label for cause in alike for label in labels_of[id(cause)]}
             return ", ".join(label for label, _ in self.labelled if label in labels)
 
-        return [cause_entry(alike, {}, self._noun, cells_of(alike)) for alike in folded(causes)]
+        return [finding_entry(alike, self._noun, cells_of(alike)) for alike in folded(causes)]
 
     def _verdict(self, code: ExitCode) -> str:
         doubtful, cells = sum(bool(cell.doubts) for cell in self.cells), plural(len(self.cells), "cell")
@@ -254,11 +244,12 @@ class RunReport(Report):
         skipped = " and ".join(plural(count, noun) for noun, count in skips.items())
         scripts = [test.script for cell in self.cells for test in cell.tests if test.script]
         limits = " and ".join(sorted({f"--{limit}" for script in scripts for limit in script.limits}))
-        return (
-            f"OK: {what} in {cells}"
-            + f"; skipped: {skipped}" * bool(skips)
-            + f"; shortened by {limits}" * bool(limits)
-        )
+        parts = [f"OK: {what} in {cells}"]
+        if skipped:
+            parts.append(f"skipped: {skipped}")
+        if limits:
+            parts.append(f"shortened by {limits}")
+        return "; ".join(parts)
 
     def _notable_tests(self) -> list[tuple[str, list[Result | None]]]:
         """Those that failed, or whose outcome varies."""
@@ -303,7 +294,7 @@ class RunReport(Report):
             return case_details(file, self.cells, list(map(_mark, results)), messages, pairs)
         failures = zip(results, self.labelled, strict=True)
         explained = [self._explain(test, label) for test, (label, _) in failures if test and test.failed]
-        known = next((each for each in explained if each.case), Explained())
+        known = next((each for each in explained if each.case), Advice())
         case = f"{known.case}: {known.title}" if known.case else ""
         outcomes = ", ".join(dict.fromkeys(_mark(each).state for each in results))
         return Details(

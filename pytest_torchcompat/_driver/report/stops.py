@@ -34,5 +34,7 @@ def stops_section(stops: list[Stop]) -> Section:
 
 
 def _some(whats: list[str]) -> str:
-    more = [f"... and {len(whats) - _MOST_SHOWN} more"] * (len(whats) > _MOST_SHOWN)
-    return "\n".join([*whats[:_MOST_SHOWN], *more])
+    shown = whats[:_MOST_SHOWN]
+    if len(whats) > _MOST_SHOWN:
+        shown.append(f"... and {len(whats) - _MOST_SHOWN} more")
+    return "\n".join(shown)

@@ -5,13 +5,24 @@ from __future__ import annotations
 import io
 import itertools
 import textwrap
+from collections.abc import Sequence
 
 from rich import box
 from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from pytest_torchcompat._driver.report.document import Document, Fact, Mark, Report, Row, Table, span_label
+from pytest_torchcompat._driver.report.document import (
+    CHECK_HEADINGS,
+    CheckRow,
+    Document,
+    Fact,
+    Mark,
+    Report,
+    Row,
+    Table,
+    span_label,
+)
 from pytest_torchcompat._driver.system.plain_console import PlainConsole
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.runner_commands import inert
@@ -57,11 +68,29 @@ def show(document: Document, console: Console | None = None) -> None:
         for line in document.summary:
             _show_wrapped(line, console)
         _say(console)
+    if document.checks:
+        _show_checks(document.checks, console)
     if document.page:
         console.print(Text(inert(printable(f"The page with everything: {document.page}"))), soft_wrap=True)
     if document.verdict:  # on one line, for whoever greps it
         colour = _VERDICT_COLOURS.get(document.exit_code, "yellow")
         console.print(Text(inert(printable(document.verdict)), colour), soft_wrap=True)
+
+
+def _show_checks(rows: Sequence[CheckRow], console: Console) -> None:
+    """A phrase to a line. The verdict stays the last line, where programs look for it."""
+    lines = [CHECK_HEADINGS]
+    for row in rows:
+        phrases = itertools.zip_longest([row.check], row.compared or ["-"], row.left_out, fillvalue="")
+        lines += [(one_line(check), one_line(compared), one_line(rest)) for check, compared, rest in phrases]
+    first, second = (max(len(line[at]) for line in lines) + 2 for at in (0, 1))
+    _say(console)
+    for line in lines:
+        start = f"  {line[0]:{first}}{line[1]:{second}}"
+        for number, piece in enumerate(_wrap(line[2], console.width - len(start))):
+            text = (" " * len(start) if number else start) + piece
+            console.print(Text(inert(text.rstrip()), "dim" if line is lines[0] else ""), soft_wrap=True)
+    _say(console)
 
 
 def _show_wrapped(line: str, console: Console) -> None:

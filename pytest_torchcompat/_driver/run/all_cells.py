@@ -157,7 +157,7 @@ class AllCells:
 
     def _run_cell(self, pending: _PendingCell, peers: list[_PendingCell]) -> Cell:
         assert pending.interpreter
-        side = Side(pending.interpreter, pending.device)
+        side = Side(self.workload.source, pending.interpreter, pending.device)
         plan = Plan(
             peers={str(peer.release): peer.interpreter.path for peer in peers if peer.interpreter},
             keeps_outputs=True,
@@ -170,7 +170,7 @@ class AllCells:
                 failures = {
                     test.id for test in cell.tests if test.outcome in ("failed", "error") and not test.phase
                 }
-                self.runner.recheck(cell, side, failures)
+                cell = self.runner.recheck(cell, side, failures)
             self.on_cell(cell, pending.interpreter)
         finally:
             for user in (pending, *peers):

@@ -23,6 +23,7 @@ from pytest_torchcompat._driver.run.sandbox.policy import stop_behind
 from pytest_torchcompat._driver.run.trees.private_tree import PrivateTree
 from pytest_torchcompat._driver.system.processes import POLL_SECONDS, Process, child, stop_requested
 from pytest_torchcompat._driver.system.run_log import FILE_ONLY
+from pytest_torchcompat._driver.system.scratch import full_scratch
 from pytest_torchcompat._shared.credentials import hidden
 from pytest_torchcompat._shared.sandbox.rules import Rules
 from pytest_torchcompat._shared.wire import events
@@ -78,6 +79,7 @@ class Attempt:
                 for line in lines:
                     self._apply(self.tree.for_user(line), now)
                 last_event = now if lines else last_event
+                self.builder.met_full_disk |= bool(full_scratch())  # the test may tidy up after itself
                 self.on_progress()
                 if has_ended or stop_requested.is_set() or self.builder.wrong_torch:
                     break

@@ -6,15 +6,14 @@ import contextlib
 import re
 import sys
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
-from pytest_torchcompat._driver.gate.device_pairs import with_other_ids
 from pytest_torchcompat._driver.run.attempt import GRACE_SECONDS
 from pytest_torchcompat._driver.run.gpu_pool import GpuPool
+from pytest_torchcompat._driver.run.item_names import align, renamed_families, with_other_ids
 from pytest_torchcompat._driver.run.launch import Side, variables_for
 from pytest_torchcompat._driver.run.supervisor import Supervisor
-from pytest_torchcompat._driver.run.unstable_ids import align, renamed_families
 from pytest_torchcompat._driver.run.warm_start import warm_interpreter
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._driver.system.progress import Progress
@@ -64,15 +63,15 @@ class CellRunner:
                 f"{side}: running {plural(len(crowded), self.workload.noun)} again, beside no other"
             )
             again = self._again(cell, side, crowded, replace(plan, keeps_outputs=False))
-            cell.tests = [again.get(test.id, test) for test in cell.tests]
+            cell = replace(cell, tests=[again.get(test.id, test) for test in cell.tests])
         self.progress.say(f"{side}: {tally(cell)}")
         return cell
 
-    def recheck(self, cell: Cell, side: Side, tests: Collection[str]) -> None:
-        """Note in these failures how each does under plain pytest, to learn whether it is our doing."""
+    def recheck(self, cell: Cell, side: Side, tests: Collection[str]) -> Cell:
+        """The cell, with how each of these failures does under plain pytest, to learn whether it is our doing."""
         first = {test.id: test for test in cell.tests if test.id in tests}
         if not first:
-            return
+            return cell
         self.progress.say(f"{side}: checking {plural(len(first), 'failure')} without our seeds")
         found = self._again(cell, side, first, Plan(is_plain=True, scope=FILE))
         # Another error may only mean that it needs the files before it.
@@ -81,10 +80,11 @@ class CellRunner:
         ]
         if unclear:
             found.update(self._again(cell, side, unclear, Plan(is_plain=True, scope=SUITE)))
-        cell.tests = [
+        results = [
             test._replace(plain=found.get(test.id, Result(test.id, "missing"))) if test.id in first else test
             for test in cell.tests
         ]
+        return replace(cell, tests=results)
 
     def run(self, side: Side, plan: Plan, announce: bool = False, is_alone: bool = False) -> Cell:
         seed = None if plan.is_plain else self.settings.seed
@@ -98,9 +98,16 @@ class CellRunner:
             gpus as variables,
             self.progress.counting(str(side), announce, self.settings.steps) as on_progress,
         ):
-            timeout = self.settings.timeout * (_TIME_FOR_TRACING if is_recorded else 1)
-            cell = Supervisor(self.workload, side, timeout, self.threads, plan, on_progress, variables).run()
+            cell = self.supervise(side, plan, on_progress, variables)
         return with_other_ids(cell, side.own_ids)
+
+    def supervise(
+        self, side: Side, plan: Plan, on_progress: Callable[[int, int, int], None], variables: dict[str, str]
+    ) -> Cell:
+        """The one place that starts a process. A test of the gate's rules puts a script of outcomes here."""
+        is_recorded = plan.traces or plan.readings
+        timeout = self.settings.timeout * (_TIME_FOR_TRACING if is_recorded else 1)
+        return Supervisor(self.workload, side, timeout, self.threads, plan, on_progress, variables).run()
 
     @contextlib.contextmanager
     def warmed(self, side: Side) -> Iterator[Side]:

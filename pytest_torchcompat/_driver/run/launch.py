@@ -13,6 +13,7 @@ from typing import Any
 import pytest_torchcompat
 from pytest_torchcompat._driver.envs.interpreter import Interpreter
 from pytest_torchcompat._driver.run.bytecode import keep_bytecode
+from pytest_torchcompat._driver.run.project_source import ProjectSource
 from pytest_torchcompat._driver.run.trees.private_tree import PrivateTree
 from pytest_torchcompat._driver.run.warm_start import WarmInterpreter
 from pytest_torchcompat._driver.run.workload import Workload
@@ -25,8 +26,9 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS
 
 @dataclass(frozen=True)
 class Side:
-    """A release, by its interpreter, on a device."""
+    """A source, the interpreter that has its packages and its Python, and a device."""
 
+    source: ProjectSource
     interpreter: Interpreter
     device: Device
     plan_changes: Mapping[str, Any] = field(default_factory=dict)  # for every run on this side
@@ -84,11 +86,9 @@ def expose_plugin(folder: Path) -> Path:
 
 
 @contextlib.contextmanager
-def customized_start(
-    plugin: Path, workload: Workload, side: Side, tree: PrivateTree, plan: Plan
-) -> Iterator[None]:
+def customized_start(plugin: Path, side: Side, tree: PrivateTree, plan: Plan) -> Iterator[None]:
     """Add to the plugin's folder what every Python of the run does first, and keep what they compile."""
-    program, sources = (PROBES / "sitecustomize.py").read_text(encoding="utf-8"), workload.import_folders
+    program, sources = (PROBES / "sitecustomize.py").read_text(encoding="utf-8"), side.source.import_folders
     ours = [plugin / pytest_torchcompat.__name__, *side.interpreter.own_packages()]
     ours += map(Path, plan.overlays.values())
     spool = plugin.with_name("bytecode")

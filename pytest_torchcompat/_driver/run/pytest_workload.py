@@ -8,9 +8,9 @@ import posixpath
 import shlex
 from pathlib import Path
 
-from pytest_torchcompat._driver.envs.project.tree import source_folders
 from pytest_torchcompat._driver.envs.recipe import Recipe
 from pytest_torchcompat._driver.run.likely_scripts import likely_scripts
+from pytest_torchcompat._driver.run.project_source import ProjectSource
 from pytest_torchcompat._driver.run.pytest_names import PytestNames
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._shared.device import Device
@@ -19,7 +19,6 @@ from pytest_torchcompat._shared.node_ids import file_of
 from pytest_torchcompat._shared.wire.results import Cell
 
 _SETTINGS_FILES = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
-_NOT_PACKAGES = frozenset({"build", "dist", "docs", "examples", "test", "tests", "third_party", "vendor"})
 
 
 class PytestWorkload(Workload):
@@ -36,7 +35,7 @@ class PytestWorkload(Workload):
             f"--override-ini=cache_dir={plan.parent / 'pytest-cache'}",
             *(f"--ignore={folder.relative_to(self.folder)}" for folder in self.recipe.foreign_folders()),
             *self.arguments,
-            *["--maxfail=0"] * self.runs_to_its_end,
+            *(["--maxfail=0"] if self.runs_to_its_end else []),
         ]
 
     def rerun_arguments(self, name: str | None, cell: Cell) -> list[str]:
@@ -64,7 +63,7 @@ class PytestWorkload(Workload):
         scripts = [] if has_tests or self.arguments or self.is_corpus else likely_scripts(self.folder)
         options = ", ".join(f"--script {shlex.quote(script)}" for script in scripts)
         advice = f"no test ran. To run a script instead, add --steps 20 and one of these: {options}"
-        return super().notes(cells) + [advice] * bool(scripts)
+        return [*super().notes(cells), advice] if scripts else super().notes(cells)
 
 
 def corpus_workload(folder: Path, arguments: list[str]) -> Workload:
@@ -79,7 +78,7 @@ def corpus_workload(folder: Path, arguments: list[str]) -> Workload:
         {requirement for case in chosen for requirement in (*case.packages, *case.fix_packages)}
     )
     return PytestWorkload(
-        folder,
+        ProjectSource(folder),
         [*isolation, *others, *paths],
         Recipe(),
         is_corpus=True,
@@ -89,9 +88,7 @@ def corpus_workload(folder: Path, arguments: list[str]) -> Workload:
 
 
 def project_workload(folder: Path, arguments: list[str], recipe: Recipe) -> Workload:
-    return PytestWorkload(
-        folder, arguments, recipe, import_folders=source_folders(folder), packages=_packages(folder)
-    )
+    return PytestWorkload(ProjectSource.of(folder), arguments, recipe)
 
 
 def _without(selection: list[str], arguments: list[str]) -> list[str]:
@@ -106,14 +103,3 @@ def _without(selection: list[str], arguments: list[str]) -> list[str]:
 
 def _names_cases(argument: str, cases: Path) -> bool:
     return Path(argument).parts[:1] == (cases.name,)
-
-
-def _packages(folder: Path) -> dict[str, str]:
-    """The project's top-level packages, in its root or one folder down."""
-    packages: dict[str, str] = {}
-    for marker in (*folder.glob("[!.]*/__init__.py"), *folder.glob("[!.]*/*/__init__.py")):
-        relative = marker.parent.relative_to(folder)
-        is_nested = len(relative.parts) > 1 and (marker.parents[1] / "__init__.py").exists()
-        if not is_nested and _NOT_PACKAGES.isdisjoint(relative.parts):
-            packages.setdefault(relative.name, relative.as_posix())
-    return packages

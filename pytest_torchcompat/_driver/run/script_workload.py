@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pytest_torchcompat._driver.envs.project.tree import source_folders
 from pytest_torchcompat._driver.envs.recipe import Recipe
+from pytest_torchcompat._driver.run.project_source import ProjectSource
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.errors import UsageError, did_you_mean
@@ -51,6 +51,7 @@ class ScriptWorkload(Workload):
     noun = "script"
     names = ScriptNames()
     is_real_work = True
+    has_assertions = False
 
     limits: list[str] = field(default_factory=list)  # as options
 
@@ -78,10 +79,9 @@ def script_workload(settings: Settings, recipe: Recipe) -> Workload:
         _check(script, settings.project)
     limits = {"--steps": settings.steps, "--batches": settings.batches}
     return ScriptWorkload(
-        settings.project,
+        ProjectSource.of(settings.project),
         settings.scripts,
         recipe,
-        import_folders=source_folders(settings.project),
         limits=[part for option, value in limits.items() if value for part in (option, str(value))],
     )
 
@@ -91,7 +91,7 @@ def _check(script: str, project: Path) -> None:
     command = ScriptCommand.parse(script)
     if command.file and not (project / command.file).exists():
         is_unquoted = (project / script).exists()
-        advice = ": put quotes around a name with a space" * is_unquoted
+        advice = ": put quotes around a name with a space" if is_unquoted else ""
         raise UsageError(
             f"the script {script!r} names no file{advice or did_you_mean(command.file, code_files(project))}"
         )

@@ -52,7 +52,7 @@ class Supervisor:
                     builder.problems.append(str(error))
                 # Tests keep their output and their temporary files there, so a failure may be the disk's.
                 if builder.problems or any(result.failed for result in builder.results.values()):
-                    builder.problems[:0] = filter(None, [full_scratch()])
+                    builder.problems[:0] = filter(None, [full_scratch(was_full=builder.met_full_disk)])
         except (TorchcompatError, OSError) as error:
             builder.problems.append(str(error))
         cell = builder.cell(str(self.side.device))
@@ -60,7 +60,7 @@ class Supervisor:
             cell,
             build=cell.build or self.side.interpreter.build,
             python=self.side.interpreter.python,
-            source=self.workload.source,
+            source=self.side.source.digest,
         )
 
     @property
@@ -68,10 +68,10 @@ class Supervisor:
         return self.workload.sandbox.relay if self.workload.sandbox else None
 
     def _tree(self, scratch: Path) -> PrivateTree:
-        snapshot, sandbox = self.workload.snapshot, self.workload.sandbox
-        if snapshot and sandbox:
-            return snapshot.private_tree(sandbox.rules(scratch, self.plan))
-        return PrivateTree(self.workload.folder)
+        source, sandbox = self.side.source, self.workload.sandbox
+        if source.snapshot and sandbox:
+            return source.snapshot.private_tree(sandbox.rules(source.folder, scratch, self.plan))
+        return PrivateTree(source.folder)
 
     def _run_in(self, tree: PrivateTree, builder: ResultBuilder, scratch: Path) -> None:
         tree.add(self.side.interpreter.generated)
@@ -83,7 +83,7 @@ class Supervisor:
         variables = {name: tree.for_run(value) for name, value in variables.items()}
         variables.update(self._relay.authority.variables if self._relay else {})
         with (
-            customized_start(plugin, self.workload, self.side, tree, self.plan),
+            customized_start(plugin, self.side, tree, self.plan),
             short_path_to(temporary) as short,
         ):
             variables.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(short)), **self.variables)
@@ -112,7 +112,7 @@ class Supervisor:
                 cores=self.threads or 0,
                 timeout=self.timeout,
                 is_forked=self.side.warm is not None,
-                packages=self.workload.packages,
+                packages=self.side.source.packages,
                 arguments=list(map(tree.for_run, self.workload.arguments)),
                 done=done,
                 prefix=tree.prefix,
@@ -177,7 +177,7 @@ class Supervisor:
         output = attempt.output(about=test)
         # Innermost first, and with whatever is not ASCII escaped.
         frames = _STACK_LINE.findall(_ESCAPE.sub(lambda match: chr(int(match[0][2:], 16)), output))
-        locations = (project_location(file, int(line), self.workload.folder) for file, line in frames)
+        locations = (project_location(file, int(line), self.side.source.folder) for file, line in frames)
         return Result(
             test, outcome, message=message, location=next(filter(None, locations), UNKNOWN), traceback=output
         )

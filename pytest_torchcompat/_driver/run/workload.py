@@ -12,12 +12,10 @@ from typing import ClassVar
 from pytest_torchcompat._driver.envs.cache import Cache
 from pytest_torchcompat._driver.envs.recipe import Recipe
 from pytest_torchcompat._driver.run.item_names import ItemNames
+from pytest_torchcompat._driver.run.project_source import ProjectSource
 from pytest_torchcompat._driver.run.sandbox.policy import Sandbox, sandbox_for
-from pytest_torchcompat._driver.run.trees.snapshot import Snapshot
-from pytest_torchcompat._driver.run.trees.taking import snapshot_of
 from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.settings import Settings
-from pytest_torchcompat._shared.source import source_digest
 from pytest_torchcompat._shared.wire.results import Cell, Result
 
 
@@ -28,20 +26,20 @@ class Workload(abc.ABC):
     names: ClassVar[ItemNames]
     imports: ClassVar[tuple[str, ...]] = ("torch",)  # what forked runs share
     is_real_work: ClassVar[bool] = False  # it was not written to be tried, and may save and publish
+    has_assertions: ClassVar[bool] = True  # so an item that passes has checked its own results
 
-    folder: Path
+    source: ProjectSource  # the working tree, which a side runs unless it is given another
     arguments: list[str]  # the user's own
     recipe: Recipe
     is_corpus: bool = False
     runs_to_its_end: bool = False  # even where the user has asked it to stop at a failure
-    import_folders: list[Path] = field(default_factory=list)
-    packages: dict[str, str] = field(default_factory=dict)
     overlays: list[str] = field(default_factory=list)  # what cases put in front of the environment
     unwanted_variables: tuple[str, ...] = ()
-    # The corpus needs neither: each case is ours, and runs in an empty folder.
-    sandbox: Sandbox | None = None
-    snapshot: Snapshot | None = None
-    source: str = ""
+    sandbox: Sandbox | None = None  # the corpus needs none: each case is ours, and runs in an empty folder
+
+    @property
+    def folder(self) -> Path:
+        return self.source.folder
 
     @abc.abstractmethod
     def command(self, device: Device, plan: Path) -> list[str]:
@@ -61,15 +59,17 @@ class Workload(abc.ABC):
 
     def notes(self, cells: list[Cell]) -> list[str]:
         """What is worth saying once the cells have run."""
-        return [note for part in (self.sandbox, self.snapshot) if part for note in part.notes()]
+        return [note for part in (self.sandbox, self.source.snapshot) if part for note in part.notes()]
 
     @contextlib.contextmanager
-    def as_it_stands(self, settings: Settings, needs_source: bool) -> Iterator[Workload]:
+    def as_it_stands(self, settings: Settings, needs_digest: bool) -> Iterator[Workload]:
         """With a sandbox, and a snapshot of the project, from which each run gets its private tree."""
         if self.is_corpus:
             yield self
             return
         cache = Cache(settings).folder.resolve()
-        with sandbox_for(settings, self.is_real_work) as sandbox, snapshot_of(sandbox, cache) as snapshot:
-            source = source_digest(self.folder, cache) if needs_source else ""
-            yield replace(self, sandbox=sandbox, snapshot=snapshot, source=source)
+        with (
+            sandbox_for(settings, self.is_real_work) as sandbox,
+            self.source.as_it_stands(sandbox, cache, needs_digest) as source,
+        ):
+            yield replace(self, sandbox=sandbox, source=source)

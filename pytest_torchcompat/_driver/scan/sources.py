@@ -16,7 +16,7 @@ from pathspec import GitIgnoreSpec
 
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.files import read_text
-from pytest_torchcompat._shared.notebooks import is_notebook, parse_cells
+from pytest_torchcompat._shared.notebooks import CodeCell, is_notebook, parse_cells
 from pytest_torchcompat._shared.source import ENVIRONMENT_MARKS
 
 _LARGEST = {".py": 10**7, ".ipynb": 2 * 10**8}  # bytes; most of a notebook is its outputs
@@ -59,10 +59,19 @@ class Source:
     def parse(cls, path: Path, data: bytes, encoding: str) -> Source:
         text = data.decode(encoding)
         cells = parse_cells(text, path.name) if is_notebook(path.name) else None
-        codes = [(0, text)] if cells is None else [(cell.number, cell.code) for cell in cells]
+        codes = [(0, text)] if cells is None else [(cell.number, _code_of(cell)) for cell in cells]
         return cls(
             path, data, text, encoding, [Unit(cell, code, _parsed(code, cell)) for cell, code in codes]
         )
+
+
+def _code_of(cell: CodeCell) -> str:
+    """Python under a magic such as `%%writefile` runs sooner or later. What cannot be parsed is another language."""
+    try:
+        _parsed(cell.foreign_body, cell.number)
+    except UsageError:
+        return cell.code
+    return cell.code or cell.foreign_body
 
 
 def _parsed(code: str, cell: int) -> ast.Module:

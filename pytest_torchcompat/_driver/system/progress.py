@@ -38,6 +38,7 @@ class Progress:
     def __init__(self) -> None:
         self._console = PlainConsole(stderr=True, soft_wrap=True)
         self._step = ""
+        self._steps: list[str] = []
         self._is_building = False
         self._bars = Bars(
             TextColumn("{task.description}", markup=False),
@@ -61,7 +62,15 @@ class Progress:
         except OSError:  # a full disk: the verdict needs no progress
             discard(self._console.file)
 
-    def begin(self, step: str) -> None:
+    def plan(self, steps: list[str]) -> None:
+        """Names the steps that `advance` is to count."""
+        self._steps = steps
+
+    def advance(self, step: str) -> None:
+        if step in self._steps:
+            self._begin(f"step {self._steps.index(step) + 1} of {len(self._steps)}, {step}")
+
+    def _begin(self, step: str) -> None:
         self._step = f"{step}: "
         self.say(step)
 

@@ -53,10 +53,11 @@ def _scratch_root() -> str:
     return next((path for path in choices if not Path(path).resolve().is_relative_to(Path.cwd())), choices[0])
 
 
-def full_scratch() -> str:
+def full_scratch(was_full: bool = False) -> str:
     """What to say if the disk of the temporary folders is full; else nothing."""
     usage = shutil.disk_usage(tempfile.gettempdir())
-    return _about_scratch() if usage.total and usage.free < _FULL_BYTES else ""  # some report no size
+    is_full = usage.total and usage.free < _FULL_BYTES  # some report no size
+    return _about_scratch() if is_full or was_full else ""
 
 
 def out_of_disk(cache: Path) -> TorchcompatError:

@@ -91,6 +91,29 @@ class Stepped(NamedTuple):
     loss: float | None
     location: str
     is_low_precision: bool
+    is_finite: bool
+
+
+class Worked(NamedTuple):
+    """What one of a script's processes has done, as it ends."""
+
+    has_optimizer: bool
+    backward_passes: int
+    loaded: list[str]  # torch's files from before the run
+    has_used_device: bool | None
+
+
+class Executed(NamedTuple):
+    """The project's lines that one of a script's processes has run."""
+
+    locations: list[str]
+
+
+class Exited(NamedTuple):
+    """A process asks to end with status 0."""
+
+    pid: int
+    location: str
 
 
 class Read(NamedTuple):
@@ -102,6 +125,8 @@ class Read(NamedTuple):
 class Limited(NamedTuple):
     limit: str
     has_worked: bool = True
+    location: str = ""  # of the line at which it ended the script
+    jobs_left: int = 0  # of a sweep
 
 
 class Raised(NamedTuple):
@@ -112,6 +137,7 @@ class Raised(NamedTuple):
 
 class Refused(NamedTuple):
     what: str  # that simulated CUDA cannot do
+    is_fatal: bool
 
 
 class Traced(NamedTuple):
@@ -150,6 +176,9 @@ Event = Union[
     Finished,
     Joined,
     Stepped,
+    Worked,
+    Executed,
+    Exited,
     Read,
     Limited,
     Raised,

@@ -34,6 +34,9 @@ class Plan:
     readings: str = ""  # the folder in which to note the numbers that each script takes out of tensors
     checkpoints: str = ""  # one of the modes in checkpoints.py
     checkpoint_folder: str = ""
+    usual_gaps: list[str] = field(
+        default_factory=list
+    )  # in restoring a state, which a side's own files leave too
     checkpoint_limit: float = 0  # bytes
     is_across_devices: bool = False  # draw all random numbers on the CPU, and use no TF32
     prefix: str = ""  # what stands before the user's paths in a linked tree, and is no part of an id

@@ -5,15 +5,20 @@ A test counts only once its result has arrived. Whatever was collected and has n
 
 from __future__ import annotations
 
+import re
+
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire import events
-from pytest_torchcompat._shared.wire.checkpoints import LOADED, Checkpoint
+from pytest_torchcompat._shared.wire.checkpoints import LOADED, RESTORED, Checkpoint
 from pytest_torchcompat._shared.wire.results import PASSES, SESSION, Cell, Deprecation, Result, Stop, worse
 from pytest_torchcompat._shared.wire.results_file import result_from_json
 
 _MOST_STOPS = 200
+_FULL_DISK = re.compile(
+    "No space left on device|Disk quota exceeded|file write failed"
+)  # the last is torch's
 
 
 class ResultBuilder:
@@ -25,7 +30,7 @@ class ResultBuilder:
         self.build = ""
         self.python = ""
         self.system = ""
-        self.wrong_torch = self.is_torch_broken = False
+        self.wrong_torch = self.is_torch_broken = self.met_full_disk = False
         self.problems: list[str] = []
         self.notes: list[str] = []
         self.packages: dict[str, str] = {}
@@ -70,11 +75,13 @@ class ResultBuilder:
             self.failed_loads[event.item, event.file] = result_from_json(event.result)
         elif isinstance(event, Checkpoint):
             self.checkpoints.append(event)
-            if event.event == LOADED:  # the project has found another way to load it
+            if event.event in (LOADED, RESTORED):  # the project has found another way to load it
                 self.failed_loads.pop((event.item, event.file), None)
 
     def record(self, result: Result) -> None:
         earlier = self.results.get(result.id)
+        if result.outcome not in PASSES and _FULL_DISK.search(f"{result.message}\n{result.traceback}"):
+            self.met_full_disk = True
         if self.stops and result.outcome not in PASSES:
             result = result._replace(stopped=self._stop_behind(result))
         self.results[result.id] = worse(earlier, result) if earlier else result

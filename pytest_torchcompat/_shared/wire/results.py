@@ -31,9 +31,18 @@ class ScriptRun(NamedTuple):
     is_low_precision: bool = False
     limits: tuple[str, ...] = ()  # those that took effect: "steps", "batches"
     imports_torch: bool = False
-    swallowed: tuple[Result, ...] = ()  # torch's errors that it caught
+    swallowed: tuple[Result, ...] = ()  # the errors that it lost, also in a thread or a child
     lacking: tuple[str, ...] = ()  # after a failed import: all the modules that it needs and has not got
     passed_over: tuple[str, ...] = ()  # a notebook's lines that were not run
+    unrun_programs: tuple[str, ...] = ()  # those of them that would have run Python
+    exit_location: Location = UNKNOWN  # the line at which it asked to end with status 0
+    cut_location: Location = UNKNOWN  # the line at which --steps ended it
+    jobs_left: int = 0  # of a sweep, which --steps kept from running
+    is_meant_to_train: bool = False  # it made an optimizer, or has the call of a step
+    backward_passes: int = 0
+    not_finite_from: int = 0  # the step from which no loss was finite
+    loaded: tuple[str, ...] = ()  # the files from before the run that torch read
+    misses_device: bool = False  # it is known to have put no tensor on the run's device
 
 
 class Result(NamedTuple):
@@ -138,6 +147,10 @@ class Cell:
         if not doubts and all(test.outcome in DID_NOT_RUN for test in self.tests):
             doubts.append("nothing ran: every test was skipped" if self.tests else "nothing ran: no tests")
         return doubts
+
+
+def has_scripts(*cells: Cell) -> bool:
+    return any(test.script for cell in cells for test in cell.tests)
 
 
 def exit_code(cells: list[Cell]) -> ExitCode:

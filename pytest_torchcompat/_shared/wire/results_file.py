@@ -54,10 +54,10 @@ def result_to_json(result: Result) -> dict[str, Any]:
         record["plain"] = result_to_json(result.plain)
     if result.script:
         record["script"] = {
-            **result.script._asdict(),
-            "loss_location": str(result.script.loss_location),
-            "swallowed": [result_to_json(error) for error in result.script.swallowed],
+            key: str(value) if isinstance(value, Location) else value
+            for key, value in result.script._asdict().items()
         }
+        record["script"]["swallowed"] = [result_to_json(error) for error in result.script.swallowed]
     return record
 
 
@@ -214,16 +214,18 @@ def result_from_json(record: Any) -> Result:
 
 
 def _read_script(record: object) -> ScriptRun:
-    losses = field(record, "loss", list, [])
-    texts: dict[str, Any] = {
-        key: tuple(map(str, field(record, key, list, []))) for key in ("limits", "lacking", "passed_over")
-    }
-    return ScriptRun(
-        steps=field(record, "steps", int, 0),
-        loss=tuple(None if each is None else field({"loss": each}, "loss", float) for each in losses),
-        loss_location=Location.parse(field(record, "loss_location", str, "")),
-        is_low_precision=field(record, "is_low_precision", bool, False),
-        imports_torch=field(record, "imports_torch", bool, False),
-        swallowed=tuple(map(result_from_json, field(record, "swallowed", list, []))),
-        **texts,
-    )
+    """Apart from the losses and the errors, each field is read by the type of its default."""
+    fields: dict[str, Any] = {}
+    for key, default in ScriptRun._field_defaults.items():
+        if isinstance(default, Location):
+            fields[key] = Location.parse(field(record, key, str, ""))
+        elif key == "loss":
+            losses = field(record, key, list, [])
+            fields[key] = tuple(None if each is None else field({key: each}, key, float) for each in losses)
+        elif isinstance(default, tuple):
+            fields[key] = tuple(
+                map(result_from_json if key == "swallowed" else str, field(record, key, list, []))
+            )
+        else:
+            fields[key] = field(record, key, type(default), default)
+    return ScriptRun(**fields)

@@ -8,7 +8,7 @@ import json
 import os
 import zlib
 from pathlib import Path
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable, NamedTuple, Sequence
 
 from pytest_torchcompat._shared.errors import TorchcompatError
 from pytest_torchcompat._shared.location import Location
@@ -40,13 +40,23 @@ class Call(NamedTuple):
     outputs: list[int | None]
     stream: list[int]  # the random state before and after, for a call that draws
     operands: int  # how many inputs are the forward call's; the rest are gradients
-    tracked: str = ""  # which inputs, then which outputs, require a gradient, as in `10>1`
+    tracked_inputs: Sequence[bool] = ()  # which of them require a gradient
+    tracked_outputs: Sequence[bool] = ()
     picked: int | None = None  # the elements that its last output, the indices, points to
     step: int = 0  # how many optimizer steps a script had made
 
     @property
     def key(self) -> tuple[Location, str, str, str]:
         return self[:4]
+
+    @property
+    def is_tracked(self) -> bool:
+        return any(self.tracked_inputs) or any(self.tracked_outputs)
+
+    @property
+    def number(self) -> int:
+        """Which of its line's calls of this operator it is, in its process."""
+        return int(self.occurrence.rpartition("/")[2].partition(".")[0])
 
 
 class Trace(NamedTuple):
@@ -70,6 +80,17 @@ def write_trace(folder: Path, test: str, trace: Trace) -> int:
     draft.write_bytes(data)
     draft.replace(trace_path(folder, test))
     return len(data)
+
+
+def write_lines(folder: Path, script: str, locations: list[str]) -> None:
+    path = trace_path(folder, script).with_suffix(".lines")
+    path.write_text(json.dumps(list(dict.fromkeys(locations))), encoding="utf-8")
+
+
+def read_lines(folder: Path, script: str) -> list[Location]:
+    """The project's lines that the script has run, in the order of their first runs."""
+    text = trace_path(folder, script).with_suffix(".lines").read_text(encoding="utf-8")
+    return [Location.parse(each) for each in json.loads(text)]
 
 
 def joined(traces: list[Trace]) -> Trace:

@@ -23,28 +23,32 @@ class Simulated:
         report = (yield).get_result()
         call = getattr(report, "call", None)
         if report.failed and call and call.excinfo:
-            _skip(report, str(collector.path), simulated.refusal_behind(call.excinfo.value))
+            fatal = simulated.refusal_behind(call.excinfo.value)
+            _skip(report, str(collector.path), simulated.reason_to_skip(True, fatal, caught=""))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, Any, None]:
         report = (yield).get_result()
-        if call.excinfo and report.failed:
-            refusal = simulated.refusal_behind(call.excinfo.value)
-        elif call.when == "call" and not report.failed:
-            refusal = simulated.swallowed_refusal()
-        else:
+        error = call.excinfo.value if call.excinfo and report.failed else None
+        if error is None and (call.when != "call" or report.failed):
             return
-        _skip(report, str(item.path), refusal or simulated.refusal_in_child())
+        fatal = simulated.refusal_behind(error) if error else ""
+        reason = simulated.reason_to_skip(
+            has_failed=report.failed,
+            fatal=fatal or simulated.refusal_in_child(simulated.FATAL),
+            caught=simulated.swallowed_refusal() or simulated.refusal_in_child(simulated.CAUGHT),
+        )
+        _skip(report, str(item.path), reason)
 
 
-def _skip(report: Any, path: str, what: str) -> None:
-    if what:
+def _skip(report: Any, path: str, reason: str) -> None:
+    if reason:
         report.outcome = "skipped"
         report.longrepr = (
             path,
             (getattr(report, "location", (0, 0))[1] or 0) + 1,
-            f"Skipped: cuda-sim cannot simulate {what}",
+            f"Skipped: {reason}",
         )
         vars(report).pop("wasxfail", None)

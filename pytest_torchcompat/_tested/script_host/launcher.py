@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Callable
 
 from pytest_torchcompat._shared.child import child_command
 from pytest_torchcompat._shared.device import CPU, Device
 from pytest_torchcompat._shared.errors import TorchcompatError
 from pytest_torchcompat._shared.location import Location
-from pytest_torchcompat._shared.notebooks import read_cells
+from pytest_torchcompat._shared.notebooks import CodeCell, read_cells
 from pytest_torchcompat._shared.script_command import ScriptCommand
 from pytest_torchcompat._shared.text import one_line
 from pytest_torchcompat._shared.wire import events
@@ -28,6 +30,8 @@ from pytest_torchcompat._tested.session import forks
 from pytest_torchcompat._tested.session.journal import Journal
 from pytest_torchcompat._tested.session.selection import Selection
 from pytest_torchcompat._tested.session.session import Session
+
+_STEP = re.compile(rb"\b(opt\w*\.step|trainer\.(fit|train))\(")
 
 
 class Launcher:
@@ -69,6 +73,8 @@ class Launcher:
         happened = ScriptEvents.read(journal, start, pid)
         for problem in happened.problems():
             self.emit(events.Problem(f"{script}: {problem}"))
+        if self.plan.traces or self.plan.readings:
+            happened.write_executed(Path(self.plan.traces or self.plan.readings), script)
         if self.plan.traces:
             happened.join_traces(Path(self.plan.traces), script)
         if self.plan.readings:
@@ -76,9 +82,14 @@ class Launcher:
         result = happened.result(status)._replace(id=script, duration=round(time.monotonic() - began, 3))
         assert result.script
         lacking = lacking_modules(command, result.missing, self.project) if result.missing else ()
-        result = result._replace(
-            script=result.script._replace(lacking=lacking, passed_over=_passed_over(command))
+        cells = read_cells(Path(command.file)) if command.is_notebook else []
+        script_run = result.script._replace(
+            lacking=lacking,
+            passed_over=_listed(command.file, cells, lambda cell: cell.passed_over),
+            unrun_programs=_listed(command.file, cells, lambda cell: cell.unrun_programs),
+            is_meant_to_train=result.script.is_meant_to_train or _has_a_step(command.file),
         )
+        result = result._replace(script=script_run)
         self.emit(result)
         return result
 
@@ -100,12 +111,19 @@ def _run_fork(words: list[str], variables: dict[str, str]) -> tuple[int, int]:
     return pid, forks.wait_for(pid)
 
 
-def _passed_over(command: ScriptCommand) -> tuple[str, ...]:
+def _listed(
+    file: str, cells: list[CodeCell], lines_of: Callable[[CodeCell], dict[int, str]]
+) -> tuple[str, ...]:
     return tuple(
-        f"{Location(command.file, line, cell.number)}: {one_line(text, 120)}"
-        for cell in (read_cells(Path(command.file)) if command.is_notebook else [])
-        for line, text in sorted(cell.passed_over.items())
+        f"{Location(file, line, cell.number)}: {one_line(text, 120)}"
+        for cell in cells
+        for line, text in sorted(lines_of(cell).items())
     )
+
+
+def _has_a_step(file: str) -> bool:
+    """For a script that finds its work done before it has made an optimizer."""
+    return os.path.isfile(file) and bool(_STEP.search(Path(file).read_bytes()))
 
 
 def _end_by(number: int) -> None:

@@ -11,7 +11,8 @@ from pytest_torchcompat._shared.text import describe_exit
 from pytest_torchcompat._shared.wire import events
 from pytest_torchcompat._shared.wire.results import Result, ScriptRun
 from pytest_torchcompat._shared.wire.results_file import result_from_json
-from pytest_torchcompat._shared.wire.trace import joined, read_trace, trace_path, write_trace
+from pytest_torchcompat._shared.wire.trace import joined, read_trace, trace_path, write_lines, write_trace
+from pytest_torchcompat._tested.session.simulated import reason_to_skip
 
 Kind = TypeVar("Kind")
 MOST_LOSSES = 100_000
@@ -39,10 +40,14 @@ class ScriptEvents:
 
     def result(self, status: int) -> Result:
         failure = self._failure(status) if status else Result("", "passed")
-        refused = self._of(events.Refused)
-        if refused:
-            failure = Result("", "skipped", message=f"cuda-sim cannot simulate {refused[0].what}")
-        steps = self._steps()
+        refusals = {each.is_fatal: each.what for each in self._of(events.Refused)}
+        reason = reason_to_skip(failure.failed, fatal=refusals.get(True, ""), caught=refusals.get(False, ""))
+        if reason:
+            failure = Result("", "skipped", message=reason)
+        steps, worked = self._steps(), self._of(events.Worked)
+        exits = [each.location for each in self._of(events.Exited) if each.pid == self.main]
+        cuts = [each for each in self._of(events.Limited) if each.limit == "steps"]
+        uses = {each.has_used_device for each in worked}
         caught = {(error.error, error.location): error for error in reversed(self._errors(is_fatal=False))}
         script = ScriptRun(
             steps=sum({step.pid: step.number for step in steps}.values()),
@@ -52,6 +57,14 @@ class ScriptEvents:
             limits=tuple(sorted({limited.limit for limited in self._of(events.Limited)})),
             imports_torch=bool(self._of(events.TorchFound)),
             swallowed=tuple(error for error in caught.values() if not _is_behind(error, failure))[::-1],
+            exit_location=Location.parse(exits[-1] if exits and not cuts else ""),
+            cut_location=Location.parse(cuts[0].location if cuts else ""),
+            jobs_left=max((each.jobs_left for each in cuts), default=0),
+            is_meant_to_train=any(each.has_optimizer for each in worked),
+            backward_passes=sum(each.backward_passes for each in worked),
+            not_finite_from=_not_finite_from(steps),
+            loaded=tuple(dict.fromkeys(file for each in worked for file in each.loaded)),
+            misses_device=False in uses and True not in uses,
         )
         return failure._replace(script=script)
 
@@ -60,6 +73,9 @@ class ScriptEvents:
         parts = sorted(self._of(events.Traced), key=lambda part: (part.pid != self.main, part.process))
         if parts and parts[0].pid == self.main:
             write_trace(folder, script, joined([read_trace(folder, str(part.pid)) for part in parts]))
+
+    def write_executed(self, folder: Path, script: str) -> None:
+        write_lines(folder, script, [line for each in self._of(events.Executed) for line in each.locations])
 
     def write_readings(self, folder: Path, script: str) -> None:
         trace_path(folder, script).write_text(json.dumps(self._of(events.Read)), encoding="utf-8")
@@ -94,6 +110,14 @@ class ScriptEvents:
 
     def _of(self, kind: type[Kind]) -> list[Kind]:
         return [event for event in self.listed if isinstance(event, kind)]
+
+
+def _not_finite_from(steps: list[events.Stepped]) -> int:
+    """0 if the last loss is finite. In half precision one now and then is not, and training goes on."""
+    first = 0
+    for number, step in enumerate(steps, 1):
+        first = 0 if step.is_finite else first or number
+    return first
 
 
 def _is_behind(error: Result, failure: Result) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import contextlib
 import faulthandler
+import math
 import os
 import random
 import sys
@@ -21,11 +22,15 @@ from pytest_torchcompat._tested.script_host import unattended
 from pytest_torchcompat._tested.script_host.assignment import Assignment
 from pytest_torchcompat._tested.script_host.batches import limit_batches
 from pytest_torchcompat._tested.script_host.errors import ErrorWatch
+from pytest_torchcompat._tested.script_host.executed_lines import ExecutedLines
+from pytest_torchcompat._tested.script_host.failed_children import FailedChildren
 from pytest_torchcompat._tested.script_host.readings import watch_readings
 from pytest_torchcompat._tested.script_host.script_events import MOST_LOSSES
 from pytest_torchcompat._tested.script_host.steps import StepWatch
 from pytest_torchcompat._tested.script_host.trust import trust_the_relay
+from pytest_torchcompat._tested.script_host.work_done import has_used, jobs_left, watch_loads
 from pytest_torchcompat._tested.session import simulated
+from pytest_torchcompat._tested.session.failure import calling_line
 from pytest_torchcompat._tested.session.journal import Journal
 from pytest_torchcompat._tested.session.session import Session
 
@@ -35,7 +40,9 @@ _SECONDS_FOR_OTHER_RANKS = 10
 class ScriptProcess:
     def __init__(self, assignment: Assignment) -> None:
         self.plan, project = Plan.read(Path(assignment.plan)), Path(assignment.project)
-        device = Device.parse(assignment.device)
+        device = self.device = Device.parse(assignment.device)
+        self.began, self.is_cut = os.stat(assignment.plan).st_mtime, False
+        self.loaded: list[str] = []
         self.journal, self.pid, self.forks = Journal(self.plan.journal), os.getpid(), 0
         self.emit = self.journal.emit
         if device.kind == SIMULATED:
@@ -43,7 +50,8 @@ class ScriptProcess:
         self.session = Session(self.plan, project, device)
         self.session.begin(assignment.script, assignment.script)
         self.session.reseed(f"script {self.plan.variation}")
-        self.errors = ErrorWatch(project, self.emit)
+        self.lines = ExecutedLines() if self.plan.traces or self.plan.readings else None
+        self.errors = ErrorWatch(project, self.emit, self.lines)
         self.steps = StepWatch(project, self.plan.nudge, self._stepped)
         self.tracing = contextlib.ExitStack()
         self.tracing.enter_context(self.session.tracing(str(self.pid)))
@@ -59,6 +67,9 @@ class ScriptProcess:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(before=self._count_fork, after_in_child=self._forked)
         self.emit(events.Joined(self.pid))
+        FailedChildren(self.session.project, self.errors.report_lost).watch()
+        if self.device.kind == SIMULATED:
+            simulated.watch_for_fatal_refusal(lambda what: self.emit(events.Refused(what, is_fatal=True)))
         self.errors.start()
 
     def _watch(self, torch: Any) -> None:
@@ -66,6 +77,7 @@ class ScriptProcess:
         try:
             if hasattr(torch, "optim"):  # without it there is no step to count
                 self.steps.install(torch)
+            watch_loads(torch, self.session.project, self.began, self.loaded)
             if self.plan.readings:
                 watch_readings(torch, self.session.project, self._read)
             if self.plan.batches:
@@ -82,10 +94,22 @@ class ScriptProcess:
         if traces and traces.recorder:
             traces.recorder.step = steps.count
         if steps.count <= MOST_LOSSES or steps.count % 1000 == 0:
-            facts = (steps.count, loss, str(steps.location), steps.is_low_precision)
-            self.emit(events.Stepped(_process_name(), os.getpid(), *facts))
+            is_finite = loss is None or math.isfinite(loss)
+            self.emit(
+                events.Stepped(
+                    process=_process_name(),
+                    pid=os.getpid(),
+                    number=steps.count,
+                    loss=loss if is_finite else None,
+                    location=str(steps.location),
+                    is_low_precision=steps.is_low_precision,
+                    is_finite=is_finite,
+                )
+            )
         if steps.count == self.plan.steps:
-            self.emit(events.Limited("steps", steps.has_gradients))
+            self.is_cut = True
+            line = calling_line(sys._getframe(), self.session.project)
+            self.emit(events.Limited("steps", steps.has_gradients, str(line), jobs_left()))
             try:
                 _wait_for_other_ranks()
                 _end_children()
@@ -96,6 +120,9 @@ class ScriptProcess:
 
     def _exit_at_once(self, original: Callable[[int], None], status: int) -> None:
         try:
+            if not (status or self.is_cut):
+                line = calling_line(sys._getframe(), self.session.project)
+                self.emit(events.Exited(os.getpid(), str(line)))
             self._finish()
         finally:
             original(status)
@@ -103,8 +130,14 @@ class ScriptProcess:
     def _finish(self) -> None:
         self.errors.finish()
         self._send_news()
+        if self.lines:
+            self.emit(events.Executed(self.lines.locations(self.session.project)))
+        steps = self.steps
+        self.emit(
+            events.Worked(steps.has_optimizer, steps.backward_passes, self.loaded, has_used(self.device))
+        )
         if simulated.swallowed_refusal():
-            self.emit(events.Refused(simulated.swallowed_refusal()))
+            self.emit(events.Refused(simulated.swallowed_refusal(), is_fatal=False))
         if self.session.traces and os.getpid() == self.pid:
             self.tracing.close()
             self.emit(events.Traced(_process_name(), self.pid))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import sys
 from pathlib import Path
 from typing import Any, Callable, Iterator
@@ -19,13 +18,19 @@ _NUDGE = 32
 
 
 class StepWatch:
-    """A step's loss is the sum of the numbers that `backward()` was called on since the step before."""
+    """A step is one update of the model, however many optimizers share it out.
+
+    It is counted as the first of them steps. Its loss is the sum of the numbers that `backward()` was called on
+    since the step before.
+    """
 
     def __init__(self, project: Path, nudge: int, on_step: Callable[[float | None], None]) -> None:
         self.project, self.nudge, self.on_step = project, nudge, on_step
         self.count = 0
         self.location = UNKNOWN
-        self.is_low_precision = self.has_gradients = False
+        self.is_low_precision = self.has_gradients = self.has_optimizer = False
+        self.backward_passes = 0
+        self._stepped: set[int] = set()  # the optimizers that have had their part in the last update
         self._losses: list[float] = []
         self._other_loss: float | None = None  # for a step with no `backward()` of its own
         self._scale = 1.0
@@ -44,6 +49,7 @@ class StepWatch:
     def _adopt(self, original: Function, optimizer: Any, *arguments: Any, **keywords: Any) -> None:
         """Each class has its own `step`. The wrappers of Lightning and Accelerate never come here."""
         original(optimizer, *arguments, **keywords)
+        self.has_optimizer = True
         kind = type(optimizer)
         if not hasattr(kind.step, "is_counted"):
             wrap(kind, "step", self._step)
@@ -56,6 +62,12 @@ class StepWatch:
         earlier = len(self._losses)
         with self._entering("step"):
             result = original(optimizer, *arguments, **keywords)
+        is_part_of_last = bool(self._stepped) and id(optimizer) not in self._stepped
+        if is_part_of_last:
+            self._stepped.add(id(optimizer))
+            self._nudge(optimizer)
+            return result
+        self._stepped = {id(optimizer)}
         # A line search calls its closure as often as it likes, so only the first call counts.
         losses, self._losses = self._losses[: earlier + 1], []
         loss = self._other_loss = sum(losses) if losses else self._other_loss
@@ -66,10 +78,11 @@ class StepWatch:
         )
         self.count += 1
         self._nudge(optimizer)
-        self.on_step(loss if loss is not None and math.isfinite(loss) else None)
+        self.on_step(loss)
         return result
 
     def _backward(self, original: Function, tensors: Any, *arguments: Any, **keywords: Any) -> Any:
+        self.backward_passes += 1
         loss = self._note(tensors)
         if loss is not None:
             self._losses.append(loss)
@@ -87,6 +100,7 @@ class StepWatch:
         if "backward" in self._within:
             return None
         self.has_gradients = True
+        self._stepped = set()
         self.location = self.location or calling_line(sys._getframe(), self.project)
         loss, scale, self._scale = self._value(tensors), self._scale, 1.0
         return None if loss is None else loss / scale

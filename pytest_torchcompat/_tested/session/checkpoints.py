@@ -9,7 +9,7 @@ import sys
 import tempfile
 import traceback
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 from pytest_torchcompat._shared.location import project_location
 from pytest_torchcompat._shared.text import clip
@@ -21,26 +21,29 @@ from pytest_torchcompat._shared.wire.checkpoints import (
     LOADED,
     LOADING,
     NOT_KEPT,
+    NOT_RESTORED,
+    RESTORED,
     SAVED,
     UNMATCHED,
     Checkpoint,
 )
 from pytest_torchcompat._shared.wire.events import Event, LoadFailed, Problem
 from pytest_torchcompat._shared.wire.plan import Plan
+from pytest_torchcompat._shared.wire.results import Result
 from pytest_torchcompat._shared.wire.results_file import result_to_json
 from pytest_torchcompat._tested.intercept.checkpoints.blending import ABSENT, Blend
 from pytest_torchcompat._tested.intercept.checkpoints.files import File
 from pytest_torchcompat._tested.intercept.checkpoints.folders import Register, Save, Store, key_of
-from pytest_torchcompat._tested.intercept.checkpoints.hooks import FileCall, watch
+from pytest_torchcompat._tested.intercept.checkpoints.hooks import FileCall, watch, watch_restoring
 from pytest_torchcompat._tested.intercept.import_hooks import once_imported
-from pytest_torchcompat._tested.session.failure import TRACEBACK_LIMIT, calling_line, describe
+from pytest_torchcompat._tested.session.failure import MESSAGE_LIMIT, TRACEBACK_LIMIT, calling_line, describe
 from pytest_torchcompat._tested.session.journal import Journal
 
 __tracebackhide__ = True
 _OURS = str(Path(__file__).parents[1])
 
 
-class Checkpoints:
+class CheckpointWatch:
     def __init__(self, plan: Plan, project: Path) -> None:
         self.mode, self.project = plan.checkpoints, project
         self.item = self.name = ""  # `name` is the same on both sides, as an id may not be
@@ -50,7 +53,37 @@ class Checkpoints:
             name: Store(Path(plan.checkpoint_folder), name, plan.checkpoint_limit)
             for name in (BASELINE, CONTROL)
         }
+        self.usual_gaps, self.has_loaded = plan.usual_gaps, False
         once_imported("torch", lambda torch: watch(torch, self._save, self._load))
+        once_imported("torch", lambda torch: watch_restoring(torch, self._restore))
+
+    def _restore(self, owner: Any, call: Callable[[], Any]) -> Any:
+        """A state that is refused or leaves weights out counts, even if the project goes on without it."""
+        if not self.has_loaded:
+            return call()
+        try:
+            result = call()
+        except Exception as error:
+            self._note_restore(owner, describe(error, self.project)._replace(traceback=_traceback_of(error)))
+            raise
+        missing = ", ".join(getattr(result, "missing_keys", ()))
+        message = clip(f"load_state_dict leaves these as they were: {missing}", MESSAGE_LIMIT)
+        self._note_restore(
+            owner, Result("", "failed", error="MissingKeys", message=message) if missing else None
+        )
+        return result
+
+    def _note_restore(self, owner: Any, gap: Result | None) -> None:
+        """A later call for the same model takes it back, as after the project has renamed the keys."""
+        line, model = calling_line(sys._getframe(), self.project), f"state of {id(owner)}"
+        reason = key_of(str(line), gap.error, gap.message) if gap else ""
+        if not gap or reason in self.usual_gaps:
+            self._emit(Checkpoint(self.item, RESTORED, model))
+        elif self.mode in self.stores:
+            self._emit(Checkpoint(self.item, NOT_RESTORED, model, reason=reason))
+        else:
+            failure = gap._replace(outcome="failed", location=line)
+            self._emit(LoadFailed(self.item, model, result_to_json(failure)))
 
     def _save(self, call: FileCall) -> Any:
         file = File(call.file)
@@ -84,6 +117,7 @@ class Checkpoints:
         file, old = File(call.file), None
         with self._own_faults():
             save = self.register.find(file)
+            self.has_loaded = self.has_loaded or save is not None
             if save and self.mode in self.stores:
                 kept = self.stores[self.mode].keep(file, save)
                 self._report(NOT_KEPT if kept.fault else KEPT, kept)

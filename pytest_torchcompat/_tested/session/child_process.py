@@ -16,11 +16,11 @@ def join() -> None:
 def _follow_parent(torch: Any) -> None:
     from pytest_torchcompat._shared.wire.plan import Plan
     from pytest_torchcompat._tested.session import children, simulated
-    from pytest_torchcompat._tested.session.checkpoints import Checkpoints
+    from pytest_torchcompat._tested.session.checkpoints import CheckpointWatch
 
     parent = children.inherited()
     if "refusals" in parent:
         simulated.follow_parent(torch)
     if "plan" in parent:
-        checkpoints = Checkpoints(Plan(**parent["plan"]), Path(parent["project"]))
+        checkpoints = CheckpointWatch(Plan(**parent["plan"]), Path(parent["project"]))
         checkpoints.item, checkpoints.name = parent["item"], parent["name"]

@@ -6,6 +6,7 @@ import contextlib
 import os
 import platform
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import ContextManager
 
@@ -19,7 +20,7 @@ from pytest_torchcompat._shared.wire.events import Event, GpuFound, Note, Proble
 from pytest_torchcompat._shared.wire.plan import Plan
 from pytest_torchcompat._tested.intercept.import_hooks import once_imported
 from pytest_torchcompat._tested.session import children, installed_torch, simulated
-from pytest_torchcompat._tested.session.checkpoints import Checkpoints
+from pytest_torchcompat._tested.session.checkpoints import CheckpointWatch
 from pytest_torchcompat._tested.session.deprecations import DeprecationWatch
 from pytest_torchcompat._tested.session.seeds import Seeds
 from pytest_torchcompat._tested.session.traces import Traces
@@ -37,7 +38,7 @@ class Session:
             if device and device.kind == SIMULATED:  # first, so that the other modes take it for the device
                 once_imported("torch", simulated.install_unless_too_old)
             once_imported("torch", _draw_on_cpu)
-        self.checkpoints = Checkpoints(plan, project) if plan.checkpoints else None
+        self.checkpoints = CheckpointWatch(plan, project) if plan.checkpoints else None
         self.traces = Traces(Path(plan.traces), project, plan.is_thorough) if plan.traces else None
         self.has_seen_torch = False
 
@@ -56,9 +57,8 @@ class Session:
         """`name` is the same on both sides of a gate, as an id may not be."""
         if self.checkpoints:
             self.checkpoints.item, self.checkpoints.name = item, name
-            plan = {
-                key: value for key, value in vars(self.plan).items() if not isinstance(value, (list, dict))
-            }
+            # The lists of ids would be too long for a variable.
+            plan = vars(replace(self.plan, done=[], only=[], arguments=[]))
             children.pass_on(plan=plan, project=str(self.project), item=item, name=name)
 
     def tracing(self, name: str) -> ContextManager[None]:

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
+import functools
 import os
 import sys
+import traceback
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from pytest_torchcompat._shared.device import HIDDEN_GPUS
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._tested.intercept import simulation
 from pytest_torchcompat._tested.intercept.import_hooks import once_imported
+from pytest_torchcompat._tested.intercept.wrapping import wrap
 from pytest_torchcompat._tested.session import children, installed_torch
+
+CAUGHT, FATAL = "caught", "fatal"  # what a refusal was to a child
 
 
 def start() -> None:
@@ -27,13 +33,12 @@ def start() -> None:
 
 def extend_to_children() -> None:
     """A child's refusal reaches its test through a file, as all that the test sees is an exit status."""
-    path = children.temporary_folder() / "refusals"
-    children.pass_on(refusals=str(path), pid=os.getpid())
-    simulation.listeners[:] = [_tell_parent]
+    children.pass_on(refusals=str(children.temporary_folder()), pid=os.getpid())
+    _tell_parent_of_refusals()
 
 
 def follow_parent(torch: Any) -> None:
-    simulation.listeners[:] = [_tell_parent]
+    _tell_parent_of_refusals()
     install_unless_too_old(torch)
 
 
@@ -42,22 +47,52 @@ def install_unless_too_old(torch: Any) -> None:
         simulation.install()
 
 
-def _tell_parent(what: str) -> None:
+def reason_to_skip(has_failed: bool, fatal: str, caught: str) -> str:
+    """A refusal that was caught leaves a pass unproven. It does not explain a later failure."""
+    what = fatal or ("" if has_failed else caught)
+    return f"cuda-sim cannot simulate {what}" if what else ""
+
+
+def watch_for_fatal_refusal(on_fatal: Callable[[str], None]) -> None:
+    def check(error: BaseException | None) -> None:
+        if error and refusal_behind(error):
+            on_fatal(refusal_behind(error))
+
+    def print_error(original: Callable[..., None], *arguments: Any, **keywords: Any) -> None:
+        """multiprocessing catches the error that ends a child, and only prints it."""
+        if sys._getframe(2).f_globals.get("__name__") == "multiprocessing.process":
+            check(sys.exc_info()[1])
+        original(*arguments, **keywords)
+
+    atexit.register(lambda: check(vars(sys).get("last_value")))
+    wrap(traceback, "print_exc", print_error)
+
+
+def _tell_parent_of_refusals() -> None:
+    if not simulation.listeners:
+        simulation.listeners.append(functools.partial(_tell_parent, CAUGHT))
+        watch_for_fatal_refusal(functools.partial(_tell_parent, FATAL))
+
+
+def _tell_parent(kind: str, what: str) -> None:
     parent = children.inherited()
     if parent.get("pid") not in (None, os.getpid()):
         with contextlib.suppress(OSError):  # the parent may have ended
-            Path(parent["refusals"]).write_text(what, encoding="utf-8")
+            _file_of(kind).write_text(what, encoding="utf-8")
 
 
-def refusal_in_child() -> str:
-    path = Path(children.inherited().get("refusals", ""))
-    return path.read_text(encoding="utf-8") if path.is_file() else ""
+def _file_of(kind: str) -> Path:
+    return Path(children.inherited().get("refusals", os.devnull), kind)
+
+
+def refusal_in_child(kind: str) -> str:
+    return _file_of(kind).read_text(encoding="utf-8") if _file_of(kind).is_file() else ""
 
 
 def begin_item() -> None:
     simulation.refused.clear()
-    if refusal_in_child():
-        os.remove(children.inherited()["refusals"])
+    for kind in filter(refusal_in_child, (CAUGHT, FATAL)):
+        _file_of(kind).unlink()
     if "torch" in sys.modules:
         simulation.install()  # another thread may have been the one to import torch
 

@@ -43,7 +43,12 @@ def controls_for(suspect: Suspect, load: Checkpoint) -> list[str]:
         return []
     errors = {"assertion" if each.is_assertion else each.error for each in suspect.culprits}
     if errors == {"assertion"}:
-        return [OTHER_VALUES, *[OTHER_DEVICES] * load.is_moved, *[OTHER_OPTIONS] * bool(load.differences)]
+        controls = [OTHER_VALUES]
+        if load.is_moved:
+            controls.append(OTHER_DEVICES)
+        if load.differences:
+            controls.append(OTHER_OPTIONS)
+        return controls
     if errors == {"KeyError"} and load.differences:
         return [OTHER_OPTIONS]
     return [OTHER_VALUES] if errors == {"RuntimeError"} and load.is_moved else []

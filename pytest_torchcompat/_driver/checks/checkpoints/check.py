@@ -1,18 +1,27 @@
-"""Runs the target on the files that the baseline saved. docs/checkpoints.md explains each run."""
+"""The check of checkpoints: runs the target on the files that the baseline saved.
+
+The baseline runs once to keep its files, and the target once with those in the place of its own. A test that fails
+then may only mind other values, so it runs again with the target's values put into the baseline's objects. If it still
+fails, controls tell a comparison with what it holds in memory from a file that is of no use. What is left is confirmed
+like any regression.
+"""
 
 from __future__ import annotations
 
+import tempfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pytest_torchcompat._driver.checks.checkpoints.blame import blamed_load, controls_for, is_comparison
 from pytest_torchcompat._driver.checks.errors.comparison import Outcomes, compare
+from pytest_torchcompat._driver.checks.errors.confirmation import rerun
+from pytest_torchcompat._driver.checks.errors.regressions import Regressions
 from pytest_torchcompat._driver.checks.errors.suspect import Suspect
+from pytest_torchcompat._driver.gate.inquiry import Check, Inquiry
 from pytest_torchcompat._driver.gate.reruns import Reruns
-from pytest_torchcompat._driver.report.judgement import CheckpointCoverage, OwnComparison
+from pytest_torchcompat._driver.gate.results import ITEM, CheckResult, Evidence, Finding, Remark, remark
 from pytest_torchcompat._driver.run.launch import Side
-from pytest_torchcompat._driver.system.processes import check_stop
-from pytest_torchcompat._shared.location import UNKNOWN
+from pytest_torchcompat._shared.location import UNKNOWN, Location
 from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire.checkpoints import (
     BASELINE,
@@ -21,6 +30,7 @@ from pytest_torchcompat._shared.wire.checkpoints import (
     KEPT,
     LOADED,
     NOT_KEPT,
+    NOT_RESTORED,
     OWN_VALUES,
     SAVED,
     UNMATCHED,
@@ -29,16 +39,116 @@ from pytest_torchcompat._shared.wire.checkpoints import (
 from pytest_torchcompat._shared.wire.plan import FILE, SUITE, Plan
 from pytest_torchcompat._shared.wire.results import Cell
 
+_MOST_LINES = 5
+
+
+@dataclass(frozen=True)
+class BrokenCheckpoint:
+    test: str
+    location: Location
+    saved_at: Location
+    case: str | None = None
+
+
+@dataclass(frozen=True)
+class OwnComparison:
+    """A test that compares a loaded file with what it holds, and so did not go on past that line."""
+
+    test: str
+    location: Location
+
+
+@dataclass(frozen=True)
+class CrossedFiles:
+    saved: int = 0
+    crossed: int = 0
+    unmatched: list[Location] = field(default_factory=list)  # where the target saved a file that has no twin
+    comparisons: list[OwnComparison] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Crossing:
+    files: CrossedFiles
+    broken: list[BrokenCheckpoint]
+
+
+class Checkpoints(Check):
+    name = "checkpoints"
+    activity = "crossing the saved files"
+
+    def run(self, inquiry: Inquiry) -> CheckResult:
+        if not inquiry.reruns:  # a side could not be built, and the check of errors has said so
+            return CheckResult(self.name, is_whole=False)
+        folder = Path(tempfile.mkdtemp(dir=inquiry.scratch))
+        runs = _CrossedRuns(inquiry.reruns, inquiry.target.cell, folder, inquiry.partial or Plan())
+        earlier = {change.id: change for result in inquiry.earlier for change in result.changes}
+        suspects = runs.suspects(settled={test for test, change in earlier.items() if change.blocks})
+        settled = Regressions(
+            self.name,
+            inquiry,
+            runs.crossing,
+            kind="checkpoint",
+            label_start="checkpoint: ",
+            gate_option="--checkpoints",
+        ).settle(suspects)
+        files = CrossedFiles(runs.saved, len(runs.crossed), runs.unmatched, runs.comparisons)
+        locations = {suspect.change.id: suspect.culprit.location for suspect in suspects}
+        broken = [
+            BrokenCheckpoint(test, locations[test], runs.saved_at[test], finding.advice.case)
+            for finding in settled.findings
+            for test in finding.tests
+        ]
+        evidence, left_out = coverage_of_files(files)
+        return replace(
+            settled,
+            findings=tuple(_with_saves(finding, runs.saved_at) for finding in settled.findings),
+            changes=tuple(
+                each._replace(limits=earlier.get(each.id, each).limits) for each in settled.changes
+            ),
+            doubts=(*runs.doubts, *settled.doubts),
+            evidence=evidence,
+            left_out=left_out,
+            details=Crossing(files, broken),
+        )
+
+
+def coverage_of_files(files: CrossedFiles) -> tuple[tuple[Evidence, ...], tuple[Remark, ...]]:
+    left_out = [] if files.crossed else [remark("none-crossed")]
+    if files.unmatched:
+        left_out.append(remark("unmatched", count=len(files.unmatched), unit="file"))
+    if files.comparisons:
+        left_out.append(remark("own-comparison", count=len(files.comparisons), unit=ITEM))
+    return (Evidence("file", files.crossed, files.crossed + len(files.unmatched)),), tuple(left_out)
+
+
+def saved_at_note(lines: list[str]) -> Remark:
+    known = list(filter(None, lines))
+    shown = known if len(known) <= _MOST_LINES else [*known[:_MOST_LINES], "..."]
+    return remark("saved-at", locations=", ".join(shown)) if known else remark("saved-somewhere")
+
+
+def _with_saves(finding: Finding, saved_at: dict[str, Location]) -> Finding:
+    lines = list(dict.fromkeys(str(saved_at[test]) for test in finding.tests))
+    return replace(
+        finding, facts={**finding.facts, "saved_at": lines}, notes=(saved_at_note(lines), *finding.notes)
+    )
+
 
 @dataclass
-class CheckpointCheck:
+class _CrossedRuns:
     reruns: Reruns
     first: Cell  # the target's first run
     folder: Path
     plan: Plan  # of the first runs
-    coverage: CheckpointCoverage = field(default_factory=CheckpointCoverage)
-    problems: list[str] = field(default_factory=list)
+    saved: int = 0
     crossed: set[str] = field(default_factory=set)  # files
+    unmatched: list[Location] = field(default_factory=list)
+    comparisons: list[OwnComparison] = field(default_factory=list)
+    saved_at: dict[str, Location] = field(
+        default_factory=dict
+    )  # for each suspect, of the file that it fails with
+    usual_gaps: set[str] = field(default_factory=set)
+    doubts: list[Remark] = field(default_factory=list)
 
     @property
     def crossing(self) -> Reruns:
@@ -50,17 +160,17 @@ class CheckpointCheck:
         say = self.reruns.runner.progress.say
         say("recording the files that the baseline saves")
         recorded = self._run(self._side(self.reruns.baseline, BASELINE), self.plan)
-        self.coverage.saved = len(_files(recorded, SAVED))
-        self._note_problems(recorded)
+        self.saved = len(_files(recorded, SAVED))
+        self._note_doubts(recorded)
         if not _files(recorded, KEPT):
             return []
         say(f"running the target with {plural(len(_files(recorded, KEPT)), 'file')} of the baseline's")
         crossed = self._run(self._target(CROSSED), self.plan)
-        self._note_problems(crossed)
+        self._note_doubts(crossed)
         suspects = [each for each in self._failing(crossed) if each.change.id not in settled]
         loads = {each.change.id: blamed_load(each, crossed) for each in suspects}
-        self._count([*_files(crossed, LOADED), *(each.file for each in loads.values() if each)])
-        self.coverage.unmatched = [each.saved_at for each in _files(crossed, UNMATCHED).values()]
+        self.crossed.update(_files(crossed, LOADED), (each.file for each in loads.values() if each))
+        self.unmatched = [each.saved_at for each in _files(crossed, UNMATCHED).values()]
         if not suspects:
             return []
         say(f"checking whether other values explain {plural(len(suspects), 'failure')}")
@@ -75,59 +185,51 @@ class CheckpointCheck:
         for scope in (FILE, SUITE):
             if waiting:
                 cell = self._run(self._target(OWN_VALUES), Plan(only=waiting, scope=scope))
-                self.problems += [] if cell.complete else cell.problems
+                self._note_doubts(cell)
                 failing = {each.change.id: each for each in self._failing(cell) if each.change.id in waiting}
                 found += [(replace(each, scope=scope), blamed_load(each, cell)) for each in failing.values()]
                 crossed = _files(cell, LOADED)
-                self._count(list(crossed))
+                self.crossed.update(crossed)
                 waiting = [
                     test
                     for test in waiting
                     if test not in failing and (load := loads[test]) and load.file not in crossed
                 ]
-        self.problems += [
-            f"{test} failed with the baseline's file, which its rerun did not load" for test in waiting
-        ]
+        self.doubts += [remark("not-loaded-again", test) for test in waiting]
         return found
 
     def _not_comparisons(self, failing: list[tuple[Suspect, Checkpoint | None]]) -> list[Suspect]:
         controls: dict[str, list[Suspect]] = {}
         for suspect, load in failing:
-            suspect.saved_at = load.saved_at if load else UNKNOWN
+            self.saved_at[suspect.change.id] = load.saved_at if load else UNKNOWN
             for mode in controls_for(suspect, load) if load else []:
                 controls.setdefault(mode, []).append(suspect)
         cleared: set[str] = set()
         for mode, tried in controls.items():
             for scope in (FILE, SUITE):
                 group = [each for each in tried if each.scope == scope and each.change.id not in cleared]
-                runs = self.reruns.of(group, self._target(mode), scope)
+                runs = rerun(self.reruns, group, self._target(mode), scope)
                 for suspect in group:
                     test = suspect.change.id
                     if is_comparison(suspect, suspect.culprits_in(runs[test])):
                         cleared.add(test)
-                        self.coverage.comparisons.append(OwnComparison(test, suspect.culprit.location))
+                        self.comparisons.append(OwnComparison(test, suspect.culprit.location))
         return [suspect for suspect, _ in failing if suspect.change.id not in cleared]
-
-    def _count(self, files: list[str]) -> None:
-        self.crossed.update(files)
-        self.coverage.crossed = len(self.crossed)
 
     def _failing(self, cell: Cell) -> list[Suspect]:
         own, crossed = (Outcomes(each, self.reruns.runner.workload.names) for each in (self.first, cell))
         return [Suspect.of(change, own, crossed) for change in compare(own, crossed) if change.blocks]
 
-    def _note_problems(self, cell: Cell) -> None:
-        self.problems += [
-            f"in the run for checkpoints on torch {cell.torch}: {each}" for each in cell.problems
+    def _note_doubts(self, cell: Cell) -> None:
+        self.doubts += [
+            remark("checkpoint-run-incomplete", torch=cell.torch, reason=each) for each in cell.problems
         ]
-        self.problems += [
-            f"the file saved at {each.saved_at} did not cross: {each.reason}"
-            for each in _files(cell, NOT_KEPT).values()
-        ]
+        for each in _files(cell, NOT_KEPT).values():
+            self.doubts.append(remark("not-kept", location=str(each.saved_at), reason=each.reason))
 
     def _run(self, side: Side, plan: Plan) -> Cell:
-        cell = self.reruns.runner.rerun(side, plan, self.reruns.first, self.reruns.unstable)
-        check_stop()
+        cell = self.reruns.run(side, plan)
+        self.usual_gaps.update(each.reason for each in cell.checkpoints if each.event == NOT_RESTORED)
         return cell
 
     def _target(self, mode: str) -> Side:
@@ -137,7 +239,11 @@ class CheckpointCheck:
         """Other random numbers would give files that have no twin."""
         limit = self.reruns.runner.settings.checkpoint_limit
         return side.asking(
-            checkpoints=mode, checkpoint_folder=str(self.folder), checkpoint_limit=limit, variation=0
+            checkpoints=mode,
+            checkpoint_folder=str(self.folder),
+            checkpoint_limit=limit,
+            usual_gaps=sorted(self.usual_gaps),
+            variation=0,
         )
 
 

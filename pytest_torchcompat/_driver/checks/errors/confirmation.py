@@ -1,4 +1,8 @@
-"""Reruns suspected regressions on both sides, one side at a time, to tell them from flaky tests."""
+"""Reruns suspected regressions on both sides, one side at a time, to tell them from flaky tests.
+
+Each round has new seeds, and runs every suspect that is still open on both sides. Rounds are forks of one import of
+torch while they repeat what the first runs showed. `flakiness.py` says when the counts settle a suspect.
+"""
 
 from __future__ import annotations
 
@@ -7,20 +11,22 @@ import logging
 import time
 from dataclasses import dataclass
 
+from pytest_torchcompat._driver.checks.errors.comparison import Outcomes
 from pytest_torchcompat._driver.checks.errors.flakiness import (
     FEWEST_ROUNDS,
     MOST_ROUNDS,
     ROUNDS_TO_ACQUIT,
     Round,
-    evidence_of,
+    count_of,
 )
 from pytest_torchcompat._driver.checks.errors.suspect import Suspect
+from pytest_torchcompat._driver.gate.failures import signature
 from pytest_torchcompat._driver.gate.reruns import Reruns
-from pytest_torchcompat._driver.gate.signatures import signature
-from pytest_torchcompat._driver.report.judgement import ABSENT, FLAKY, NEW
+from pytest_torchcompat._driver.gate.results import ABSENT, FLAKY, NEW
+from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._driver.system.progress import time_left
 from pytest_torchcompat._shared.text import plural
-from pytest_torchcompat._shared.wire.plan import ALONE, FILE, SUITE
+from pytest_torchcompat._shared.wire.plan import ALONE, FILE, SUITE, Plan
 from pytest_torchcompat._shared.wire.results import SESSION
 
 _log = logging.getLogger(__name__)
@@ -94,8 +100,8 @@ def _round(
     found: dict[str, Round | None] = {}
     for scope in (ALONE, FILE, SUITE):
         group = [suspect for suspect in suspects if (in_scope or suspect.scope) == scope]
-        before = reruns.of(group, reruns.baseline, scope, variation)
-        after = reruns.of(group, reruns.target, scope, variation)
+        before = rerun(reruns, group, reruns.baseline, scope, variation)
+        after = rerun(reruns, group, reruns.target, scope, variation)
         for suspect in group:
             test = suspect.change.id
             old, new = suspect.errors_in(before[test]), suspect.errors_in(after[test])
@@ -114,32 +120,58 @@ def _is_unexplained(suspect: Suspect, found: Round | None) -> bool:
 
 def weigh(suspect: Suspect, found: Round | None) -> bool:
     """Add one round. True if that settles the suspect."""
-    change = suspect.change
     if found is None:
-        suspect.lost_rounds += 1
-        if suspect.lost_rounds >= _MOST_LOST_ROUNDS:
-            change.note = "its reruns gave no result"
+        suspect.lost_rounds, suspect.why_unconfirmed = suspect.lost_rounds + 1, "reruns-lost"
         return suspect.lost_rounds >= _MOST_LOST_ROUNDS
     suspect.rounds.append(found)
-    overall = suspect.evidence
-    _log.debug("%s: %s", change.id, overall)
+    overall = suspect.count
+    _log.debug("%s: %s", suspect.change.id, overall)
     errors = dict.fromkeys(map(signature, suspect.culprits))
-    every = [overall, *(evidence_of(error, suspect.rounds, suspect.rounds_needed) for error in errors)]
-    proof = next((evidence for evidence in every if evidence.is_regression), None)
+    counts = [overall, *(count_of(error, suspect.rounds, suspect.rounds_needed) for error in errors)]
+    proof = next((count for count in counts if count.is_regression), None)
     if proof:
         suspect.is_confirmed = True
-        change.note = str(proof) if proof.on_baseline or proof.on_target < proof.rounds else change.note
+        if proof.on_baseline or proof.on_target < proof.rounds:
+            suspect.change = suspect.change._replace(note=proof.as_note)
         return True
-    is_open = any(evidence.is_regression is None for evidence in every)
-    if is_open and (suspect.is_steady or not all(evidence.must_acquit for evidence in every)):
+    is_open = any(count.is_regression is None for count in counts)
+    if is_open and (suspect.is_steady or not all(count.must_acquit for count in counts)):
         return False
     if not suspect.is_steady:
-        change.change, change.blocks, change.note = FLAKY, False, str(overall)
-        change.failed_once = overall.on_target == 0
+        suspect.change = suspect.change._replace(
+            change=FLAKY, blocks=False, note=overall.as_note, failed_once=overall.on_target == 0
+        )
         return True
     # What always fails is not flaky.
     if all(each.baseline for each in suspect.rounds):
-        change.note = "every rerun failed on both sides: does it leave a file in a shared folder?"
+        suspect.why_unconfirmed = "always-fails"
         return True
-    change.note, suspect.is_confirmed = str(overall), overall.rounds >= MOST_ROUNDS
+    suspect.change = suspect.change._replace(note=overall.as_note)
+    suspect.is_confirmed = overall.rounds >= MOST_ROUNDS
     return suspect.is_confirmed
+
+
+def rerun(
+    reruns: Reruns, suspects: list[Suspect], side: Side, scope: str, variation: int = 0
+) -> dict[str, Outcomes]:
+    """For each suspect, the run that it was in. Those that need plain pytest have one of their own."""
+    found = {}
+    for is_plain in (False, True):
+        tests = [suspect.change.id for suspect in suspects if suspect.change.is_plain == is_plain]
+        if tests:
+            cell = reruns.run(side, Plan(only=tests, scope=scope, variation=variation, is_plain=is_plain))
+            found.update(dict.fromkeys(tests, Outcomes(cell, reruns.runner.workload.names)))
+    return found
+
+
+def smallest_scope(reruns: Reruns, suspects: list[Suspect], on_both_sides: bool) -> str:
+    """The fewest neighbours with which the target still shows each cause, and the baseline none."""
+    steady = [each for each in suspects if each.is_steady]
+    clean = [each for each in suspects if on_both_sides and not any(one.baseline for one in each.rounds)]
+    for scope in (ALONE, FILE):
+        after = rerun(reruns, suspects, reruns.target, scope)
+        if all(each.shows_cause_in(after[each.change.id]) for each in steady):
+            before = rerun(reruns, suspects if clean else [], reruns.baseline, scope)
+            if not any(each.errors_in(before[each.change.id]) for each in clean):
+                return scope
+    return SUITE

@@ -6,6 +6,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from pytest_torchcompat._driver.gate.results import Remark, remark
+
 FEWEST_ROUNDS = 4
 ROUNDS_TO_ACQUIT = 10
 MOST_ROUNDS = 20
@@ -25,7 +27,7 @@ class Round(NamedTuple):
 
 
 @dataclass
-class Evidence:
+class FailureCount:
     """Counts reruns only: the first run chose the suspect, so it is biased against it."""
 
     needed: int = FEWEST_ROUNDS
@@ -54,11 +56,9 @@ class Evidence:
             worst.rounds, worst.on_target = worst.rounds + 1, worst.on_target + 1
         return not worst.is_regression and worst.rounds <= max(self.rounds, ROUNDS_TO_ACQUIT)
 
-    def __str__(self) -> str:
-        return (
-            f"in {self.rounds} reruns it failed {self.on_baseline} times on the baseline "
-            f"and {self.on_target} on the target"
-        )
+    @property
+    def as_note(self) -> Remark:
+        return remark("reruns", rounds=self.rounds, on_baseline=self.on_baseline, on_target=self.on_target)
 
     def _chance(self) -> float:
         """Fisher's exact test: how often equal sides would give the target this many of the failures."""
@@ -70,14 +70,14 @@ class Evidence:
         return as_lopsided / math.comb(2 * self.rounds, failures)
 
 
-def evidence_of(error: Signature, rounds: list[Round], needed: int) -> Evidence:
+def count_of(error: Signature, rounds: list[Round], needed: int) -> FailureCount:
     """Of that very error. Another on the baseline, as from a leftover file, is no sign of flakiness."""
     on_baseline, on_target = (sum(error in each[side] for each in rounds) for side in (0, 1))
-    return Evidence(needed, len(rounds), on_baseline, on_target)
+    return FailureCount(needed, len(rounds), on_baseline, on_target)
 
 
-def overall_evidence(rounds: list[Round], needed: int) -> Evidence:
+def overall_count(rounds: list[Round], needed: int) -> FailureCount:
     """Of any failure on the target, against the baseline's of the same kinds at the same lines."""
     places = {error[:2] for each in rounds for error in each.target}
     on_baseline = sum(any(error[:2] in places for error in each.baseline) for each in rounds)
-    return Evidence(needed, len(rounds), on_baseline, sum(bool(each.target) for each in rounds))
+    return FailureCount(needed, len(rounds), on_baseline, sum(bool(each.target) for each in rounds))

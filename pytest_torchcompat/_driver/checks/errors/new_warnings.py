@@ -2,15 +2,29 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from pytest_torchcompat._driver.atlas.explanation import Explainer
-from pytest_torchcompat._driver.gate.signatures import gist
-from pytest_torchcompat._driver.report.judgement import NewWarning
+from pytest_torchcompat._driver.gate.failures import gist
 from pytest_torchcompat._shared.knowledge.case import CaseFile
+from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
+from pytest_torchcompat._shared.location import UNKNOWN, Location
 from pytest_torchcompat._shared.release import Release, ReleaseRange
 from pytest_torchcompat._shared.wire.results import Cell, Deprecation
 
 # Releases reword a warning's advice far more often than its opening.
 _OPENING_WORDS = 8
+
+
+@dataclass(frozen=True)
+class NewWarning:
+    location: Location = UNKNOWN
+    category: str = ""
+    message: str = ""
+    raises_from: str | None = None
+    case: str | None = None
+    title: str = ""
+    fix: str = ""
 
 
 def new_warnings(baseline: Cell, target: Cell, explainer: Explainer) -> list[NewWarning]:
@@ -19,11 +33,12 @@ def new_warnings(baseline: Cell, target: Cell, explainer: Explainer) -> list[New
     for warning in target.warnings:
         if _key(warning) not in seen:
             seen.add(_key(warning))
-            new = NewWarning(location=warning.location, category=warning.category, message=warning.message)
-            file = explainer.explain(new, warning.category, warning.message, warning.location)
-            if file and explainer.release:
-                new.raises_from = _raises_from(file, target.device, explainer.release)
-            found.append(new)
+            advice = explainer.explain(warning.category, warning.message, warning.location)
+            file = corpus_matcher().files.get(advice.case or "")
+            raises_from = (
+                _raises_from(file, target.device, explainer.release) if file and explainer.release else None
+            )
+            found.append(NewWarning(*warning, raises_from, **vars(advice)))
     return found
 
 

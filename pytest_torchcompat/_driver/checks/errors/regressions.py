@@ -1,130 +1,211 @@
-"""Takes suspects to their causes: accepts, confirms, groups, explains and bisects them."""
+"""Takes suspects to findings: confirms them, groups them by cause, and says how to see each again."""
 
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass, replace
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from pytest_torchcompat._driver.atlas.explanation import Explainer
-from pytest_torchcompat._driver.checks.errors.causes import Group, group_by_cause
-from pytest_torchcompat._driver.checks.errors.confirmation import Confirmation
-from pytest_torchcompat._driver.checks.errors.reproduce import reproduce_command
+from pytest_torchcompat._driver.checks.errors.confirmation import Confirmation, rerun, smallest_scope
 from pytest_torchcompat._driver.checks.errors.suspect import Suspect
-from pytest_torchcompat._driver.envs.provider import Provider
-from pytest_torchcompat._driver.gate.accepted import Accepted, Finding
-from pytest_torchcompat._driver.gate.first_bad_release import FirstBadRelease
+from pytest_torchcompat._driver.gate.failures import failure_finding, failure_symptom, signature
 from pytest_torchcompat._driver.gate.first_runs import FirstRun
+from pytest_torchcompat._driver.gate.inquiry import Inquiry
 from pytest_torchcompat._driver.gate.reruns import Reruns
-from pytest_torchcompat._driver.report.judgement import BrokenCheckpoint, Change, Judgement
-from pytest_torchcompat._driver.run.cell_runner import CellRunner
-from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError
-from pytest_torchcompat._shared.text import one_line, plural
+from pytest_torchcompat._driver.gate.results import (
+    NEWLY_SKIPPED,
+    CheckResult,
+    Finding,
+    Remark,
+    Symptom,
+    remark,
+)
+from pytest_torchcompat._driver.run.launch import Side
+from pytest_torchcompat._shared.credentials import hidden, hidden_words
+from pytest_torchcompat._shared.errors import Interrupted
+from pytest_torchcompat._shared.runner_commands import shell_line
+from pytest_torchcompat._shared.text import one_line
 from pytest_torchcompat._shared.wire.plan import ALONE, SUITE
-from pytest_torchcompat._shared.wire.results import Result
+from pytest_torchcompat._shared.wire.results import SESSION, Result
 
-_MOST_CHECKED_COMMANDS = _MOST_NAMED = 10
+_MOST_CHECKED_COMMANDS = 10
+# Reruns of a sample test that fails only now and then, before a release counts as good.
+_MOST_VARIATIONS = 8
 
 
-@dataclass(frozen=True)
+@dataclass
 class Regressions:
-    judgement: Judgement
-    baseline: FirstRun
-    target: FirstRun
-    runner: CellRunner
-    accepted: Accepted
-    options: list[str]  # to repeat in the commands that reproduce a cause
-    unaccepted: list[tuple[str, Finding]]
+    check: str
+    inquiry: Inquiry
+    reruns: Reruns | None
+    kind: str = "failure"
+    label_start: str = ""  # of its symptoms
+    gate_option: str = ""  # that shows such a finding again, where it takes both sides
+    _causes: list[list[Suspect]] = field(default_factory=list)
 
-    @property
-    def explainer(self) -> Explainer:
-        return Explainer(self.runner.workload.folder, self.target.known_release)
-
-    def settle(self, suspects: list[Suspect], reruns: Reruns | None, bisects_with: Provider | None) -> None:
-        for each in suspects:
-            each.culprits = self.not_accepted(each.change, each.culprits, each.is_checkpoint) or each.culprits
-            each.change.blocks = not each.change.accepted
-        is_worth_forking = any(each.change.blocks and each.may_be_forked for each in suspects)
-        with reruns.forking() if reruns and is_worth_forking else contextlib.nullcontext() as forks:
-            self._confirm([each for each in suspects if each.change.blocks], reruns, forks)
-            groups = group_by_cause([each for each in suspects if each.change.accepted or each.is_confirmed])
-            blocking = [group for group in groups if not group.cause.accepted]
-            if reruns:
-                self._check_commands(blocking, reruns, forks)
-        for group in groups:
-            self._explain(group, reruns.unstable if reruns else set())
-        if reruns and bisects_with and blocking:
-            self._bisect(blocking, reruns, bisects_with)
-
-    def not_accepted(
-        self, change: Change, failures: list[Result], is_checkpoint: bool = False
-    ) -> list[Result]:
-        """A test is accepted only with every one of its failures."""
-        reasons = [
-            self.accepted.reason_for(
-                change.id, Finding.of_failure(each, is_checkpoint), self.target.known_release
-            )
-            for each in failures
-        ]
-        change.accepted = reasons[0] if all(reasons) else ""
-        return [failure for failure, reason in zip(failures, reasons, strict=True) if not reason]
-
-    def _confirm(self, suspects: list[Suspect], reruns: Reruns | None, forks: Reruns | None) -> None:
-        judgement = self.judgement
-        if reruns:
+    def settle(self, suspects: list[Suspect]) -> CheckResult:
+        for suspect in suspects:
+            self._set_accepted_aside(suspect)
+        in_question = [suspect for suspect in suspects if not suspect.accepted]
+        doubts, notes = [], []
+        if self.reruns:
             try:
-                Confirmation(reruns, forks).settle(suspects)
+                self._confirm(in_question, self.reruns)
             except Interrupted as error:
-                judgement.problems.append(str(error))
-        elif suspects:
-            for suspect in suspects:
+                doubts.append(remark("check-unfinished", check=self.check, reason=str(error)))
+        elif in_question:
+            for suspect in in_question:
                 suspect.is_confirmed, suspect.scope = True, ALONE
-            judgement.notes.append("stored results cannot be rerun, so a flaky test counts as a regression")
-        self.unaccepted.extend(
-            (each.change.id, Finding.of_failure(culprit, each.is_checkpoint))
-            for each in suspects
-            if each.is_confirmed
-            for culprit in each.culprits
+            notes.append(remark("not-rerun"))
+        doubts += [_unconfirmed(each) for each in in_question if each.change.blocks and not each.is_confirmed]
+        self._causes = by_cause([each for each in suspects if each.accepted or each.is_confirmed])
+        return CheckResult(
+            self.check,
+            findings=tuple(map(self._finding, self._causes)),
+            doubts=tuple(doubts),
+            notes=tuple(notes),
+            changes=tuple(suspect.change for suspect in suspects),
+            examine=self._examine if self.reruns else None,
         )
-        unsettled = [suspect for suspect in suspects if suspect.change.blocks and not suspect.is_confirmed]
-        if unsettled:
-            lines = [
-                ": ".join(filter(None, [each.change.id, one_line(each.culprit.summary), each.change.note]))
-                for each in unsettled[:_MOST_NAMED]
-            ]
-            heading = f"{plural(len(unsettled), 'suspected regression')} could not be confirmed"
-            judgement.problems.append("\n".join([heading, *lines]))
 
-    def _check_commands(self, groups: list[Group], reruns: Reruns, forks: Reruns | None) -> None:
-        """So that each cause's command is known to show its failure."""
-        try:
-            for sample in (group.sample_tests[0] for group in groups[:_MOST_CHECKED_COMMANDS]):
-                if sample.is_steady and sample.scope != SUITE and sample.change.after:
-                    way = forks if forks and sample.may_be_forked and sample.rounds else reruns
-                    is_too_slow_to_try = sample.culprit.outcome == "timeout"
-                    sample.scope = ALONE if is_too_slow_to_try else way.smallest_scope([sample], False)
-        except Interrupted as error:
-            self.judgement.problems = list(dict.fromkeys([*self.judgement.problems, str(error)]))
+    def _symptom(self, suspect: Suspect, culprit: Result) -> Symptom:
+        return failure_symptom(suspect.change.id, culprit, self.label_start)
 
-    def _explain(self, group: Group, unstable: set[str]) -> None:
-        cause, sample = group.cause, group.sample_tests[0]
-        self.explainer.explain(
-            cause, cause.error, cause.message, cause.location, cause.traceback, sample.is_checkpoint
-        )
-        cause.reproduce = reproduce_command(
-            sample, self.baseline, self.target, self.runner.workload, unstable, self.options
-        )
-        cause.scope = sample.scope
-        self.judgement.causes.append(cause)
-        self.judgement.checkpoints += [
-            BrokenCheckpoint(each.change.id, each.culprit.location, each.saved_at, cause.case)
-            for each in group.suspects
-            if each.saved_at is not None
+    def _set_accepted_aside(self, suspect: Suspect) -> None:
+        """What is accepted is not rerun. A test is accepted only with every one of its failures."""
+        reasons = [
+            self.inquiry.reason_for(self.check, self._symptom(suspect, each)) for each in suspect.culprits
         ]
+        if all(reasons):
+            suspect.accepted = reasons[0]
+        else:
+            suspect.culprits = [
+                each for each, reason in zip(suspect.culprits, reasons, strict=True) if not reason
+            ]
 
-    def _bisect(self, groups: list[Group], reruns: Reruns, provider: Provider) -> None:
-        """The way starts at the baseline, also where a control took its place in the reruns."""
-        assert self.baseline.side
-        try:
-            FirstBadRelease(replace(reruns, baseline=self.baseline.side), provider).of_causes(groups)
-        except TorchcompatError as error:
-            self.judgement.notes.append(f"bisection did not finish: {error}")
+    def _confirm(self, suspects: list[Suspect], reruns: Reruns) -> None:
+        is_worth_forking = any(suspect.may_be_forked for suspect in suspects)
+        with reruns.forking() if is_worth_forking else contextlib.nullcontext() as forks:
+            Confirmation(reruns, forks).settle(suspects)
+            # Each cause's command is to show its failure, with as few neighbours as that takes.
+            for cause in by_cause([each for each in suspects if each.is_confirmed])[:_MOST_CHECKED_COMMANDS]:
+                sample = _samples(cause)[0]
+                if not (sample.is_steady and sample.scope != SUITE and sample.change.after):
+                    continue
+                if sample.culprit.outcome == "timeout":  # too slow to try
+                    sample.scope = ALONE
+                else:
+                    way = forks if forks and sample.may_be_forked and sample.rounds else reruns
+                    sample.scope = smallest_scope(way, [sample], on_both_sides=False)
+
+    def _finding(self, cause: list[Suspect]) -> Finding:
+        first, sample = cause[0], _samples(cause)[0]
+        failure = first.culprit
+        finding = failure_finding(self.check, self.kind, failure, (suspect.change.id for suspect in cause))
+        may_hide_more = any(each.culprit.phase == "collect" and each.culprit.failed for each in cause)
+        notes: list[Remark] = []
+        if may_hide_more:
+            notes.append(remark("may-hide-more"))
+        elif first.change.note and first.change.change != NEWLY_SKIPPED:
+            notes.append(first.change.note)
+        advice = self.inquiry.explainer.explain(
+            failure.error, failure.message, failure.location, failure.traceback, bool(self.gate_option)
+        )
+        return replace(
+            finding,
+            facts={**finding.facts, "may_hide_more": may_hide_more},
+            notes=tuple(notes),
+            advice=advice,
+            reproduce=self._command(sample),
+            scope=sample.scope,
+            symptoms=tuple(self._symptom(suspect, each) for suspect in cause for each in suspect.culprits),
+        )
+
+    def _command(self, suspect: Suspect) -> str:
+        baseline, target = self.inquiry.baseline, self.inquiry.target
+        if self.gate_option:
+            command = ["gate", "--from", _named(baseline), "--to", _named(target), self.gate_option]
+            if baseline.cell.device != target.cell.device:
+                command += ["--from-device", baseline.cell.device]
+        else:
+            command = ["run", "--torch", _named(target)]
+            if _named(target) == target.cell.torch and target.cell.python:
+                command += ["--python", target.cell.python.rpartition(".")[0]]
+        if target.cell.device != "cpu":
+            command += ["--device", target.cell.device]
+        command += self.inquiry.options
+        if suspect.change.is_plain:
+            command += ["--seed", "off"]
+        command += self.inquiry.runner.workload.rerun_arguments(self._name_to_rerun(suspect), target.cell)
+        # A secret is masked first, since quoting may change how it is spelt.
+        return shell_line(map(hidden, hidden_words(["torchcompat", *command])))
+
+    def _name_to_rerun(self, suspect: Suspect) -> str | None:
+        test, names = suspect.change.id, self.inquiry.runner.workload.names
+        if test == SESSION or suspect.scope == SUITE:
+            return None
+        if suspect.scope != ALONE or suspect.culprit.id != test or not suspect.change.after:
+            return names.file(test)
+        is_unstable = self.reruns and names.family(test) in self.reruns.unstable
+        return names.family(test) if is_unstable else test
+
+    @functools.cached_property
+    def _every_sample(self) -> list[Suspect]:
+        """Each release runs them all, since one's failure may be what brings on another's."""
+        return [suspect for cause in self._causes if not cause[0].accepted for suspect in _samples(cause)]
+
+    @functools.cached_property
+    def _scope_of_samples(self) -> str:
+        assert self.reruns
+        return smallest_scope(self.reruns, self._every_sample, on_both_sides=True)
+
+    def _examine(self, side: Side, asked: Sequence[int]) -> list[bool | None]:
+        assert self.reruns
+        side = side.asking(**self.reruns.target.plan_changes)
+        answers: dict[str, bool | None] = {}
+        waiting = self._every_sample
+        for variation in range(_MOST_VARIATIONS):
+            outcomes = rerun(self.reruns, self._every_sample, side, self._scope_of_samples, variation)
+            answers.update(
+                {each.change.id: each.shows_cause_in(outcomes[each.change.id]) for each in waiting}
+            )
+            waiting = [each for each in waiting if not (each.is_steady or answers[each.change.id])]
+            if not waiting:
+                break
+        return [_any([answers[each.change.id] for each in _samples(self._causes[at])]) for at in asked]
+
+
+def by_cause(suspects: list[Suspect]) -> list[list[Suspect]]:
+    """Those that block come first, and the largest first among them."""
+    causes: dict[tuple[object, str], list[Suspect]] = {}
+    last_blocking = None
+    for suspect in suspects:
+        culprit = suspect.culprit
+        key: tuple[object, str] = (signature(culprit), suspect.accepted)
+        if not suspect.accepted:
+            # A script that misses a file most likely misses what an earlier one failed to write.
+            if last_blocking and culprit.script and culprit.errno == "ENOENT":
+                key = last_blocking
+            last_blocking = key
+        causes.setdefault(key, []).append(suspect)
+    return sorted(causes.values(), key=lambda cause: (bool(cause[0].accepted), -len(cause)))
+
+
+def _samples(cause: list[Suspect]) -> list[Suspect]:
+    """The few tests that stand for a cause: reliable ones, from both ends and the middle."""
+    steady = [suspect for suspect in cause if suspect.is_steady] or cause
+    return [steady[position] for position in sorted({0, len(steady) // 2, len(steady) - 1})]
+
+
+def _any(answers: list[bool | None]) -> bool | None:
+    return True if True in answers else False if False in answers else None
+
+
+def _unconfirmed(suspect: Suspect) -> Remark:
+    error = one_line(suspect.culprit.summary)
+    return remark(suspect.why_unconfirmed, suspect.change.id, error=error or suspect.culprit.outcome)
+
+
+def _named(run: FirstRun) -> str:
+    return run.target.text if run.target and run.target.releases is None else run.cell.torch

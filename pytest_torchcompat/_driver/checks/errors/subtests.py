@@ -5,23 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pytest_torchcompat._driver.gate.signatures import signature
-from pytest_torchcompat._driver.report.judgement import ABSENT, NEWLY_SKIPPED, REGRESSED, VANISHED
+from pytest_torchcompat._driver.gate.failures import signature
+from pytest_torchcompat._driver.gate.results import ABSENT, NEWLY_SKIPPED, REGRESSED, VANISHED
 from pytest_torchcompat._shared.wire.results import OUTSIDE_SUBTESTS, PASSES, Result
 
 
-class Loss(NamedTuple):
+class LostSubtest(NamedTuple):
     change: str
     label: str
     culprit: Result
 
 
-def lost_subtests(before: Result, after: Result, are_both_seen: bool) -> list[Loss]:
+def lost_subtests(before: Result, after: Result, are_both_seen: bool) -> list[LostSubtest]:
     """Failures come first. A pytest that sees no subtests passes a test only if all of them pass."""
     if not are_both_seen:
         skipped = [each for each in after.subtests if each.outcome == "skipped" and not before.subtests]
         return [
-            Loss(NEWLY_SKIPPED, each.id, each._replace(id=after.id))
+            LostSubtest(NEWLY_SKIPPED, each.id, each._replace(id=after.id))
             for each in skipped
             if before.outcome == after.outcome == "passed"
         ]
@@ -29,19 +29,20 @@ def lost_subtests(before: Result, after: Result, are_both_seen: bool) -> list[Lo
     if not (before.subtests or after.subtests) or not has_run or after.id != before.id:
         return []
     rest = _parts(after)[OUTSIDE_SUBTESTS]
-    losses = []
+    lost = []
     for label, old, new in _paired(_parts(before), _parts(after)):
         had_passed = old is not None and old.outcome in PASSES
         if new is None:
             # What ended the test early is the cause, where something did.
             culprit = rest if rest.failed else Result("", ABSENT)
-            losses += [Loss(VANISHED, label, culprit)] * (had_passed and not rest.declared)
+            if had_passed and not rest.declared:
+                lost.append(LostSubtest(VANISHED, label, culprit))
         elif new.failed and not (old and old.failed):
-            losses.append(Loss(REGRESSED, label, new))
+            lost.append(LostSubtest(REGRESSED, label, new))
         elif had_passed and new.outcome not in PASSES and not new.declared:
-            losses.append(Loss(NEWLY_SKIPPED, label, new))
-    losses.sort(key=lambda loss: loss.change != REGRESSED)
-    return [loss._replace(culprit=loss.culprit._replace(id=after.id)) for loss in losses]
+            lost.append(LostSubtest(NEWLY_SKIPPED, label, new))
+    lost.sort(key=lambda each: each.change != REGRESSED)
+    return [each._replace(culprit=each.culprit._replace(id=after.id)) for each in lost]
 
 
 def _parts(test: Result) -> dict[str, Result]:

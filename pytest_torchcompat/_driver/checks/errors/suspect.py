@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 from pytest_torchcompat._driver.checks.errors.comparison import Outcomes, culprits
 from pytest_torchcompat._driver.checks.errors.flakiness import (
     FEWEST_ROUNDS,
-    Evidence,
+    FailureCount,
     Round,
     Signature,
-    overall_evidence,
+    overall_count,
 )
-from pytest_torchcompat._driver.gate.signatures import signature
-from pytest_torchcompat._driver.report.judgement import Change
-from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._driver.gate.failures import signature
+from pytest_torchcompat._driver.gate.results import Change
 from pytest_torchcompat._shared.wire.plan import FILE
 from pytest_torchcompat._shared.wire.results import Result
 
@@ -31,7 +30,8 @@ class Suspect:
     lost_rounds: int = 0
     is_confirmed: bool = False
     suits_forks: bool = True  # until a forked round does not repeat the first runs
-    saved_at: Location | None = None  # where the baseline saved the file with which it fails
+    why_unconfirmed: str = "unconfirmed"  # the code of the doubt, if its reruns cannot tell
+    accepted: str = ""  # the reason, if every one of its culprits is
 
     @classmethod
     def of(cls, change: Change, baseline: Outcomes, target: Outcomes) -> Suspect:
@@ -60,17 +60,13 @@ class Suspect:
         return bool(found and not found.baseline and signature(self.culprit) in found.target)
 
     @property
-    def is_checkpoint(self) -> bool:
-        return self.saved_at is not None
-
-    @property
     def rounds_needed(self) -> int:
         """Collection has no seed to vary, and a hang is slow to repeat."""
         return 1 if not self.change.after or self.culprit.outcome == "timeout" else FEWEST_ROUNDS
 
     @property
-    def evidence(self) -> Evidence:
-        return overall_evidence(self.rounds, self.rounds_needed)
+    def count(self) -> FailureCount:
+        return overall_count(self.rounds, self.rounds_needed)
 
     @property
     def is_steady(self) -> bool:

@@ -1,32 +1,77 @@
-"""The lines that the scan says will break, and at which no test or script has failed."""
+"""The check of unreached lines: those that the scan is sure will break, and at which nothing has failed."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 
+from pytest_torchcompat._driver.atlas.explanation import Advice
+from pytest_torchcompat._driver.gate.inquiry import Check, Inquiry
+from pytest_torchcompat._driver.gate.results import Boundary, CheckResult, Evidence, Finding, Symptom, remark
 from pytest_torchcompat._driver.scan.findings import BREAKS, ScanFinding
 from pytest_torchcompat._driver.scan.project_scan import Upgrade, scan_project
 from pytest_torchcompat._driver.scan.releases import scanned_release
 from pytest_torchcompat._driver.scan.sources import find_sources
+from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError
+from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.wire.results import Cell, Result
 
 
-def breaking_lines(project: Path, baseline: str, target: str) -> list[ScanFinding]:
-    upgrade = Upgrade(scanned_release(target), scanned_release(baseline), project)
-    return [each for each in scan_project(find_sources([project]), upgrade).findings if each.level == BREAKS]
+class Unreached(Check):
+    name = "scan"
+
+    def run(self, inquiry: Inquiry) -> CheckResult:
+        baseline, target, project = inquiry.baseline.cell, inquiry.target.cell, inquiry.target.source.folder
+        if not inquiry.reruns or baseline.torch == target.torch:
+            reason = remark("same-release" if inquiry.reruns else "no-source")
+            return CheckResult(self.name, left_out=(reason,), is_whole=False)
+        try:
+            upgrade = Upgrade(scanned_release(target.torch), scanned_release(baseline.torch), project)
+            scan = scan_project(find_sources([project]), upgrade)
+        except Interrupted:
+            raise
+        except TorchcompatError as error:  # the runs may still earn a pass
+            return CheckResult(
+                self.name, left_out=(remark("not-scanned", reason=str(error)),), is_whole=False
+            )
+        lines = unreached([each for each in scan.findings if each.level == BREAKS], target)
+        unread = [
+            remark("unread", count=len(scan.unread), unit="file", first=each.path) for each in scan.unread[:1]
+        ]
+        return CheckResult(
+            self.name,
+            findings=tuple(map(self.finding, lines)),
+            evidence=(Evidence("file", scan.files, scan.files + len(scan.unread)),),
+            left_out=tuple(unread),
+            details=lines,
+        )
+
+    @classmethod
+    def finding(cls, line: ScanFinding) -> Finding:
+        file = corpus_matcher().files.get(line.case or "")
+        label = f"unreached: {line.subject}"
+        return Finding(
+            cls.name,
+            "unreached",
+            line.subject,
+            location=line.location,
+            notes=(remark("too-new", release=line.since or ""),) if line.is_too_new else (),
+            advice=Advice(file.id, file.title, file.case.fix) if file else Advice(),
+            boundary=Boundary(None if line.is_too_new else line.since),
+            symptoms=(Symptom("", line.location, label, label, is_failure=True),),
+        )
 
 
 def unreached(findings: list[ScanFinding], target: Cell) -> list[ScanFinding]:
+    """A line at which a test has failed is the other checks' to judge."""
     failed = {location for test in target.tests for location in _failures(test)}
-    return [
-        each
-        for each in findings
-        if failed.isdisjoint(
-            each.location._replace(line=line) for line in range(each.location.line, each.last_line + 1)
-        )
-    ]
+    return [each for each in findings if failed.isdisjoint(_lines_of(each))]
+
+
+def _lines_of(finding: ScanFinding) -> Iterator[Location]:
+    return (
+        finding.location._replace(line=line) for line in range(finding.location.line, finding.last_line + 1)
+    )
 
 
 def _failures(test: Result) -> Iterator[Location]:

@@ -1,11 +1,15 @@
-"""Pairs the calls of two traces of one test, and says which of them changed by their own doing."""
+"""Pairs the calls of two traces of one test, and says which of them changed by their own doing.
+
+Calls pair by their line, their operator and their count there. A call is judged only while its inputs agree: then a
+different result is its own doing. Once the inputs differ, it only follows from something earlier. If no earlier call
+accounts for that, it is unexplained, and the search looks closer. Results are held to a tolerance by their dtype, and
+to none where mathematics leaves them open.
+"""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from pytest_torchcompat._driver.checks.values.devices import has_written_settings, levelled, parting
 from pytest_torchcompat._driver.checks.values.tolerance import (
@@ -65,58 +69,92 @@ def compare_traces(old: Trace, new: Trace, is_across_devices: bool = False) -> I
     partners = {call.key: call for call in old.calls}
     made = {call.key for call in new.calls}
     yield from (Comparison(call, UNPAIRED) for call in old.calls if call.key not in made)
-    left_open: set[tuple[Location, str, str]] = set()
-    has_diverged = is_explained = has_rounded = False
-    shifted_stream: Comparison | None = None
+    walk = _Walk(old, new, is_across_devices)
     for call in new.calls:
         partner = partners.get(call.key)
-        if partner is None:
-            yield Comparison(call, UNPAIRED)
-            continue
-        before, after = _Side(partner, old), _Side(call, new)
+        yield from walk.compare(partner, call) if partner else [Comparison(call, UNPAIRED)]
+
+
+@dataclass
+class _Walk:
+    """What the calls so far have shown."""
+
+    old: Trace
+    new: Trace
+    is_across_devices: bool
+    has_rounded: bool = False
+    has_diverged: bool = False  # the sides no longer compute with the same values
+    is_explained: bool = False  # and a call accounts for that
+    left_open: set[tuple[Location, str, str]] = field(
+        default_factory=set
+    )  # calls whose two results are both right
+    shifted_stream: Comparison | None = None  # a call that gave the same result, and left other draws behind
+
+    def compare(self, partner: Call, call: Call) -> Iterator[Comparison]:
+        before, after = _Side(partner, self.old), _Side(call, self.new)
         agreement = _agreement(before, after)
         if partner.stream and call.stream and partner.stream[0] != call.stream[0]:
             agreement = Gap.GROSS
-            if shifted_stream:  # it matters only now that something draws again
-                yield shifted_stream
-                has_diverged, is_explained, shifted_stream = True, True, None
-        if call.role == ENCLOSING and is_explained:  # by a call inside it, or by one before
-            continue
-        # Across devices it is the project's own branches that are in question, and not only torch's calls.
-        is_first_parting = agreement > Gap.ROUNDING and not (has_diverged or call.stream or partner.stream)
-        if is_across_devices and is_first_parting and call.role not in (GRADIENT, PRESENCE):
+            if self.shifted_stream:  # it matters only now that something draws again
+                yield self._explaining(self.shifted_stream)
+                self.shifted_stream = None
+        if call.role == ENCLOSING and self.is_explained:  # by a call inside it, or by one before
+            return
+        if self._may_be_a_branch_on_the_device(partner, call, agreement):
             of_tensors = _tensor_agreement(before, after)
-            if of_tensors <= Gap.ROUNDING and (not has_rounded or has_written_settings(partner, call)):
+            if of_tensors <= Gap.ROUNDING and (not self.has_rounded or has_written_settings(partner, call)):
                 agreement = of_tensors
-            elif source := parting(old, new, partner, call, has_rounded):
+            elif source := parting(self.old, self.new, partner, call, self.has_rounded):
                 culprit, what, *tensors = source
-                yield Comparison(culprit, CHANGED, what, *(_show(each, what) for each in tensors))
-                has_diverged = is_explained = True
-        if agreement > Gap.ROUNDING or (agreement and has_diverged):
-            if retyped := _other_dtype(before, after):
-                yield retyped
-            elif has_diverged or call.role == PRESENCE:
-                yield Comparison(call, FOLLOWS)
-            else:
-                is_slight = agreement == Gap.REAL and _agreement(before, after, 10) <= Gap.ROUNDING
-                yield Comparison(call, UNEXPLAINED, is_slight=is_slight)
-            has_diverged = has_diverged or call.role != PRESENCE
-            continue
+                yield self._explaining(
+                    Comparison(culprit, CHANGED, what, *(_show(each, what) for each in tensors))
+                )
+        if agreement > Gap.ROUNDING or (agreement and self.has_diverged):
+            yield self._with_other_inputs(before, after, agreement)
+        else:
+            yield self._with_equal_inputs(before, after, agreement)
+
+    def _explaining(self, comparison: Comparison) -> Comparison:
+        self.has_diverged = self.is_explained = True
+        return comparison
+
+    def _may_be_a_branch_on_the_device(self, partner: Call, call: Call, agreement: Gap) -> bool:
+        """Across devices the project's own branches are in question, and not only torch's calls."""
+        is_first_parting = agreement > Gap.ROUNDING and not (
+            self.has_diverged or call.stream or partner.stream
+        )
+        return self.is_across_devices and is_first_parting and call.role not in (GRADIENT, PRESENCE)
+
+    def _with_other_inputs(self, before: _Side, after: _Side, agreement: Gap) -> Comparison:
+        call = after.call
+        follows = self.has_diverged or call.role == PRESENCE
+        self.has_diverged = self.has_diverged or call.role != PRESENCE
+        if retyped := _other_dtype(before, after):
+            return retyped
+        if follows:
+            return Comparison(call, FOLLOWS)
+        is_slight = agreement == Gap.REAL and _agreement(before, after, share=10) <= Gap.ROUNDING
+        return Comparison(call, UNEXPLAINED, is_slight=is_slight)
+
+    def _with_equal_inputs(self, before: _Side, after: _Side, agreement: Gap) -> Comparison:
+        call = after.call
         found = _judge(before, after, is_exact=agreement == Gap.NONE)
         # The gradient through a tie or a sign goes the way that the forward call chose.
         forward = (call.location, call.op, call.occurrence.partition(".")[0])
         if found.verdict == FREE:
-            left_open.add(forward)
-        elif call.role == GRADIENT and forward in left_open and found.verdict in (CHANGED, SUSPECT):
+            self.left_open.add(forward)
+        elif call.role == GRADIENT and forward in self.left_open and found.verdict in (CHANGED, SUSPECT):
             found = Comparison(call, FREE)
-        if found.verdict in (SAME, ROUNDED) and partner.stream[1:] != call.stream[1:] and call.role == VALUE:
-            shifted_stream = Comparison(
+        if (
+            found.verdict in (SAME, ROUNDED)
+            and before.call.stream[1:] != call.stream[1:]
+            and call.role == VALUE
+        ):
+            self.shifted_stream = Comparison(
                 call, CHANGED, "random stream", "the same result", "leaves other draws"
             )
-        has_rounded = has_rounded or bool(agreement) or found.verdict == ROUNDED
-        is_explained = is_explained or found.verdict in (FREE, CHANGED, SUSPECT)
-        has_diverged = has_diverged or is_explained
-        yield found
+        self.has_rounded = self.has_rounded or bool(agreement) or found.verdict == ROUNDED
+        return self._explaining(found) if found.verdict in (FREE, CHANGED, SUSPECT) else found
 
 
 class _Side:
@@ -132,7 +170,7 @@ class _Side:
 def _agreement(old: _Side, new: _Side, share: float = 0.1) -> Gap:
     """How far apart the inputs are, by that share of the tolerance for results."""
     names = old.call.settings.keys() & new.call.settings.keys()
-    gaps = [_number_gap(old.call.settings[name], new.call.settings[name]) for name in names]
+    gaps = [number_gap(old.call.settings[name], new.call.settings[name]) for name in names]
     return max([_tensor_agreement(old, new, share), *gaps])
 
 
@@ -161,21 +199,15 @@ def _other_dtype(old: _Side, new: _Side) -> Comparison | None:
     return next((Comparison(new.call, CHANGED, "dtype", *pair) for pair in changed), None)
 
 
-def _number_gap(old: Any, new: Any) -> Gap:
-    if old == new or str(old) == str(new):
-        return Gap.NONE
-    are_floats = isinstance(old, float) and isinstance(new, float)
-    return Gap.ROUNDING if are_floats and math.isclose(old, new, rel_tol=1e-5) else Gap.GROSS
-
-
 def _judge(old: _Side, new: _Side, is_exact: bool) -> Comparison:
     call = new.call
     if call.role == PRESENCE:
         shown = ["None" if side.outputs[0] is None else "a tensor" for side in (old, new)]
         return Comparison(call, SAME if shown[0] == shown[1] else CHANGED, GRADIENT, *shown)
-    (given, was), (also_given, now) = (side.call.tracked.partition(">")[::2] for side in (old, new))
-    if call.role == VALUE and given == also_given and was != now and len(was) == len(now):
-        shown = ["required" if "1" in each else "not required" for each in (was, now)]
+    was, now = old.call.tracked_outputs, call.tracked_outputs
+    is_given_alike = old.call.tracked_inputs == call.tracked_inputs
+    if call.role == VALUE and is_given_alike and was != now and len(was) == len(now):
+        shown = ["required" if any(each) else "not required" for each in (was, now)]
         return Comparison(call, CHANGED, GRADIENT, *shown)
     if len(old.outputs) != len(new.outputs):
         return Comparison(call, CHANGED, "number of outputs", str(len(old.outputs)), str(len(new.outputs)))
@@ -225,6 +257,5 @@ def _show(fingerprint: Fingerprint | None, what: str) -> str:
         return str(getattr(fingerprint, what))
     if not fingerprint.preview.endswith("...]"):
         return fingerprint.preview
-    return f"{fingerprint.preview}, norm {fingerprint.norm:.5g}" + ", not all finite" * bool(
-        fingerprint.holes
-    )
+    shown = f"{fingerprint.preview}, norm {fingerprint.norm:.5g}"
+    return f"{shown}, not all finite" if fingerprint.holes else shown

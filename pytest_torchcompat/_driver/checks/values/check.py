@@ -1,163 +1,314 @@
-"""Compares what was computed: the traced calls, and the losses of scripts."""
+"""The check of values: the traced calls of torch, and for scripts also their losses and the work that they did.
+
+A test has assertions of its own, so for tests this check is an extra. A script has none, and passes only through it.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
-from pytest_torchcompat._driver.checks.values.losses import LossCheck
+from pytest_torchcompat._driver.checks.values.drift import VALUES
+from pytest_torchcompat._driver.checks.values.losses import CHANGED_LOSS, JudgedLosses, LossCheck, Training
 from pytest_torchcompat._driver.checks.values.readings import ReadingSearch
-from pytest_torchcompat._driver.checks.values.search import DriftSearch
-from pytest_torchcompat._driver.envs.provider import Provider
-from pytest_torchcompat._driver.gate.first_bad_release import FirstBadRelease
+from pytest_torchcompat._driver.checks.values.search import Coverage, DriftSearch, Found, Traced
+from pytest_torchcompat._driver.checks.values.work import missed_work
+from pytest_torchcompat._driver.gate.accepted import symptoms_of
+from pytest_torchcompat._driver.gate.inquiry import Check, Inquiry
 from pytest_torchcompat._driver.gate.reruns import Reruns
-from pytest_torchcompat._driver.report.judgement import Drift, Judgement
-from pytest_torchcompat._driver.run.cell_runner import CellRunner
+from pytest_torchcompat._driver.gate.results import (
+    ITEM,
+    CheckResult,
+    Evidence,
+    Finding,
+    Remark,
+    Symptom,
+    remark,
+)
+from pytest_torchcompat._driver.gate.verdict import Need
 from pytest_torchcompat._driver.run.launch import Side
-from pytest_torchcompat._driver.system.scratch import scratch_folder
-from pytest_torchcompat._shared.errors import TorchcompatError
+from pytest_torchcompat._shared.errors import UsageError
+from pytest_torchcompat._shared.location import UNKNOWN
 from pytest_torchcompat._shared.release import Release
-from pytest_torchcompat._shared.text import plural
 from pytest_torchcompat._shared.wire.plan import Plan
-from pytest_torchcompat._shared.wire.results import PASSES, Cell
+from pytest_torchcompat._shared.wire.results import PASSES, Cell, Result
 from pytest_torchcompat._shared.wire.trace import OLDEST_TRACED
+
+Pair = tuple[Result, Result]  # one item on the baseline and on the target
+
+
+@dataclass(frozen=True)
+class Compared:
+    coverage: Coverage | None  # None where nothing was traced
+    training: list[Training] = field(default_factory=list)
+
+
+class Values(Check):
+    name = VALUES
+    activity = "comparing values"
+
+    def __init__(self, needs_traces: bool) -> None:
+        """Without traces there are still a script's losses, and the numbers that it reads."""
+        self.needs_traces = needs_traces
+
+    def check_release(self, release: Release) -> None:
+        if self.needs_traces and release < OLDEST_TRACED:
+            raise UsageError(f"--drift needs torch {OLDEST_TRACED.series} or later, not {release}")
+
+    def needs(self, inquiry: Inquiry) -> list[Need]:
+        return [Need(self.name, "line") if inquiry.has_assertions else Need(self.name, ITEM, is_for_all=True)]
+
+    def run(self, inquiry: Inquiry) -> CheckResult:
+        return _of_tests(inquiry) if inquiry.has_assertions else _OfScripts(inquiry).result()
+
+
+def _of_tests(inquiry: Inquiry) -> CheckResult:
+    passing = [before.id for before, after in _pairs(inquiry) if {before.outcome, after.outcome} <= PASSES]
+    if not (inquiry.reruns and passing):
+        return CheckResult(VALUES, doubts=(remark("none-to-trace"),))
+    traced = DriftSearch(_with_equal_draws(inquiry.reruns), inquiry.scratch).search(passing)
+    coverage, doubts = traced.coverage, []
+    if not coverage.tests:
+        doubts.append(remark("none-traced", coverage.untraced[0].test, reason=coverage.untraced[0].reason))
+    elif not coverage.lines:
+        doubts.append(remark("no-shared-call"))
+    return _result(
+        traced.found,
+        evidence=(
+            Evidence(ITEM, coverage.tests, len(passing)),
+            Evidence("line", coverage.lines, coverage.lines),
+        ),
+        doubts=tuple(doubts),
+        left_out=traced.left_out,
+        notes=traced.notes,
+        details=Compared(coverage),
+    )
 
 
 @dataclass
-class ValueCheck:
-    judgement: Judgement
-    baseline: Cell
-    target: Cell
-    runner: CellRunner
-    reruns: Reruns | None
-    bisects_with: Provider | None
+class _OfScripts:
+    inquiry: Inquiry
+    notes: list[Remark] = field(default_factory=list)
 
-    def run(self) -> None:
-        judgement = self.judgement
-        passing = [test.id for test in judgement.tests if {test.before, test.after} <= PASSES]
-        if self.reruns and self._is_across_devices and self._oldest >= OLDEST_TRACED:
-            old, new = (
-                side.asking(is_across_devices=True) for side in (self.reruns.baseline, self.reruns.target)
-            )
-            self.reruns = replace(self.reruns, baseline=old, target=new)
-        checks = self._loss_checks(self.baseline, self.target)
-        if self._is_across_devices:
-            checks = self._across_devices(checks, passing)
-        else:
-            judgement.training = [check.training for check in checks]
-        if judgement.noun == "test" and not (self.reruns and passing):
-            judgement.problems.append("no test passes on both sides, so drift was not looked for")
-        elif passing:
-            try:
-                with scratch_folder() as scratch:
-                    self._compare(passing, [check for check in checks if check.script in passing], scratch)
-            except (TorchcompatError, OSError) as error:
-                judgement.problems.append(f"the search for drift did not finish: {error}")
-
-    @property
-    def _is_across_devices(self) -> bool:
-        return self.baseline.device != self.target.device
-
-    @property
-    def _oldest(self) -> Release:
-        assert self.reruns
-        return min(side.interpreter.release for side in (self.reruns.baseline, self.reruns.target))
-
-    def _across_devices(self, checks: list[LossCheck], passing: list[str]) -> list[LossCheck]:
-        """Those that can be judged. Curves that part are drawn again, with the same random numbers."""
-        parted = [check.script for check in checks if check.curves.parts_at and check.script in passing]
-        again: dict[str, LossCheck] = {}
-        if parted and self.reruns and self._oldest >= OLDEST_TRACED:
-            self.runner.progress.say("the losses part: running both devices with the same random numbers")
-            with ThreadPoolExecutor(self.runner.jobs) as pool:
-                sides = (self.reruns.baseline, self.reruns.target)
-                cells = list(pool.map(lambda side: self.runner.run(side, Plan(only=parted)), sides))
-            passed = [
-                replace(cell, tests=[test for test in cell.tests if test.outcome in PASSES]) for cell in cells
-            ]
-            again = {check.script: check for check in self._loss_checks(*passed)}
-        checks = [again.get(check.script, check) for check in checks]
-        self.judgement.training = [check.training for check in checks]
-        judged = []
-        for check in checks:
-            if check.script in parted and check.script not in again:
-                reason = "the devices could not be given the same random numbers"
-            elif check.curves.parts_at and check.before.is_low_precision != check.after.is_low_precision:
-                reason = "only one device trains in half precision"
-            else:
-                judged.append(check)
-                continue
-            self.judgement.notes.append(f"the losses of {check.script} were not judged: {reason}")
-        return judged
-
-    def _loss_checks(self, baseline: Cell, target: Cell) -> list[LossCheck]:
-        after = {test.id: test.script for test in target.tests if test.script}
-        return [
-            LossCheck(
-                test.id,
-                test.script,
-                after[test.id],
-                self.runner,
-                self.reruns.baseline if self.reruns else None,
-            )
-            for test in baseline.tests
-            if test.script and test.id in after and (test.script.loss or after[test.id].loss)
+    def __post_init__(self) -> None:
+        self.pairs = [
+            (before, after) for before, after in _pairs(self.inquiry) if before.script and after.script
         ]
+        self.passing = [
+            before.id for before, after in self.pairs if {before.outcome, after.outcome} <= PASSES
+        ]
+        self.reruns = _with_equal_draws(self.inquiry.reruns) if self.inquiry.reruns else None
 
-    def _compare(self, passing: list[str], checks: list[LossCheck], scratch: Path) -> None:
-        judgement, reruns, search = self.judgement, self.reruns, None
-        if not reruns:
-            judgement.notes.append("stored results hold no traces, so only the losses were compared")
-        elif self._oldest < OLDEST_TRACED and self._is_across_devices:
-            judgement.notes.append(
-                f"torch {self._oldest} is too old to trace, so only the losses were compared"
-            )
-        elif self._oldest < OLDEST_TRACED:
-            readings = ReadingSearch(self.runner, reruns.baseline, reruns.target, scratch, passing)
-            self._add(
-                readings.search({check.script for check in checks if check.curves.parts_at}),
-                readings.is_shown_on,
-            )
-            judgement.notes.append(
-                f"torch {self._oldest} is too old to trace, which takes {OLDEST_TRACED.series} or later. "
-                "Only the losses were compared, and the numbers that the scripts take out of tensors "
-                f"at {plural(readings.lines, 'line')}"
-            )
-        else:
-            search = DriftSearch(self.runner, reruns.baseline, reruns.target, scratch)
-            findings, judgement.drift_coverage = search.search(
-                passing, {check.script: check.is_changed for check in checks}
-            )
-            self._add(findings, search.is_shown_on)
-        judged = [(check, check.judge(search)) for check in checks]
-        changed = [(check, finding) for check, finding in judged if finding]
-        self._add(
-            [finding for _, finding in changed],
-            lambda side, asked: [changed[at][0].is_shown_on(side) for at in asked],
+    def result(self) -> CheckResult:
+        checks = [
+            self._loss_check(*pair)
+            for pair in self.pairs
+            if any(each.script and each.script.loss for each in pair)
+        ]
+        checks, judgeable = self._judgeable(checks)
+        traced, found, lines = self._compare_calls(judgeable)
+        judged = {check.script: check.judge(traced) for check in judgeable}
+        for check in judgeable:
+            finding = judged[check.script].finding
+            if finding:
+                found.append(Found(finding, check.is_shown_on))
+        training = [
+            judged[each.script].training if each.script in judged else each.unjudged for each in checks
+        ]
+        findings = [*self.inquiry.earlier_findings, *(each.finding for each in found)]
+        doubts = [doubt for pair in self.pairs if (doubt := self._doubt(*pair, judged, findings, traced))]
+        steps = sum(each.compared_steps for each in training)
+        unseen = self._unseen(traced, training)
+        if self.passing and not (lines or steps):
+            unseen = {script: unseen.get(script, remark("no-shared-call")) for script in self.passing}
+        return _result(
+            found,
+            evidence=(
+                Evidence(ITEM, len(self.passing) - len(unseen), len(self.passing)),
+                *_if_any(Evidence("step", steps, sum(len(each.baseline.loss) for each in training))),
+                *_if_any(Evidence("line", lines, lines)),
+            ),
+            doubts=(
+                *doubts,
+                *self._about_devices(),
+                *(replace(why, tests=(script,)) for script, why in unseen.items()),
+            ),
+            left_out=(*self._cut_off(), *self.notes, *(traced.left_out if traced else ())),
+            notes=traced.notes if traced else (),
+            details=Compared(traced.coverage if traced else None, training),
+            is_whole=traced is not None,
         )
-        self._require_a_comparison(passing)
 
-    def _add(
-        self, findings: list[Drift], is_shown_on: Callable[[Side, list[int]], Sequence[bool | None]]
-    ) -> None:
-        self.judgement.drift += findings
-        if findings and self.reruns and self.bisects_with:
-            FirstBadRelease(self.reruns, self.bisects_with).find(findings, is_shown_on)
+    def _loss_check(self, before: Result, after: Result) -> LossCheck:
+        return LossCheck(before, after, self.inquiry.runner, self.reruns.baseline if self.reruns else None)
 
-    def _require_a_comparison(self, passing: list[str]) -> None:
-        judgement, coverage = self.judgement, self.judgement.drift_coverage
-        trained = {each.test for each in judgement.training if each.compared_steps}
-        if coverage is None:
-            scripts = [test.script for test in self.baseline.tests if test.script and test.id in passing]
-            if not any(script.imports_torch for script in scripts):
-                raise TorchcompatError("no script that passes on both sides imports torch")
-            return
-        unseen = [each for each in coverage.untraced if each.test not in trained]
-        # A suite has other tests to speak for the one that is left out. A script has none.
-        if unseen and (judgement.noun == "script" or len(unseen) == len(passing)):
-            what = "a script could not" if judgement.noun == "script" else "no test could"
-            raise TorchcompatError(f"{what} be traced: {unseen[0].test}: {unseen[0].reason}")
-        if not (coverage.lines or trained):
-            raise TorchcompatError(f"the {judgement.noun}s make no call of torch that both sides share")
+    def _judgeable(self, checks: list[LossCheck]) -> tuple[list[LossCheck], list[LossCheck]]:
+        """All of them, and those to judge. A script that blocks or fails on the baseline alone has had its answer."""
+        blocked = {test for each in self.inquiry.earlier_findings if each.blocks for test in each.tests}
+        ran_alike = {before.id for before, after in self.pairs if before.outcome in (*PASSES, after.outcome)}
+        wanted = {*self.passing, *(ran_alike - blocked)}
+        if self.inquiry.baseline.cell.device == self.inquiry.target.cell.device:
+            return checks, [check for check in checks if check.script in wanted]
+        parted = [check.script for check in checks if check.curves.parts_at and check.script in wanted]
+        again = self._drawn_again(parted)
+        checks, judgeable = [again.get(check.script, check) for check in checks], []
+        for check in (check for check in checks if check.script in wanted):
+            if check.script in parted and check.script not in again:
+                self.notes.append(remark("other-draws", script=check.script))
+            elif check.curves.parts_at and check.before.is_low_precision != check.after.is_low_precision:
+                self.notes.append(remark("other-precision", script=check.script))
+            else:
+                judgeable.append(check)
+        return checks, judgeable
+
+    def _drawn_again(self, scripts: list[str]) -> dict[str, LossCheck]:
+        """Two devices draw other random numbers. So curves that part are drawn again, with the same."""
+        if not (scripts and self.reruns and _oldest(self.reruns) >= OLDEST_TRACED):
+            return {}
+        runner, sides = self.inquiry.runner, (self.reruns.baseline, self.reruns.target)
+        self.inquiry.say("the losses part: running both devices with the same random numbers")
+        with ThreadPoolExecutor(runner.jobs) as pool:
+            old, new = pool.map(lambda side: runner.run(side, Plan(only=scripts)), sides)
+        passed = [pair for pair in _paired(old, new) if all(each.outcome in PASSES for each in pair)]
+        return {before.id: self._loss_check(before, after) for before, after in passed}
+
+    def _compare_calls(self, checks: list[LossCheck]) -> tuple[Traced | None, list[Found], int]:
+        """By the best means that the two sides allow. Also gives the number of lines compared."""
+        reruns = self.reruns
+        if not self.passing:
+            return None, [], 0
+        if not reruns:
+            self.notes.append(remark("stored"))
+            return None, [], 0
+        # Work that a failure or a changed course of training has cost is no finding of its own.
+        explained = {test for each in self.inquiry.earlier_findings for test in each.tests}
+        explained |= {check.script for check in checks if len(check.curves.old) != len(check.curves.new)}
+        if _oldest(reruns) >= OLDEST_TRACED:
+            has_changed_loss = {check.script: check.is_changed for check in checks}
+            search = DriftSearch(reruns, self.inquiry.scratch)
+            traced = search.search(self.passing, has_changed_loss)
+            untrained = [before.id for before, _ in self.pairs if before.script and not before.script.steps]
+            lost = search.lost_work(
+                traced, [each for each in self.passing if each not in explained], untrained
+            )
+            return traced, [*traced.found, *lost], traced.coverage.lines
+        self.notes.append(remark("too-old", release=str(_oldest(reruns)), oldest=OLDEST_TRACED.series))
+        if reruns.baseline.device != reruns.target.device:
+            return None, [], 0
+        readings = ReadingSearch(reruns, self.inquiry.scratch, self.passing)
+        found = readings.search({check.script for check in checks if check.curves.parts_at}, explained)
+        return None, found, readings.lines
+
+    def _unseen(self, traced: Traced | None, training: list[Training]) -> dict[str, Remark]:
+        """The scripts of which nothing could be compared. A suite has other tests to speak for such a one."""
+        trained = {each.test for each in training if each.compared_steps}
+        if traced:
+            untraced = [each for each in traced.coverage.untraced if each.test not in trained]
+            return {each.test: remark("not-traced", reason=each.reason) for each in untraced}
+        has_readings = self.reruns and self.reruns.baseline.device == self.reruns.target.device
+        computing = [before.id for before, _ in self.pairs if before.script and before.script.imports_torch]
+        unseen = (
+            []
+            if has_readings
+            else [each for each in computing if each in self.passing and each not in trained]
+        )
+        return dict.fromkeys(unseen, remark("no-losses"))
+
+    def _doubt(
+        self,
+        before: Result,
+        after: Result,
+        judged: dict[str, JudgedLosses],
+        findings: list[Finding],
+        traced: Traced | None,
+    ) -> Remark | None:
+        """Why this script's values prove too little. The user may accept that, as they may a finding."""
+        script, run = before.id, before.script
+        own = [finding for finding in findings if script in finding.tests]
+        if not run or before.failed or not all(map(self._is_accepted, own)):
+            return None
+        has_any_stepped = any(each.script and each.script.steps for each, _ in self.pairs)
+        doubt = missed_work(run, self.inquiry.runner.settings.steps, has_any_stepped)
+        losses = judged.get(script)
+        doubt = doubt or (losses.doubt if losses else None)
+        if own and not doubt:
+            doubt = _hidden_by_accepted(losses, after, traced.lines_behind(script) if traced else (0, 0))
+        if not doubt:
+            return None
+        label = f"doubt: {doubt.code}"
+        return replace(doubt, tests=(script,), symptoms=(Symptom(script, UNKNOWN, label, label),))
+
+    def _is_accepted(self, finding: Finding) -> bool:
+        return all(self.inquiry.reason_for(finding.check, symptom) for symptom in symptoms_of(finding))
+
+    def _about_devices(self) -> list[Remark]:
+        doubts = []
+        for side, run in (("baseline", self.inquiry.baseline), ("target", self.inquiry.target)):
+            scripts = [test.script for test in run.cell.tests if test.script and test.id in self.passing]
+            computing = [script for script in scripts if script.imports_torch]
+            if computing and all(script.misses_device for script in computing):
+                doubts.append(remark("device-not-used", side=side, device=run.cell.device))
+        return doubts
+
+    def _cut_off(self) -> list[Remark]:
+        found = []
+        for script in (after.script for _, after in self.pairs if after.script):
+            if "steps" in script.limits:
+                found.append(remark("cut-by-steps", step=script.steps, line=str(script.cut_location)))
+            if script.jobs_left:
+                found.append(remark("jobs-cut", count=script.jobs_left, unit="later job"))
+            if "batches" in script.limits:
+                found.append(remark("cut-by-batches"))
+            if script.passed_over:
+                found.append(remark("passed-over", count=len(script.passed_over), unit="notebook line"))
+        return found
+
+
+def _hidden_by_accepted(losses: JudgedLosses | None, after: Result, lines: tuple[int, int]) -> Remark | None:
+    """Accepting a finding does not accept what it kept from being compared."""
+    if losses:
+        training = losses.training
+        steps = len(training.baseline.loss)
+        is_cut = after.failed and len(training.target.loss) < steps
+        compared = max(training.compared_steps, training.parts_at or 0)
+        if (is_cut or training.finding == CHANGED_LOSS) and compared < steps:
+            return remark("hidden-by-accepted", count=steps - compared, unit="step", total=steps)
+    compared_lines, hidden_lines = lines
+    if hidden_lines > compared_lines:
+        return remark(
+            "hidden-by-accepted", count=hidden_lines, unit="line", total=hidden_lines + compared_lines
+        )
+    return None
+
+
+def _result(found: list[Found], **parts: object) -> CheckResult:
+    def examine(side: Side, asked: Sequence[int]) -> list[bool | None]:
+        return [found[at].is_shown_on(side) for at in asked]
+
+    result = CheckResult(VALUES, findings=tuple(each.finding for each in found), examine=examine)
+    return replace(result, **parts)  # type: ignore[arg-type]
+
+
+def _if_any(evidence: Evidence) -> list[Evidence]:
+    return [evidence] if evidence.total else []
+
+
+def _pairs(inquiry: Inquiry) -> list[Pair]:
+    return _paired(inquiry.baseline.cell, inquiry.target.cell)
+
+
+def _paired(baseline: Cell, target: Cell) -> list[Pair]:
+    after = {test.id: test for test in target.tests}
+    return [(test, after[test.id]) for test in baseline.tests if test.id in after]
+
+
+def _oldest(reruns: Reruns) -> Release:
+    return min(side.interpreter.release for side in (reruns.baseline, reruns.target))
+
+
+def _with_equal_draws(reruns: Reruns) -> Reruns:
+    if reruns.baseline.device == reruns.target.device or _oldest(reruns) < OLDEST_TRACED:
+        return reruns
+    old, new = (side.asking(is_across_devices=True) for side in (reruns.baseline, reruns.target))
+    return replace(reruns, baseline=old, target=new)

@@ -13,7 +13,10 @@ _TRANSFERS = ("to", "type", "type_as", "as_tensor", "asarray")
 
 def levelled(old: Trace, new: Trace) -> tuple[Trace, Trace]:
     def without_transfers(trace: Trace) -> Trace:
-        calls = [call._replace(tracked="") if call.op in _TRANSFERS else call for call in trace.calls]
+        calls = [
+            call._replace(tracked_inputs=(), tracked_outputs=()) if call.op in _TRANSFERS else call
+            for call in trace.calls
+        ]
         return trace._replace(calls=calls)
 
     return _at_one_precision(without_transfers(old), without_transfers(new))
@@ -53,9 +56,9 @@ def has_written_settings(old: Call, new: Call) -> bool:
     """Whether the arguments that differ look typed, as `"cuda"` or `0.5` do, and not computed."""
 
     def is_written(value: Any) -> bool:
-        return (
-            not value.isdigit() if isinstance(value, str) else round(value, 6) == value
-        )  # digits are a checksum
+        if isinstance(value, str):
+            return not value.isdigit()  # digits are a checksum
+        return bool(round(value, 6) == value)
 
     pairs = [(old.settings[name], new.settings[name]) for name in old.settings.keys() & new.settings.keys()]
     return all(is_written(first) and is_written(second) for first, second in pairs if first != second)

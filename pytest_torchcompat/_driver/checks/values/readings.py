@@ -6,12 +6,15 @@ import json
 import math
 import tempfile
 from collections import Counter
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_torchcompat._driver.report.judgement import Drift
-from pytest_torchcompat._driver.run.cell_runner import CellRunner
+from pytest_torchcompat._driver.checks.values.drift import drift_finding, lost_work_finding
+from pytest_torchcompat._driver.checks.values.search import Found
+from pytest_torchcompat._driver.checks.values.work import Route, departure, lost_work
+from pytest_torchcompat._driver.gate.reruns import Reruns
 from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._driver.system.processes import check_stop
 from pytest_torchcompat._shared.errors import TorchcompatError
@@ -20,66 +23,87 @@ from pytest_torchcompat._shared.text import one_line
 from pytest_torchcompat._shared.wire.events import Read
 from pytest_torchcompat._shared.wire.plan import Plan
 from pytest_torchcompat._shared.wire.results import PASSES
-from pytest_torchcompat._shared.wire.trace import trace_path
+from pytest_torchcompat._shared.wire.trace import read_lines, trace_path
 
 Key = tuple[str, str, int]  # a script, a line, and which of the line's readings
 _GROSS, _REPEATED = 0.05, 1e-3
 _NEXT_TO_NOTHING = 1e-4  # such as a residual, which is all rounding
 
 
-@dataclass
-class ReadingSearch:
-    runner: CellRunner
-    baseline: Side
-    target: Side
-    scratch: Path
-    scripts: list[str]
-    old: dict[Key, Read] = field(default_factory=dict)
-    changed: list[Key] = field(default_factory=list)
-    lines: int = 0
+@dataclass(frozen=True)
+class _Run:
+    readings: dict[Key, Read]
+    routes: dict[str, Route]  # of each script that passed
 
-    def search(self, parted: set[str]) -> list[Drift]:
-        """`parted` are the scripts whose losses part. In those, only another dtype says anything new."""
+
+class ReadingSearch:
+    """A number counts if it changes grossly, and a nudged baseline repeats it."""
+
+    def __init__(self, reruns: Reruns, scratch: Path, scripts: list[str]) -> None:
+        self.runner, self.baseline, self.target = reruns.runner, reruns.baseline, reruns.target
+        self.scratch, self.scripts = scratch, scripts
+        self.lines = 0  # at which numbers were compared
+        self._of_other_releases: dict[str, _Run] = {}
+
+    def search(self, parted: Collection[str], explained: Collection[str]) -> list[Found]:
+        """Where the losses have `parted`, only another dtype is news. Where an error is `explained`, no lost work is."""
         self.runner.progress.say("noting the numbers that the scripts read, on both sides")
         with ThreadPoolExecutor(self.runner.jobs) as pool:
-            self.old, new = pool.map(self._readings, (self.baseline, self.target))
-        shared = [key for key in self.old if key in new]
+            before, after = pool.map(self._run, (self.baseline, self.target))
+        old, new = before.readings, after.readings
+        shared = [key for key in old if key in new]
         self.lines = len({key[1] for key in shared})
         differing = [
             key
             for key in shared
-            if _differs(self.old[key], new[key], _GROSS)
-            and (key[0] not in parted or self.old[key].dtype != new[key].dtype)
+            if _differs(old[key], new[key], _GROSS)
+            and (key[0] not in parted or old[key].dtype != new[key].dtype)
         ]
-        nudged = self._readings(self.baseline, nudge=1) if differing else {}
+        doing_less = [each for each in self.scripts if each not in explained and _lost(before, after, each)]
+        if not (differing or doing_less):
+            return []
+        nudged = self._run(self.baseline, nudge=1)
         first: dict[str, Key] = {}  # at each line
         for key in differing:
-            if key in nudged and not _differs(self.old[key], nudged[key], _REPEATED):
+            if key in nudged.readings and not _differs(old[key], nudged.readings[key], _REPEATED):
                 first.setdefault(key[1], key)
-        self.changed = list(first.values())
-        return [
-            Drift(
-                test=key[0],
-                tests=[key[0]],
-                location=Location.parse(key[1]),
-                op="the tensor read",
-                what="value",
-                old=_shown(self.old[key]),
-                new=_shown(new[key]),
-            )
-            for key in self.changed
+        found = [self._changed(key, old[key], new[key]) for key in first.values()]
+        return found + [
+            self._doing_less(each, nudged, after) for each in doing_less if _lost(nudged, after, each)
         ]
 
-    def is_shown_on(self, side: Side, asked: list[int]) -> list[bool | None]:
-        found, keys = self._readings(side, must_pass=False), [self.changed[at] for at in asked]
-        return [_differs(self.old[key], found[key], _GROSS) if key in found else None for key in keys]
+    def _changed(self, key: Key, old: Read, new: Read) -> Found:
+        def is_shown_on(side: Side) -> bool | None:
+            readings = self._run_once(side).readings
+            return _differs(old, readings[key], _GROSS) if key in readings else None
 
-    def _readings(self, side: Side, nudge: int = 0, must_pass: bool = True) -> dict[Key, Read]:
+        line = Location.parse(key[1])
+        return Found(
+            drift_finding([key[0]], line, "the tensor read", "value", _shown(old), _shown(new)), is_shown_on
+        )
+
+    def _doing_less(self, script: str, before: _Run, after: _Run) -> Found:
+        def is_shown_on(side: Side) -> bool | None:
+            other = self._run_once(side)
+            return bool(_lost(before, other, script)) if script in other.routes else None
+
+        lost = _lost(before, after, script)
+        line = departure(before.routes[script], after.routes[script], lost)
+        return Found(lost_work_finding(script, line, lost), is_shown_on)
+
+    def _run_once(self, side: Side) -> _Run:
+        """One run of a release serves every finding."""
+        if str(side) not in self._of_other_releases:
+            self._of_other_releases[str(side)] = self._run(side, must_pass=False)
+        return self._of_other_releases[str(side)]
+
+    def _run(self, side: Side, nudge: int = 0, must_pass: bool = True) -> _Run:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         cell = self.runner.run(side, Plan(only=self.scripts, readings=str(folder), nudge=nudge))
         check_stop()
         results = {test.id: test for test in cell.tests}
         found: dict[Key, Read] = {}
+        routes = {}
         for script in self.scripts:
             if script not in results or results[script].outcome not in PASSES:
                 if not must_pass:
@@ -91,7 +115,13 @@ class ReadingSearch:
                 read = Read(*record)
                 counts[read.location] += 1
                 found[script, read.location, counts[read.location]] = read
-        return found
+            lines = [Location.parse(key[1]) for key in found if key[0] == script]
+            routes[script] = Route(read_lines(folder, script), computing=lines, results=set(lines))
+        return _Run(found, routes)
+
+
+def _lost(before: _Run, after: _Run, script: str) -> list[Location]:
+    return lost_work(before.routes[script], after.routes[script])
 
 
 def _differs(old: Read, new: Read, share: float) -> bool:

@@ -1,14 +1,21 @@
-"""Looks for silent drift, in runs of their own, so that tracing never decides whether a test passes."""
+"""Looks for silent drift, in runs of their own, so that tracing never decides whether a test passes.
+
+Both sides are traced quickly, with long loops sampled. A test whose sides part between two samples is traced again in
+full. A change counts only if the baseline, traced once more, repeats its own result at that line.
+"""
 
 from __future__ import annotations
 
+import functools
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
+from pytest_torchcompat._driver.atlas.explanation import Advice
 from pytest_torchcompat._driver.checks.errors.comparison import Outcomes
 from pytest_torchcompat._driver.checks.values.alignment import (
     FOLLOWS,
@@ -17,28 +24,54 @@ from pytest_torchcompat._driver.checks.values.alignment import (
     SUSPECT,
     UNEXPLAINED,
     UNPAIRED,
-    Comparison,
 )
-from pytest_torchcompat._driver.checks.values.known import known_drift
+from pytest_torchcompat._driver.checks.values.drift import drift_finding, known_drift, lost_work_finding
 from pytest_torchcompat._driver.checks.values.survey import Operation, Survey, Verdicts
-from pytest_torchcompat._driver.report.judgement import Coverage, Drift, Untraced
-from pytest_torchcompat._driver.run.cell_runner import CellRunner
+from pytest_torchcompat._driver.checks.values.work import Route, departure, lost_work, shortened_loop
+from pytest_torchcompat._driver.gate.reruns import Reruns
+from pytest_torchcompat._driver.gate.results import ITEM, Finding, Remark, remark
 from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._driver.system.processes import check_stop
 from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
+from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.text import one_line, plural
 from pytest_torchcompat._shared.wire.plan import Plan
 from pytest_torchcompat._shared.wire.results import PASSES
-from pytest_torchcompat._shared.wire.trace import GRADIENT, read_trace, trace_path
+from pytest_torchcompat._shared.wire.trace import GRADIENT, Trace, read_lines, read_trace, trace_path
 
 _MOST_NAMED = 8
-_NOTES = {
-    ROUNDED: "differ by rounding alone",
-    FREE: "differ only where sign, order or conditioning leaves the result open",
-    SUSPECT: "differ on some calls whose inputs differ by rounding",
-    UNEXPLAINED: "were not compared: their inputs differ, by magnified rounding or for no traced reason",
-    UNPAIRED: "were not compared: only one side makes them",
+_NOTE_CODES = {
+    ROUNDED: "rounded",
+    FREE: "left-open",
+    SUSPECT: "steep",
+    UNEXPLAINED: "other-inputs",
+    UNPAIRED: "one-side-only",
 }
+
+
+@dataclass(frozen=True)
+class Untraced:
+    test: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How much the search for drift compared. Silence means little without it."""
+
+    tests: int = 0
+    lines: int = 0
+    gradient_lines: int = 0
+    unrecorded_calls: int = 0
+    unpaired_calls: int = 0  # that only one side makes
+    uncompared_calls: int = 0  # whose inputs differ
+    untraced: list[Untraced] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class Found(NamedTuple):
+    finding: Finding
+    is_shown_on: Callable[[Side], bool | None]
 
 
 @dataclass(frozen=True)
@@ -53,34 +86,80 @@ class _Traces:
         return ""
 
 
-@dataclass
+@dataclass(frozen=True)
+class Traced:
+    old: _Traces
+    new: _Traces
+    survey: Survey
+    drifted: dict[Operation, Verdicts]
+    coverage: Coverage
+    found: list[Found]
+
+    @property
+    def left_out(self) -> tuple[Remark, ...]:
+        counts = {
+            ("untraced", ITEM): len(self.coverage.untraced),
+            ("one-side-lines", "line"): self.survey.lines_with_only(UNPAIRED),
+            ("other-input-lines", "line"): self.survey.lines_with_only(FOLLOWS, UNEXPLAINED),
+        }
+        found = [remark(code, count=count, unit=unit) for (code, unit), count in counts.items() if count]
+        return (*found, remark("sampled")) if self.coverage.unrecorded_calls else tuple(found)
+
+    @property
+    def notes(self) -> tuple[Remark, ...]:
+        notes = []
+        for verdict, code in _NOTE_CODES.items():
+            places = self.survey.locations(verdict)
+            named = places if len(places) <= _MOST_NAMED else [*places[:_MOST_NAMED], "..."]
+            if places:
+                notes.append(remark(code, count=len(places), unit="place", places=", ".join(named)))
+        unrepeatable = [each.location for each in self.survey.drifted() if each not in self.drifted]
+        return (*notes, *(remark("own-noise", location=str(each)) for each in unrepeatable))
+
+    def traces_of(self, test: str) -> tuple[Trace, Trace]:
+        return read_trace(self.old.folder, test), read_trace(self.new.folder, test)
+
+    def changed_before(self, script: str, step: int) -> Location | None:
+        """The latest is the likeliest to have parted the losses, as they agreed for longer after the others."""
+        changed = [
+            (site.tests.get(script, step), operation.location) for operation, site in self.drifted.items()
+        ]
+        earlier = [each for each in changed if each[0] < step]
+        return max(earlier, key=lambda each: each[0])[1] if earlier else None
+
+    def lines_behind(self, script: str) -> tuple[int, int]:
+        """How many of its lines were compared, and how many not because an earlier one had changed."""
+        if any(each.test == script for each in self.coverage.untraced) or self.old.why_not(script):
+            return 0, 0
+        own = Survey(self.survey.is_across_devices)
+        own.add(script, *self.traces_of(script))
+        return own.lines(), own.lines_with_only(FOLLOWS)
+
+
 class DriftSearch:
-    runner: CellRunner
-    baseline: Side
-    target: Side
-    scratch: Path
-    operations: list[Operation] = field(default_factory=list)
-    drifted: dict[Operation, Verdicts] = field(default_factory=dict)
-    first_difference: dict[str, Comparison] = field(default_factory=dict)
+    def __init__(self, reruns: Reruns, scratch: Path) -> None:
+        self.runner, self.baseline, self.target = reruns.runner, reruns.baseline, reruns.target
+        self.scratch = scratch
+        self._of_other_releases: dict[str, _Traces] = {}
 
     def search(
-        self, tests: list[str], has_changed_loss: dict[str, Callable[[], bool]]
-    ) -> tuple[list[Drift], Coverage]:
+        self, tests: list[str], has_changed_loss: Mapping[str, Callable[[], bool]] | None = None
+    ) -> Traced:
         """`has_changed_loss` has an entry for each script that trains."""
         noun = self.runner.workload.noun
         self.runner.progress.say(f"tracing {plural(len(tests), noun)} on both sides")
-        self.old, new = self._trace_both(tests, is_thorough=False)
-        survey, untraced = self._compare(self.old, new, tests)
-        doubtful = [test for test in tests if _needs_every_call(test, survey, has_changed_loss.get(test))]
+        old, new = self._trace_both(tests, is_thorough=False)
+        survey, untraced = self._compare(old, new, tests)
+        doubtful = [
+            test for test in tests if _needs_every_call(test, survey, (has_changed_loss or {}).get(test))
+        ]
         if doubtful:
             self.runner.progress.say(f"tracing every call of {plural(len(doubtful), noun)}")
-            for quick, thorough in zip((self.old, new), self._trace_both(doubtful, True), strict=True):
+            for quick, thorough in zip((old, new), self._trace_both(doubtful, is_thorough=True), strict=True):
                 for path in filter(Path.exists, (trace_path(thorough.folder, test) for test in doubtful)):
                     path.replace(quick.folder / path.name)
-            survey, untraced = self._compare(self.old, new, tests)
-        drifted = self._repeatable(survey.drifted())
-        self.operations, self.drifted, self.first_difference = list(drifted), drifted, survey.first_difference
-        self.sample_tests = [next(iter(site.tests)) for site in drifted.values()]
+            survey, untraced = self._compare(old, new, tests)
+        drifted = self._repeatable(old, survey.drifted())
         coverage = Coverage(
             tests=len(tests) - len(untraced),
             lines=survey.lines(),
@@ -90,37 +169,80 @@ class DriftSearch:
             uncompared_calls=survey.calls(FOLLOWS, UNEXPLAINED),
             untraced=untraced,
         )
-        for verdict, text in _NOTES.items():
-            operations = survey.locations(verdict)
-            named = ", ".join(operations[:_MOST_NAMED] + ["..."] * (len(operations) > _MOST_NAMED))
-            coverage.notes += [f"calls at {plural(len(operations), 'place')} {text}: {named}"] * bool(
-                operations
+        samples = [next(iter(site.tests)) for site in drifted.values()]
+        found = [
+            Found(
+                self._finding(operation, site), functools.partial(self._has_drifted, old, samples, operation)
             )
-        unrepeatable = [operation.location for operation in survey.drifted() if operation not in drifted]
-        coverage.notes += [f"the baseline does not repeat its own result at {each}" for each in unrepeatable]
-        return [self._describe(operation, site) for operation, site in drifted.items()], coverage
+            for operation, site in drifted.items()
+        ]
+        return Traced(old, new, survey, drifted, coverage, found)
 
-    def is_shown_on(self, side: Side, asked: list[int]) -> Sequence[bool | None]:
-        """For the findings at those positions, whether that side has drifted from the baseline too."""
-        survey, _ = self._compare(self.old, self._trace(side, self.sample_tests), self.sample_tests)
-        sites = [survey.sites.get(self.operations[at], Verdicts()) for at in asked]
-        return [site.has_drifted if site.compared else None for site in sites]
+    def lost_work(self, traced: Traced, scripts: list[str], untrained: Collection[str]) -> list[Found]:
+        """Only what a second pair of runs shows too, since a script may branch on a clock."""
+        if self.baseline.device != self.target.device:  # a branch on the device is the project's own choice
+            return []
+        first = {
+            each: self._work_lost_in(traced.old, traced.new, each, each in untrained) for each in scripts
+        }
+        suspects = [script for script in scripts if first[script]]
+        if not suspects:
+            return []
+        self.runner.progress.say("the target does less, so tracing both sides again")
+        old, new = self._trace_both(suspects, is_thorough=False)
 
-    def _repeatable(self, drifted: dict[Operation, Verdicts]) -> dict[Operation, Verdicts]:
+        def is_shown_on(script: str, side: Side) -> bool | None:
+            other = self._trace(side.asking(**self.target.plan_changes), [script], is_thorough=False)
+            return (
+                None
+                if other.why_not(script)
+                else bool(self._work_lost_in(old, other, script, script in untrained))
+            )
+
+        again = {script: self._work_lost_in(old, new, script, script in untrained) for script in suspects}
+        return [Found(each, functools.partial(is_shown_on, script)) for script, each in again.items() if each]
+
+    def _work_lost_in(
+        self, old: _Traces, new: _Traces, script: str, may_count_rounds: bool
+    ) -> Finding | None:
+        """A script that trains has its rounds counted by its losses."""
+        if old.why_not(script) or new.why_not(script):
+            return None
+        traces = [read_trace(side.folder, script) for side in (old, new)]
+        before = Route.of(read_lines(old.folder, script), traces[0])
+        after = Route.of(read_lines(new.folder, script), traces[1])
+        lost = lost_work(before, after)
+        loop = shortened_loop(*traces) if may_count_rounds else None
+        if lost:
+            return lost_work_finding(script, departure(before, after, lost), lost)
+        return (
+            drift_finding([script], loop, "a loop", "work", "all its rounds", "a fraction of them")
+            if loop
+            else None
+        )
+
+    def _has_drifted(self, old: _Traces, samples: list[str], operation: Operation, side: Side) -> bool | None:
+        """One traced run of a release serves every finding."""
+        if str(side) not in self._of_other_releases:
+            self._of_other_releases[str(side)] = self._trace(side.asking(**self.target.plan_changes), samples)
+        survey, _ = self._compare(old, self._of_other_releases[str(side)], samples)
+        site = survey.sites.get(operation, Verdicts())
+        return site.has_drifted if site.compared else None
+
+    def _repeatable(self, old: _Traces, drifted: dict[Operation, Verdicts]) -> dict[Operation, Verdicts]:
         """Without the places where the baseline differs from itself, as one that reads a clock does."""
         if not drifted:
             return {}
         tests = list(dict.fromkeys(test for site in drifted.values() for test in site.tests))
-        for operation, unsteady in (
-            self._compare(self.old, self._trace(self.baseline, tests), tests)[0].drifted().items()
-        ):
-            if operation in drifted:  # one test's noise does not excuse the same line in another
-                drifted[operation].tests = {
-                    test: step
-                    for test, step in drifted[operation].tests.items()
-                    if test not in unsteady.tests
-                }
-        return {operation: site for operation, site in drifted.items() if site.tests}
+        unsteady = self._compare(old, self._trace(self.baseline, tests), tests)[0].drifted()
+        steady = {}
+        for operation, site in drifted.items():
+            # One test's noise does not excuse the same line in another.
+            noisy = unsteady.get(operation, Verdicts()).tests
+            own = {test: step for test, step in site.tests.items() if test not in noisy}
+            if own:
+                steady[operation] = replace(site, tests=own)
+        return steady
 
     def _compare(self, old: _Traces, new: _Traces, tests: list[str]) -> tuple[Survey, list[Untraced]]:
         """One test at a time, so that memory does not grow with the suite."""
@@ -156,28 +278,15 @@ class DriftSearch:
                 shutil.copy(trace_path(folder, own), trace_path(folder, test))
         return _Traces(folder, Outcomes(cell, self.runner.workload.names))
 
-    def _describe(self, operation: Operation, site: Verdicts) -> Drift:
-        assert site.example
-        tests, example = list(site.tests), site.example
-        found = Drift(
-            test=tests[0],
-            tests=tests,
-            location=operation.location,
-            op=operation.op,
-            what=example.what,
-            old=example.old,
-            new=example.new,
+    def _finding(self, operation: Operation, site: Verdicts) -> Finding:
+        example = site.example
+        assert example
+        finding = drift_finding(
+            site.tests, operation.location, operation.op, example.what, example.old, example.new
         )
-        file = known_drift(
-            corpus_matcher().files.values(),
-            operation.op,
-            example.what,
-            self.baseline.interpreter.release,
-            self.target.interpreter.release,
-        )
-        if file:
-            found.case, found.title, found.fix = file.id, file.title, file.case.fix
-        return found
+        releases = (side.interpreter.release for side in (self.baseline, self.target))
+        file = known_drift(corpus_matcher().files.values(), operation.op, example.what, *releases)
+        return replace(finding, advice=Advice(file.id, file.title, file.case.fix)) if file else finding
 
 
 def _needs_every_call(test: str, survey: Survey, has_changed_loss: Callable[[], bool] | None) -> bool:

@@ -55,7 +55,8 @@ class Survey:
 
     def add(self, test: str, old: Trace, new: Trace) -> None:
         self.unrecorded += max(old.unrecorded, new.unrecorded)
-        self.sampled.update([test] if new.unrecorded else [])
+        if new.unrecorded:
+            self.sampled.add(test)
         is_sampled = old.unrecorded and new.unrecorded
         shared = {call[:3] for call in old.calls} & {call[:3] for call in new.calls}
         for comparison in alignment.compare_traces(old, new, self.is_across_devices):
@@ -98,6 +99,16 @@ class Survey:
                 if site.compared and role in (None, operation.role)
             }
         )
+
+    def lines_with_only(self, *verdicts: str) -> int:
+        """The lines at which nothing was compared, for one of these reasons."""
+        compared = {operation.location for operation, site in self.sites.items() if site.compared}
+        found = {
+            operation.location
+            for operation, site in self.sites.items()
+            if any(site.verdicts[verdict] for verdict in verdicts)
+        }
+        return len(found - compared)
 
     def locations(self, verdict: str) -> list[str]:
         operations = [

@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from pytest_torchcompat._shared.wire.trace import Fingerprint
 
@@ -58,3 +59,11 @@ def gap(
         return Gap.ROUNDING, "value"
     is_gross = distance > max(_GROSS, 4 * tolerance) * size + _GROSS_OF_INPUT * scale
     return Gap.GROSS if is_gross else Gap.REAL, "value"
+
+
+def number_gap(old: Any, new: Any) -> Gap:
+    """Of two arguments that are no tensors."""
+    if old == new or str(old) == str(new):
+        return Gap.NONE
+    are_floats = isinstance(old, float) and isinstance(new, float)
+    return Gap.ROUNDING if are_floats and math.isclose(old, new, rel_tol=1e-5) else Gap.GROSS

@@ -36,17 +36,16 @@ _UNGUARDED_TESTS = (
 @dataclass(frozen=True)
 class Sandbox:
     means: Means
-    project: Path
     shared: dict[str, str]
     upload_hosts: list[str]
     relay: Relay | None = None  # None where the network is left as it is
     began: float = field(default_factory=time.time)
 
-    def rules(self, scratch: Path, plan: Plan) -> Rules:
+    def rules(self, project: Path, scratch: Path, plan: Plan) -> Rules:
         ours = filter(None, [str(scratch), plan.traces, plan.readings, plan.checkpoint_folder])
         return Rules(
             self.means,
-            str(self.project),
+            str(project),
             str(scratch),
             {**self.shared, **dict.fromkeys(ours, WRITABLE)},
             self.began,
@@ -89,7 +88,7 @@ def sandbox_for(settings: Settings, is_for_scripts: bool) -> Iterator[Sandbox]:
             from pytest_torchcompat._driver.run.sandbox.relay import Relay  # slow to import
 
             relay = Relay(settings.allow_upload, stack.enter_context(scratch_folder()))
-        yield Sandbox(means, settings.project, shared, settings.allow_upload, relay)
+        yield Sandbox(means, shared, settings.allow_upload, relay)
 
 
 def _allowed_place(text: str) -> str:

@@ -23,8 +23,7 @@ _MOST_OPENED_ENTRIES = 500
 
 
 class LinkedSnapshot(Snapshot):
-    def __init__(self, sandbox: Sandbox, cache: Path, copies: Path) -> None:
-        project = sandbox.project
+    def __init__(self, project: Path, sandbox: Sandbox, cache: Path, copies: Path) -> None:
         passed_over = [cache, *[project / ".git"] * (project / ".git").is_dir(), *map(Path, sandbox.shared)]
         super().__init__(project, list_project(project, passed_over), copies)
         self.in_place = [str(project / name) for name in self.listing.unlisted if name != ".git"] + [

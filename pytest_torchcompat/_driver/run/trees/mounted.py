@@ -16,8 +16,7 @@ from pytest_torchcompat._shared.sandbox.rules import Rules, moved
 
 
 class MountedSnapshot(Snapshot):
-    def __init__(self, sandbox: Sandbox, cache: Path, copies: Path) -> None:
-        project = sandbox.project
+    def __init__(self, project: Path, sandbox: Sandbox, cache: Path, copies: Path) -> None:
         passed_over = [cache, project / ".git", *map(Path, sandbox.shared)]
         super().__init__(project, list_project(project, passed_over), copies)
         # The cache may come into being later, and the tests' interpreter is in it.

@@ -23,6 +23,7 @@ class Blend:
     def __init__(self, mode: str) -> None:
         self.mode, self.torch = mode, sys.modules["torch"]
         self.is_moved = False
+        self._unlike_values = 0  # plain ones, such as a name or a version
         self._differences: dict[str, None] = {}
         self._done: dict[int, tuple[Any, Any]] = {}
 
@@ -43,14 +44,15 @@ class Blend:
         is_torchs = is_torchs or isinstance(own, self.torch.nn.Module) or _package_of(own) == "torch"
         again_parts = self._parts(again) or {}
         parts = old_parts if self.mode == OWN_VALUES else own_parts
-        is_changed = False
+        is_changed, unlike_before = False, self._unlike_values
         for key in [key for key in own_parts if key in old_parts]:
             part = self.of(old_parts[key], own_parts[key], again_parts.get(key, ABSENT), is_torchs)
             if part is not parts[key]:
                 parts[key], is_changed = part, True
         unshared = [key for key in (*own_parts, *old_parts) if (key in own_parts) != (key in old_parts)]
         self._differences.update(dict.fromkeys(map(str, unshared)))
-        if unshared and isinstance(own, MutableMapping) and not is_torchs:
+        is_unlike = bool(unshared) or self._unlike_values > unlike_before
+        if is_unlike and isinstance(own, MutableMapping) and not is_torchs:
             self._change_keys(own, unshared)
         if self.mode == OTHER_VALUES and self._is_program(own):
             self._nudge(own_parts.values())
@@ -82,12 +84,15 @@ class Blend:
                 with contextlib.suppress(RuntimeError):  # not every tensor can be written to
                     old.data.copy_(own.data)
                     return old
-            return own if is_computed or (again is not ABSENT and _differs(own, again)) else old
+            is_release = isinstance(own, str) and own == self.torch.__version__
+            return own if is_computed or is_release or (again is not ABSENT and _differs(own, again)) else old
         if is_moved and self.mode == OTHER_DEVICES:
             own.data = own.data.to(old.device)
         if is_moved and self.mode == OTHER_VALUES:
             self._nudge([own], 0.1)
-        return old if self.mode == OTHER_VALUES and not (is_computed or is_torchs or is_moved) else own
+        if not (is_computed or is_torchs or is_moved) and _differs(old, own):
+            self._unlike_values += 1
+        return own
 
     def _change_keys(self, own: Any, unshared: list[Any]) -> None:
         if self.mode == OTHER_VALUES:

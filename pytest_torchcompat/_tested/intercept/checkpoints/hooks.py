@@ -55,6 +55,17 @@ def watch(torch: Any, save: Callable[[FileCall], Any], load: Callable[[FileCall]
         wrap(kind, "save_to_buffer", functools.partial(_save_to_buffer, saving))
 
 
+def watch_restoring(torch: Any, restore: Callable[[Any, Callable[[], Any]], Any]) -> None:
+    """`restore` gets the model or the optimizer, and the call of its `load_state_dict` to make."""
+
+    def load_state(original: Function, owner: Any, *arguments: Any, **keywords: Any) -> Any:
+        return restore(owner, lambda: original(owner, *arguments, **keywords))
+
+    if hasattr(torch, "nn"):
+        for kind in (torch.nn.Module, torch.optim.Optimizer):
+            wrap(kind, "load_state_dict", load_state)
+
+
 def _save_to_buffer(
     saving: Function, original: Function, program: Any, *arguments: Any, **keywords: Any
 ) -> bytes:

@@ -33,6 +33,14 @@ class CallSite(NamedTuple):
     is_torchs_own: bool
 
 
+class _Look(NamedTuple):
+    """Some tensors and the random state, before or after a call."""
+
+    fingerprints: list[int | None]
+    stream: int
+    tracked: list[bool]
+
+
 class Recorder:
     def __init__(self, project: Path, is_thorough: bool) -> None:
         self.budget = MOST_CALLS if is_thorough else UNSAMPLED_CALLS
@@ -89,9 +97,9 @@ class Recorder:
     ) -> tuple[Any, Call | None]:
         """Run the call. Its own errors pass through, and the recorder's only cost the record."""
 
-        def look(tensors: list[Any]) -> tuple[list[int | None], int, str]:
-            tracked = "".join(str(int(each is not None and each.requires_grad)) for each in tensors)
-            return list(map(self.fingerprints.of, tensors)), _stream(generator), tracked
+        def look(tensors: list[Any]) -> _Look:
+            tracked = [each is not None and each.requires_grad for each in tensors]
+            return _Look(list(map(self.fingerprints.of, tensors)), _stream(generator), tracked)
 
         self.is_busy = True
         try:
@@ -105,11 +113,22 @@ class Recorder:
         if before is None or after is None:
             self.unrecorded += 1
             return result, None
-        stream = [before[1], after[1]] if before[1] != after[1] else []
-        place = (site.location, site.op, role, str(site.occurrence))
-        call = Call(*place, before[0], settings, after[0], stream, len(before[0]), f"{before[2]}>{after[2]}")
-        self.calls.append(call._replace(step=self.step))
-        return result, self.calls[-1]
+        call = Call(
+            location=site.location,
+            op=site.op,
+            role=role,
+            occurrence=str(site.occurrence),
+            inputs=before.fingerprints,
+            settings=settings,
+            outputs=after.fingerprints,
+            stream=[before.stream, after.stream] if before.stream != after.stream else [],
+            operands=len(before.fingerprints),
+            tracked_inputs=before.tracked,
+            tracked_outputs=after.tracked,
+            step=self.step,
+        )
+        self.calls.append(call)
+        return result, call
 
     def attempt(self, look: Callable[[], Any]) -> Any:
         try:

@@ -1,13 +1,32 @@
-"""Finds the case that explains a drift, if the corpus has one. Finding the drift does not depend on it."""
+"""Makes findings of changed values, and finds the case that explains one if the corpus has it."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
 
+from pytest_torchcompat._driver.gate.results import Finding
 from pytest_torchcompat._shared.knowledge.case import CaseFile, expected
 from pytest_torchcompat._shared.knowledge.marked_lines import marked_lines
+from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.release import Release
+
+VALUES = "values"  # the check's name
+_MOST_LINES = 5
+
+
+def drift_finding(
+    tests: Iterable[str], location: Location, op: str, what: str, old: str, new: str
+) -> Finding:
+    facts = {"op": op, "what": what}
+    return Finding(VALUES, "drift", f"{what} of {op}", tuple(tests), location, old=old, new=new, facts=facts)
+
+
+def lost_work_finding(script: str, departure: Location, lost: list[Location]) -> Finding:
+    lines = ", ".join(map(str, lost[:_MOST_LINES])) + (", ..." if len(lost) > _MOST_LINES else "")
+    return drift_finding(
+        [script], departure, "the script", "work", f"it computes at {lines}", "it does not get there"
+    )
 
 
 def known_drift(files: Iterable[CaseFile], op: str, what: str, old: Release, new: Release) -> CaseFile | None:

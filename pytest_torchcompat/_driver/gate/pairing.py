@@ -1,15 +1,46 @@
-"""Pairs the tests of two devices, whose ids differ by their device parameter. Pure."""
+"""Gives a test the same id on both sides, so that the checks can take an id for what it says.
+
+Two devices' ids differ by their device parameter. An id may also hold a time or an address. Such ids are paired by
+their position, but only if the baseline does not repeat them itself: otherwise the upgrade has changed them.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from pytest_torchcompat._driver.run.item_names import ItemNames
+from pytest_torchcompat._driver.gate.first_runs import FirstRun
+from pytest_torchcompat._driver.run.cell_runner import CellRunner
+from pytest_torchcompat._driver.run.item_names import ItemNames, align, renamed_families, with_other_ids
 from pytest_torchcompat._shared.device import CPU, Device
+from pytest_torchcompat._shared.wire.plan import ALONE, Plan
 from pytest_torchcompat._shared.wire.results import Cell, Result
+from pytest_torchcompat._shared.wire.results_file import with_hidden_ids
+
+
+class PairedRuns(NamedTuple):
+    baseline: FirstRun
+    target: FirstRun
+    unstable: frozenset[str]  # the families whose ids change on every run
+
+
+def paired(baseline: FirstRun, target: FirstRun, runner: CellRunner) -> PairedRuns:
+    names = runner.workload.names
+    if baseline.cell.device != target.cell.device and baseline.device != target.device:
+        cells = pair_devices(baseline.cell, target.cell, names)
+        baseline = replace(baseline, cell=cells.baseline, own_ids=cells.own_ids)
+        target = replace(target, cell=cells.target)
+    if not (baseline.side and target.side):  # a file holds no secret, not even in an id
+        baseline, target = (replace(run, cell=with_hidden_ids(run.cell)) for run in (baseline, target))
+    renamed = renamed_families(baseline.cell, target.cell, names)
+    if not renamed or not baseline.side:
+        return PairedRuns(baseline, target, frozenset())
+    again = runner.run(baseline.side, Plan(only=renamed, scope=ALONE))
+    unstable = frozenset(renamed).intersection(renamed_families(baseline.cell, again, names))
+    return PairedRuns(
+        baseline, replace(target, cell=align(target.cell, baseline.cell, unstable, names)), unstable
+    )
 
 
 class Paired(NamedTuple):
@@ -63,22 +94,6 @@ def pair_devices(baseline: Cell, target: Cell, names: ItemNames) -> Paired:
             ],
         ),
         own_ids,
-    )
-
-
-def with_other_ids(cell: Cell, own_ids: Mapping[str, str]) -> Cell:
-    if not own_ids:
-        return cell
-    known_as: dict[str, list[str]] = {}
-    for other, own in own_ids.items():
-        known_as.setdefault(own, []).append(other)
-    return replace(
-        cell,
-        tests=[
-            test._replace(id=name)
-            for test in cell.tests
-            for name in known_as.get(test.id, [] if test.id in own_ids else [test.id])
-        ],
     )
 
 

@@ -1,0 +1,56 @@
+"""The words and the JSON of the check of checkpoints."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from pytest_torchcompat._driver.checks.checkpoints.check import (
+    BrokenCheckpoint,
+    Checkpoints,
+    CrossedFiles,
+    Crossing,
+)
+from pytest_torchcompat._driver.gate.results import Finding
+from pytest_torchcompat._driver.report.document import Entry, Fact, Section, entry, shortened
+from pytest_torchcompat._driver.report.judgement import Judgement, Presentation
+from pytest_torchcompat._shared.text import plural
+
+_WORDS = {
+    "checkpoint-run-incomplete": "in the run for checkpoints on torch {torch}: {reason}",
+    "not-kept": "the file saved at {location} did not cross: {reason}",
+    "not-loaded-again": "it failed with the baseline's file, which its rerun did not load",
+    "saved-at": "the file was saved by the baseline at {locations}",
+    "saved-somewhere": "the file was saved by the baseline",
+    "none-crossed": "no file crossed",
+    "unmatched": "{counted} with no match",
+    "own-comparison": "{counted} stopped by a comparison with what is in memory",
+}
+
+
+@dataclass(frozen=True)
+class CheckpointKeys:
+    checkpoints: list[BrokenCheckpoint] = field(default_factory=list)
+    checkpoint_coverage: CrossedFiles | None = None
+
+
+class CheckpointsPresentation(Presentation):
+    check, words, keys_type = Checkpoints.name, _WORDS, CheckpointKeys
+    if_not_run = "not asked for: add --checkpoints"
+
+    def keys(self, details: Crossing | None, findings: list[Finding]) -> CheckpointKeys:
+        return CheckpointKeys(details.broken, details.files) if details else CheckpointKeys()
+
+    def sections(self, judgement: Judgement, keys: CheckpointKeys) -> list[Section]:
+        files = keys.checkpoint_coverage
+        if not files:
+            return []
+        stops = "it compares the file with what it holds, and stops there"
+        entries = [entry(each.test, Fact("note", f"{stops}: {each.location}")) for each in files.comparisons]
+        entries += [
+            Entry(f"the baseline saved and loaded no file that matches the target's at {line}")
+            for line in dict.fromkeys(files.unmatched)
+        ]
+        if not (files.crossed or entries or judgement.problems):
+            advice = f"A file crosses only if a {judgement.noun} saves it with torch, and one then loads it."
+            entries.append(entry(f"the baseline saved {plural(files.saved, 'file')}", Fact("note", advice)))
+        return [Section("Checkpoints that were not checked in full", shortened(entries))]

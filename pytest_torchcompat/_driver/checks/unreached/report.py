@@ -1,0 +1,32 @@
+"""The words and the JSON of the check of unreached lines."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from pytest_torchcompat._driver.checks.unreached.check import Unreached
+from pytest_torchcompat._driver.gate.results import Finding
+from pytest_torchcompat._driver.report.judgement import Presentation
+from pytest_torchcompat._driver.scan.findings import ScanFinding
+
+_WORDS = {
+    "same-release": "both sides have one release",
+    "no-source": "it needs two sides that can run",
+    "not-scanned": "{reason}",
+    "unread": "{counted} that could not be read, such as {first}",
+    "too-new": "it needs torch {release} or later",
+}
+
+
+@dataclass(frozen=True)
+class UnreachedKeys:
+    unreached: list[ScanFinding] = field(default_factory=list)
+
+
+class UnreachedPresentation(Presentation):
+    check, words, keys_type = Unreached.name, _WORDS, UnreachedKeys
+    title = "Lines that will break, and that nothing reached"
+    unit, effect = "line", "breaks {counted} that nothing reached"
+
+    def keys(self, details: list[ScanFinding] | None, findings: list[Finding]) -> UnreachedKeys:
+        return UnreachedKeys(details or [])
