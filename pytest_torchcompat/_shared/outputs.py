@@ -48,7 +48,7 @@ def check_output(path: Path, kind: Kind, inputs: Iterable[Path] = ()) -> None:
         return
     if any(_is_same(path, other) for other in inputs):
         raise UsageError(f"{path} is also an input of this command: write the output to another file")
-    if os.path.isfile(path) and not _holds(path, kind):
+    if os.path.isfile(path) and not holds(path, kind):
         raise UsageError(f"{path} exists and is not {kind.name}: name another file, or delete this one first")
 
 
@@ -58,11 +58,14 @@ def _is_same(first: Path, second: Path) -> bool:
     return os.path.realpath(first) == os.path.realpath(second)
 
 
-def _holds(path: Path, kind: Kind) -> bool:
+def holds(path: Path, kind: Kind) -> bool:
+    """Whether the file is an output of that kind, or is empty and so free to become one."""
     try:
         size = path.stat().st_size
-        if size == 0 or size > _LARGEST:
-            return size == 0 and path.suffix != ".py"  # mktemp and CI systems hand over an empty file
+        if size == 0:  # mktemp and CI systems hand over an empty file, but an `__init__.py` is the user's
+            return path.suffix != ".py"
+        if size > _LARGEST:
+            return False
         text = read_text(path).replace("\r\n", "\n")
         if kind.pattern:
             return bool(re.search(kind.pattern, text))

@@ -1,82 +1,47 @@
-"""The `torchcompat` command. Each subcommand is imported only when it is used, to start quickly."""
+"""The `torchcompat` command.
+
+Its first act is to withdraw the result that an earlier run left at `--json` or `--output`. A signal that
+ended the command before that would leave an old pass standing, so signals wait until it is done, and this
+module imports nothing of ours before they are held back.
+"""
 
 from __future__ import annotations
 
-import errno
-import gc
-import importlib
-import io
-import logging
-import shlex
+import contextlib
+import signal
 import sys
-import traceback
+from collections.abc import Iterator
 
-from pytest_torchcompat import __version__
-from pytest_torchcompat._driver.cli.arguments import parse_arguments
-from pytest_torchcompat._driver.cli.closed_pipes import outlast_readers
-from pytest_torchcompat._driver.system.run_log import (
-    FILE_ONLY,
-    command_logged,
-    log_file,
-    log_to_standard_error,
-)
-from pytest_torchcompat._shared.credentials import learn_arguments, learn_environment
-from pytest_torchcompat._shared.errors import ExitCode, TorchcompatError
-from pytest_torchcompat._shared.files import discard
-from pytest_torchcompat._shared.lasting_imports import lasting_imports
-from pytest_torchcompat._shared.runner_commands import inert
-from pytest_torchcompat._shared.text import printable
-
-_log = logging.getLogger(__name__)
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def run_command(arguments: list[str]) -> int:
-    outlast_readers()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    gc.set_threshold(50_000)  # commands build large tables, and leave little garbage
-    learn_environment()
-    learn_arguments(arguments)
-    with command_logged():
-        code = _exit_code_of(arguments)
-        if code == ExitCode.NO_VERDICT and log_file():
-            _say(f"the log of this run: {log_file()}")
-    return code
-
-
-def _exit_code_of(arguments: list[str]) -> int:
     try:
-        options = parse_arguments(arguments)
-        if options.verbose:
-            log_to_standard_error()
-        _log.debug("torchcompat %s on %s: %s", __version__, sys.executable, shlex.join(arguments))
-        with lasting_imports():
-            command = importlib.import_module(f"pytest_torchcompat._driver.commands.{options.command}")
-        code = int(command.main(options))
-        sys.stdout.flush()
-        return code
-    except TorchcompatError as error:
-        from pytest_torchcompat._driver.cli.stale_output import withdraw_output
+        with _signals_held_back():
+            from pytest_torchcompat._driver.cli.stale_output import withdraw_output
 
-        _say(str(error))
-        withdraw_output(arguments)
-        return error.exit_code
+            withdraw_output(arguments)
+        from pytest_torchcompat._driver.cli.dispatch import dispatch
+
+        return dispatch(arguments)
     except KeyboardInterrupt:
-        _say("interrupted")
-        return ExitCode.NO_VERDICT
-    except Exception as error:  # Python's own exit code, 1, would say that the tests failed
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            discard(sys.stdout)
-            _say(f"cannot write {error.filename or 'the output'}: {error.strerror}")
-        else:
-            _say(f"this is a fault in torchcompat itself: please report it\n{traceback.format_exc()}")
+        from pytest_torchcompat._shared.errors import ExitCode
+
+        print("torchcompat: interrupted", file=sys.stderr)
         return ExitCode.NO_VERDICT
 
 
-def _say(text: str) -> None:
-    _log.log(FILE_ONLY, "%s", text)
+@contextlib.contextmanager
+def _signals_held_back() -> Iterator[None]:
+    """A signal that comes within the block takes effect at its end. Windows has no mask to do that with."""
+    received: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda arrived, _: received.append(arrived)) for number in _STOP_SIGNALS
+    }
     try:
-        print(f"torchcompat: {inert(printable(text))}", file=sys.stderr, flush=True)
-    except OSError:
-        discard(sys.stderr)
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for arrived in received:
+            signal.raise_signal(arrived)
