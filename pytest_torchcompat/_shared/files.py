@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import errno
-import json
 import os
 import sys
 import uuid
@@ -15,9 +15,11 @@ from pytest_torchcompat._shared.errors import UsageError
 
 
 def read_text(path: Path) -> str:
+    """Reads UTF-8 with or without a byte-order mark, and the marked UTF-16 that PowerShell's `>` writes."""
     try:
         data = path.read_bytes()
-        return data.decode(json.detect_encoding(data))  # also the UTF-16 that PowerShell writes
+        is_utf_16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return data.decode("utf-16" if is_utf_16 else "utf-8-sig")
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -35,18 +37,7 @@ def write_bytes(path: Path, data: bytes) -> None:
             with path.open("ab") as stream:
                 stream.write(data)
             return
-        target = Path(os.path.realpath(path))
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
-        try:
-            draft.touch()
-            if target.is_file():
-                _take_permissions(draft, target)
-            draft.write_bytes(data)
-            draft.replace(target)
-        finally:
-            if draft.exists():
-                draft.unlink()
+        _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
         if not (is_closed_pipe(error) and is_stream(path)):
             raise UsageError(f"cannot write {path}: {error.strerror}") from None
@@ -70,9 +61,23 @@ def is_closed_pipe(error: OSError) -> bool:
 
 
 def is_stream(path: Path) -> bool:
-    """Such as a pipe, or /dev/stdout even where that leads to a file. It must not be replaced."""
+    """Whether the path must be written in place: a pipe, or /dev/stdout even where that leads to a file."""
     is_descriptor = str(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
     return is_descriptor or (path.exists() and not (path.is_file() or path.is_dir()))
+
+
+def _replace(file: Path, data: bytes) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f".{file.name}.{uuid.uuid4().hex}")
+    try:
+        draft.touch()
+        if file.is_file():  # before the content is there, which may be private
+            _take_permissions(draft, file)
+        draft.write_bytes(data)
+        draft.replace(file)
+    finally:
+        if draft.exists():
+            draft.unlink()
 
 
 def _take_permissions(draft: Path, original: Path) -> None:

@@ -13,7 +13,9 @@ from pytest_torchcompat._shared.errors import UsageError
 
 LIMIT = 256 * 2**20
 _PIECE = 2**20
-_SNIFF = 8192
+_SAMPLE = 8192
+_CONTROL = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f]")  # without those that steer a terminal
+_ASCII = re.compile("[\t-~]")
 
 COLOURS = re.compile(r"(?:\x1b|\ufffd|\u241b|\\x1b|\\u001b|\\033|\^\[)\[[0-9;?]*[A-Za-z]|\[[0-9;]{1,12}m")
 BOXES = re.compile("[\u2500-\u259f\u2771]+")
@@ -35,31 +37,40 @@ def too_large(name: str) -> UsageError:
 
 
 def read_pieces(stream: IO[bytes], name: str) -> Iterator[str]:
-    """Cleaned text. A piece ends at a line's end wherever the log has one."""
+    """Yields the cleaned text. A piece ends at a line's end wherever the log has one."""
     data = stream.read(_PIECE)
-    decoder = codecs.getincrementaldecoder(_encoding(data[:_SNIFF], name))("replace")
-    total, rest = 0, ""
+    # A part that was cut from a UTF-16 log has no byte-order mark. No other call in Python recognises that.
+    encoding = json.detect_encoding(data)
+    if _is_binary(data[:_SAMPLE].decode(encoding, "replace")):
+        raise UsageError(f"{name} is binary, not a log: pass the text of the error")
+    decoder = codecs.getincrementaldecoder(encoding)("replace")
+    total = 0
+    unfinished_line = ""
     while data:
         total += len(data)
         if total > LIMIT:
             raise too_large(name)
-        text = rest + decoder.decode(data)
-        end = text.rfind("\n") + 1 or len(text)
+        text = unfinished_line + decoder.decode(data)
+        end = text.rfind("\n") + 1 if "\n" in text else len(text)
         yield _clean(text[:end])
-        rest, data = text[end:], stream.read(_PIECE)
-    yield _clean(rest)
+        unfinished_line = text[end:]
+        data = stream.read(_PIECE)
+    yield _clean(unfinished_line)
 
 
-def _encoding(start: bytes, name: str) -> str:
-    encoding = json.detect_encoding(start)
-    text = start.decode(encoding, "replace")
-    controls, latin = (len(re.findall(f"[{each}]", text)) for each in ("\x00-\x06\x0e-\x1a\x1c-\x1f", "\t-~"))
-    if controls > len(text) / 25 or latin < len(text) / 25:
-        raise UsageError(f"{name} is binary, not a log: pass the text of the error")
-    return encoding
+def _is_binary(sample: str) -> bool:
+    """A log may have a few stray control characters, and has some ASCII in any language."""
+    few = len(sample) / 25
+    return len(_CONTROL.findall(sample)) > few or len(_ASCII.findall(sample)) < few
 
 
 def _clean(text: str) -> str:
     text = COLOURS.sub("", text).replace("\r", "\n").replace("\\n", "\n")
-    text = ENTITIES.sub(lambda match: html.unescape(match[0]) if match[0][0] == "&" else "\n", text)
-    return PREFIXES.sub("", text if text.isascii() else BOXES.sub("", text))
+    text = ENTITIES.sub(_unescaped, text)
+    if not text.isascii():
+        text = BOXES.sub("", text)
+    return PREFIXES.sub("", text)
+
+
+def _unescaped(markup: re.Match[str]) -> str:
+    return "\n" if markup[0].startswith("<br") else html.unescape(markup[0])
