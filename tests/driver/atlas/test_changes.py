@@ -1,5 +1,8 @@
+from in_process import torchcompat
+
+
 def changes(project, *releases):
-    done = project.torchcompat("changes", *releases, "--json", project.results)
+    done = torchcompat(project, "changes", *releases, "--json", project.results)
     assert done.code == 0
     return {match["case"]: (match["change"], match["since"]) for match in done.json["matches"]}
 
@@ -28,6 +31,6 @@ def test_a_release_does_not_differ_from_itself(project):
 
 def test_what_was_not_measured_is_not_reported_as_unchanged(project):
     for arguments in (["2.5", "9.9"], ["2.5", "2.6", "--device", "xpu"]):
-        done = project.torchcompat("changes", *arguments)
+        done = torchcompat(project, "changes", *arguments)
         assert (done.code, "has not been measured" in done.text) == (3, True)
-    assert project.torchcompat("changes", "2.5", "soon").code == 2
+    assert torchcompat(project, "changes", "2.5", "soon").code == 2

@@ -11,6 +11,7 @@ from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
 from pytest_torchcompat._shared.knowledge.observations import read_observations
 from pytest_torchcompat._shared.release import Release
 
+from in_process import torchcompat
 from support import COMMAND
 
 CASE = "plateau-verbose"
@@ -133,7 +134,7 @@ def test_a_wording_that_only_reports_show_finds_its_case(log, case):
     ],
 )
 def test_a_message_with_other_common_causes_says_so(project, message, cause):
-    assert cause in project.write({"log": f"RuntimeError: {message}"}).torchcompat("explain", "log").text
+    assert cause in torchcompat(project.write({"log": f"RuntimeError: {message}"}), "explain", "log").text
 
 
 def test_a_warning_alone_is_explained():
@@ -190,7 +191,7 @@ def test_the_command_names_the_releases_fix_and_sources_without_torch(project):
     match = done.json["matches"][0]
     assert (done.code, match["case"]) == (0, CASE)
     assert all(text in done.text for text in [match["fix"], match["sources"][0], "2.7 to"])
-    done = project.write({"log": UNKNOWN[0]}).torchcompat("explain", "log", "--json", project.results)
+    done = torchcompat(project.write({"log": UNKNOWN[0]}), "explain", "log", "--json", project.results)
     assert (done.code, done.json["matches"], done.text) == (1, [], "no known idiom")
 
 
@@ -203,7 +204,7 @@ def test_binary_oversized_and_absent_input_are_refused(project):
         "huge": "over the limit of 256 MB",
         "absent": "cannot read",
     }.items():
-        done = project.torchcompat("explain", name)
+        done = torchcompat(project, "explain", name)
         assert (done.code, said in done.text) == (2, True)
 
 

@@ -14,6 +14,7 @@ from pytest_torchcompat._driver.run.pytest_names import PytestNames
 from pytest_torchcompat._shared.credentials import hidden
 from pytest_torchcompat._shared.wire.results import Result
 
+from in_process import torchcompat
 from support import REPOSITORY, write_files, write_wheel
 
 STORED = REPOSITORY / "tests/stored/schema-1"
@@ -31,7 +32,7 @@ def test_prune_deletes_only_what_it_made(project):
     write_files(
         project.cache, {**dict.fromkeys(theirs, ""), "overlays/ba9876543210/six.dist-info/INSTALLER": "uv"}
     )
-    assert project.torchcompat("env", "prune").code == 0
+    assert torchcompat(project, "env", "prune").code == 0
     assert {
         str(path.relative_to(project.cache)) for path in project.cache.rglob("*") if path.is_file()
     } == set(theirs)
@@ -63,7 +64,7 @@ def test_an_output_replaces_no_input_and_no_other_kind_of_file(project, argument
     )
     (project.folder / "link.json").symlink_to("baseline.json")
     before = {path: path.read_bytes() for path in project.folder.iterdir()}
-    assert project.torchcompat(*arguments.split()).code == 2
+    assert torchcompat(project, *arguments.split()).code == 2
     assert {path: path.read_bytes() for path in project.folder.iterdir()} == before
 
 
@@ -77,8 +78,8 @@ def test_plain_pytest_replaces_no_other_file_either(project):
 def test_a_report_replaces_an_earlier_one(project, name):
     for format in FORMATS * 2:
         assert (
-            project.torchcompat(
-                "report", STORED / f"{name}.json", "--format", format, "--output", format
+            torchcompat(
+                project, "report", STORED / f"{name}.json", "--format", format, "--output", format
             ).code
             < 2
         )
@@ -90,7 +91,7 @@ def test_a_report_replaces_an_earlier_one(project, name):
 def test_wrong_usage_leaves_no_earlier_pass(supervised, project, fault):
     assert supervised({"test_a.py": "def test_a(): pass"}).code == 0
     assert supervised({}, *fault).code == 2
-    assert project.torchcompat("report", project.results).code == 3
+    assert torchcompat(project, "report", project.results).code == 3
 
 
 def test_wrong_usage_of_the_gate_leaves_no_earlier_pass(project):
@@ -102,7 +103,7 @@ def test_wrong_usage_of_the_gate_leaves_no_earlier_pass(project):
         }
     )
     sides = ["gate", "--json", project.results, "--from", "one.json", "--to"]
-    assert [project.torchcompat(*sides, to).code for to in ("one.json", "absent.json")] == [0, 2]
+    assert [torchcompat(project, *sides, to).code for to in ("one.json", "absent.json")] == [0, 2]
     assert json.loads(project.results.read_text())["verdict"] == "inconclusive"
 
 

@@ -67,7 +67,9 @@ def test_a_password_in_the_index_url_is_neither_shown_nor_stored(provider, index
     index.add_torch("2.6.0")
     url = index.url.replace("//", "//user:secret@")
     provider(torch_index=url).releases.available(CPU)
-    assert [path for path in tmp_path.glob("cache/listings/*") if "secret" not in path.read_text()]
+    listings = list(tmp_path.glob("cache/listings/*"))
+    assert listings
+    assert [path for path in listings if "secret" in path.read_text()] == []
     with pytest.raises(TorchcompatError) as raised:
         provider(torch_index=f"{url}/absent").releases.available(CPU)
     assert "secret" not in str(raised.value)

@@ -4,6 +4,8 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
+from in_process import torchcompat
+
 HOSTILE = (
     "<script>x</script> | [a](http://b) `c` ``` **d** [bold red]e[/] :smile: \x1b[2J\x00\ud800 ]]> &amp;"
 )
@@ -33,8 +35,8 @@ def report(project):
     def run(files, *arguments, **variables):
         for number, cells in enumerate(files):
             (project.folder / f"{number}.json").write_text(json.dumps({"schema": 1, "cells": cells}))
-        return project.torchcompat(
-            "report", *(f"{n}.json" for n in range(len(files))), *arguments, **variables
+        return torchcompat(
+            project, "report", *(f"{n}.json" for n in range(len(files))), *arguments, **variables
         )
 
     return run
@@ -98,14 +100,14 @@ def test_what_proves_nothing_is_no_verdict_and_an_error_in_junit(report, cells):
 )
 def test_a_bad_file_is_named_with_its_fault(project, content, cause):
     (project.folder / "bad.json").write_bytes(content)
-    done = project.torchcompat("report", "bad.json")
+    done = torchcompat(project, "report", "bad.json")
     assert (done.code, "bad.json" in done.err, cause in done.err) == (2, True, True)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_that_windows_saved_again_opens(project, encoding):
     (project.folder / "a.json").write_text(json.dumps({"schema": 1, "cells": [cell()]}), encoding=encoding)
-    assert project.torchcompat("report", "a.json").code == 0
+    assert torchcompat(project, "report", "a.json").code == 0
 
 
 @pytest.fixture

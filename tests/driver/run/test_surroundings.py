@@ -120,7 +120,8 @@ def test_a_cache_inside_the_project_adds_no_tests(supervised):
 
 def test_a_byte_order_mark_that_pytest_refuses_is_named(supervised):
     done = supervised({"pyproject.toml": "\ufeff[tool.torchcompat]", "test_a.py": "def test_a(): pass"})
-    assert done.code == 0 or "pyproject.toml starts with a byte-order mark" in done.text
+    assert done.code != 0
+    assert "pyproject.toml starts with a byte-order mark" in done.text
 
 
 def test_a_long_temporary_folder_leaves_room_for_a_socket_and_still_holds_the_files(supervised, tmp_path):
