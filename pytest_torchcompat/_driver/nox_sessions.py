@@ -44,19 +44,18 @@ def add_sessions(
     targets = settings.torch or (CORPUS_RELEASES if corpus else ["current"])
     device_names = [str(device) for device in settings.devices]
     workload = ["--corpus"] if corpus else []
-    python = None if install else False
+    python = None if install else False  # False tells nox to make no environment
 
     def call(session: nox.Session, *arguments: str) -> None:
         if install:
             session.install(*install)
+        executable = "python" if install else sys.executable
         session.run(
-            *(
-                "python" if install else sys.executable,
-                "-m",
-                "pytest_torchcompat",
-                *arguments,
-                *session.posargs,
-            ),
+            executable,
+            "-m",
+            "pytest_torchcompat",
+            *arguments,
+            *session.posargs,
             # `current` means the caller's environment, not the session's.
             env={"VIRTUAL_ENV": os.environ.get("VIRTUAL_ENV")},
             external=not install,

@@ -54,9 +54,12 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     _describe_env(add("env", "Manage the cache of environments."))
 
     command = next((word for word in arguments if word != "--verbose"), "")
-    split = arguments.index("--") if "--" in arguments and command in ("run", "gate") else len(arguments)
-    options = parser.parse_args(arguments[:split])
-    options.pytest_args = arguments[split + 1 :]
+    own, for_pytest = arguments, []
+    if command in ("run", "gate") and "--" in arguments:
+        split = arguments.index("--")
+        own, for_pytest = arguments[:split], arguments[split + 1 :]
+    options = parser.parse_args(own)
+    options.pytest_args = for_pytest
     options.verbose = "verbose" in options
     return options
 

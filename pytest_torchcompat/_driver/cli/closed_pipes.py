@@ -20,7 +20,7 @@ class _Output(io.FileIO):
 
 
 def outlast_readers() -> None:
-    """It is done beneath the standard streams, so that it holds for whatever writes to them."""
+    """Makes writes to a closed pipe succeed. That is done beneath the streams, to hold for every writer."""
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream and stream is getattr(sys, f"__{name}__") and not stream.isatty():

@@ -7,6 +7,10 @@ wheels/uv/                       uv's cache for published wheels, which every en
 overlays/<key>/                  a package that a case puts in front of an environment
 runs/                            the logs and pages of the latest runs
 locks/
+
+Several runs may share it. A run holds a lease on each release that it uses: a locked file, which the system
+unlocks if the run dies. A release is removed only if nobody holds a lease on it. The short `leasing` lock
+makes taking a lease and that check exclude each other. A second lock is held for a whole build or removal.
 """
 
 from __future__ import annotations
@@ -81,7 +85,7 @@ class _CacheFolder:
             (self.folder / _SIZE).write_text(str(self.size()))
 
     def lease(self) -> Lease:
-        """Waits for no build. Look at what the folder holds only afterwards."""
+        """Does not wait for a build. The folder may be removed until this returns, so read it afterwards."""
         with self._mutex("leasing"):
             with contextlib.suppress(FileNotFoundError):
                 os.utime(self.folder)
@@ -130,23 +134,28 @@ class WheelStore(_CacheFolder):
                 # Renamed first, so that uv never finds half of it.
                 shutil.rmtree(wheel.rename(wheel.with_name(uuid.uuid4().hex)))
             # From 0.14, uv also keeps a link to each file under its content's hash.
-            for path, status in (
-                each for folder in self.folder.glob("uv/files-*") for each in _files_in(folder)
-            ):
-                if status.st_nlink == 1:
-                    os.unlink(path)
+            for folder in self.folder.glob("uv/files-*"):
+                for path, status in _files_in(folder):
+                    if status.st_nlink == 1:
+                        os.unlink(path)
             if not any(self.folder.glob("uv/archive-*/*")):
                 shutil.rmtree(self.folder / "uv")
 
 
 def _is_used(wheel: Path, own_links: Counter[int]) -> bool:
-    """By links from outside the store. Builds for other Pythons share its METADATA, and not its library."""
-    metadata = [path.stat() for path in wheel.glob("*.dist-info/METADATA")]
+    """Whether an environment links to the wheel's files.
+
+    METADATA alone cannot tell, since builds for other Pythons share it. So the largest file is checked too.
+    """
+    samples = [path.stat() for path in wheel.glob("*.dist-info/METADATA")]
+    if not samples:
+        return False
     content = [
         status for path, status in _files_in(wheel) if ".dist-info" not in os.path.relpath(path, wheel)
     ]
-    largest = sorted(content, key=lambda status: status.st_size)[-1:]
-    return bool(metadata) and all(each.st_nlink > own_links[each.st_ino] for each in (*metadata, *largest))
+    if content:
+        samples.append(max(reversed(content), key=lambda status: status.st_size))
+    return all(each.st_nlink > own_links[each.st_ino] for each in samples)
 
 
 class CachedRelease(_CacheFolder):
@@ -159,7 +168,7 @@ class CachedRelease(_CacheFolder):
         return self.folder.stat().st_mtime if self.folder.exists() else 0
 
     def size(self) -> int:
-        """Without what it links to in the store of wheels."""
+        """Leaves out the files that it shares with the store of wheels."""
         return size_on_disk(self.folder, with_shared=False)
 
     def ready_environments(self) -> list[dict[str, Any]]:
@@ -231,15 +240,8 @@ class Cache:
         return sorted(map(self._cached_at, folders), key=lambda cached: cached.release)
 
     def own_overlays(self) -> list[Path]:
-        """The cache's folder may be one that the user keeps other things in."""
-        return [
-            folder
-            for folder in self.overlays.glob("*")
-            if not folder.is_symlink()
-            and (
-                folder.name.startswith(DRAFT) or (_KEY.fullmatch(folder.name) and _is_installed_by_uv(folder))
-            )
-        ]
+        """Lists only what we made, since the user may keep other things in the cache's folder."""
+        return [folder for folder in self.overlays.glob("*") if _is_overlay(folder)]
 
     def require_disk(self, needed: int, purpose: str) -> None:
         free = shutil.disk_usage(self.folder).free
@@ -256,6 +258,14 @@ class Cache:
 
 def _is_cached_release(folder: Path) -> bool:
     return bool(_RELEASE_FOLDER.fullmatch(folder.name)) and folder.is_dir() and not folder.is_symlink()
+
+
+def _is_overlay(folder: Path) -> bool:
+    if folder.is_symlink():
+        return False
+    if folder.name.startswith(DRAFT):
+        return True
+    return bool(_KEY.fullmatch(folder.name)) and _is_installed_by_uv(folder)
 
 
 def _is_installed_by_uv(folder: Path) -> bool:

@@ -1,4 +1,9 @@
-"""Chooses among a release's CUDA builds the one that this machine can run."""
+"""Chooses among a release's CUDA builds the one that this machine can run.
+
+A release has several builds, such as `+cu118` and `+cu126`. Of those that the driver can run, the best has
+kernels for this machine's GPUs, then is the build that the other side of a gate has, and then is nearest to
+the driver's own CUDA, from below if possible.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +19,7 @@ _OLDEST_GPU_AFTER, _NEWEST_GPU_BEFORE = 7.5, 9.9
 
 
 def for_driver(wheels: list[Wheel], driver: Driver | None, liked: str = "") -> list[Wheel]:
-    """Of an index that names its builds, as in `+cu126`, each release's best. Any other stays as it is.
+    """Keeps each release's best build. Wheels whose names give no build are all kept, if there is no other.
 
     The `liked` build wins among those that run on the same GPUs.
     """
@@ -23,8 +28,7 @@ def for_driver(wheels: list[Wheel], driver: Driver | None, liked: str = "") -> l
         return wheels
     best: dict[object, tuple[int, int]] = {}
     for wheel, cuda in sorted(named, key=lambda pair: _fitness(pair[1], driver, pair[0].variant == liked)):
-        # Since CUDA 11, a driver also runs the later minor versions of its own major one.
-        if wheel.pythons and (cuda <= driver.cuda or 11 <= cuda[0] == driver.cuda[0]):
+        if wheel.pythons and _can_run(driver, cuda):
             best[wheel.version.public] = cuda
     return [wheel for wheel, cuda in named if best.get(wheel.version.public) == cuda]
 
@@ -40,6 +44,12 @@ def shared_build(wheels: list[Wheel], releases: list[Release], driver: Driver | 
     return best[0].variant if best else ""
 
 
+def _can_run(driver: Driver, cuda: tuple[int, int]) -> bool:
+    """Since CUDA 11, a driver also runs the later minor versions of its own major one."""
+    major = cuda[0]
+    return cuda <= driver.cuda or (major >= 11 and major == driver.cuda[0])
+
+
 def _cuda_of(wheel: Wheel) -> tuple[int, int] | None:
     tag = re.fullmatch(r"cu(\d+)(\d)", wheel.variant)
     return (int(tag[1]), int(tag[2])) if tag else None
@@ -48,10 +58,11 @@ def _cuda_of(wheel: Wheel) -> tuple[int, int] | None:
 def _fitness(
     cuda: tuple[int, int], driver: Driver, is_liked: bool
 ) -> tuple[list[bool], bool, bool, tuple[int, ...]]:
-    """Where no build runs on every GPU, the first counts most, since it is the one that `cuda` means."""
+    """A sort key, highest for the best. The first GPU counts most, since it is the one that `cuda` means."""
     has_kernels = [
         capability >= _OLDEST_GPU_AFTER if cuda >= _TURNING_POINT else capability <= _NEWEST_GPU_BEFORE
         for capability in driver.capabilities
     ]
     is_within = cuda <= driver.cuda
-    return has_kernels, is_liked, is_within, cuda if is_within else (-cuda[0], -cuda[1])
+    nearness = cuda if is_within else (-cuda[0], -cuda[1])
+    return has_kernels, is_liked, is_within, nearness

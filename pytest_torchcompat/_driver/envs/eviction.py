@@ -14,12 +14,12 @@ _WAIT_SECONDS = 0.25
 
 def make_room(
     cache: Cache,
-    target: CachedRelease,
+    wanted: CachedRelease,
     needed: int,
     say: Callable[[str], None],
     cells_running: Callable[[], bool],
 ) -> None:
-    """Make room for `needed` more bytes on the target, as far as that can be done.
+    """Make room for `needed` more bytes for the `wanted` release, as far as that can be done.
 
     It waits only for this process's running cells, which end on their own. Any other lease may be
     held by the caller, or by a run that waits for this one.
@@ -29,7 +29,7 @@ def make_room(
         return cache.known_size() + needed > cache.limit or shutil.disk_usage(cache.folder).free < needed
 
     def others() -> list[CachedRelease]:
-        return sorted({*cache.cached_releases()} - {target}, key=lambda cached: cached.last_used)
+        return sorted({*cache.cached_releases()} - {wanted}, key=lambda cached: cached.last_used)
 
     if is_short() and not cache.store.is_leased():
         cache.store.sweep()  # of what failed builds have left
@@ -45,6 +45,6 @@ def make_room(
             return
         if not has_waited:
             has_waited = True
-            say(f"torch {target.release}: waiting for a running cell to make room in the cache")
+            say(f"torch {wanted.release}: waiting for a running cell to make room in the cache")
         check_stop()
         time.sleep(_WAIT_SECONDS)

@@ -1,6 +1,7 @@
 """Lets old wheels load on glibc 2.41 and later, which refuses a library that asks for an executable stack.
 
-They ask for it by an oversight in their build, and never use it.
+They ask for it by an oversight in their build, and never use it. conda-forge's build had the same fault:
+https://github.com/conda-forge/pytorch-cpu-feedstock/pull/355
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ def withdraw_request(library: Path) -> bool:
         header = file.read(64)
         if not header.startswith(_ELF_64_LITTLE_ENDIAN):
             return False
+        # The place of the table of segments, the size of an entry, and their number.
         table, size, count = struct.unpack_from("<Q14xHH", header, 32)
         for start in range(table, table + size * count, size):
             file.seek(start)

@@ -36,7 +36,7 @@ class Generated:
 
 
 def input_digest(path: Path) -> str:
-    """Of what a build may read in the file. Our own settings are no part of that."""
+    """A digest of what a build may read in the file, which leaves out our own settings."""
     content = path.read_bytes() if path.is_file() else b"absent"
     if path.name == "pyproject.toml":
         with contextlib.suppress(UsageError, AttributeError):  # a malformed one counts as its bytes

@@ -37,9 +37,9 @@ class Interpreter:
 
     def own_packages(self) -> list[Path]:
         """The folder of installed packages, in an environment that we built."""
-        return (
-            [Path(self.path).parents[1] / ("Lib" if sys.platform == "win32" else "lib")] if self.lease else []
-        )
+        if not self.lease:
+            return []
+        return [Path(self.path).parents[1] / ("Lib" if sys.platform == "win32" else "lib")]
 
     def close(self) -> None:
         if self.lease:
@@ -68,9 +68,8 @@ def inspect_interpreter(path: str, needs_pytest: bool = True) -> Interpreter:
     if build is None:
         raise TorchcompatError(f"{path} has no torch: install it there, or name a release such as 2.6")
     if needs_pytest and (pytest is None or Release.parse(pytest) < Release(7, 4)):
-        raise TorchcompatError(
-            f"{path} has {f'pytest {pytest}' if pytest else 'no pytest'}: install pytest>=7.4"
-        )
+        found = f"pytest {pytest}" if pytest else "no pytest"
+        raise TorchcompatError(f"{path} has {found}: install pytest>=7.4")
     try:
         Release.parse(build)
     except UsageError as error:
@@ -91,7 +90,7 @@ def installed_builds(path: str) -> dict[str, str]:
 
 
 def installed_versions(path: str) -> dict[str, str]:
-    """The same without labels such as `+cpu`."""
+    """The version of each package that an interpreter has, without labels such as `+cpu`."""
     versions: dict[str, str] = {}
     for name, version in installed_builds(path).items():
         with contextlib.suppress(InvalidVersion):

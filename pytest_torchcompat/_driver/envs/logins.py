@@ -16,7 +16,7 @@ Login = tuple[str, str]
 
 
 def logins_for(url: str, uv: Uv) -> Iterator[Login | None]:
-    """Each to try once the last was refused. None stands for what the URL itself or .netrc has."""
+    """Yields the logins to try in turn. None stands for the one in the URL itself or in .netrc."""
     prefix = "UV_INDEX_" + re.sub(r"[\W_]", "_", uv.indexes.name_of(url)).upper()
     user = os.environ.get(f"{prefix}_USERNAME") or unquote(urlsplit(url).username or "")
     password = os.environ.get(f"{prefix}_PASSWORD")
@@ -24,14 +24,25 @@ def logins_for(url: str, uv: Uv) -> Iterator[Login | None]:
     if token := uv.stored_token(without_user(url), user):
         learn_secret(token)
         yield user or "__token__", token
-    keyring = shutil.which("keyring") if uv.indexes.uses_keyring else None
-    for service in (without_user(url), urlsplit(without_user(url)).netloc) if keyring else ():
+    if uv.indexes.uses_keyring:
+        yield from _in_keyring(without_user(url), user)
+
+
+def _in_keyring(url: str, user: str) -> Iterator[Login]:
+    keyring = shutil.which("keyring")
+    if not keyring:
+        return
+    for service in (url, urlsplit(url).netloc):
+        # Given a user it prints the password. Otherwise it prints both, each on a line.
         asked = [user] if user else ["--mode", "creds"]
-        found = capture([str(keyring), "get", service, *asked], timeout=60)
-        lines = [user] * bool(user) + found.stdout.splitlines()
+        found = capture([keyring, "get", service, *asked], timeout=60)
+        lines = found.stdout.splitlines()
+        if user:
+            lines.insert(0, user)
         if found.returncode == 0 and len(lines) == 2:
-            learn_secret(lines[1])
-            yield lines[0], lines[1]
+            name, password = lines
+            learn_secret(password)
+            yield name, password
 
 
 def with_login_of(index: str, url: str) -> str:

@@ -16,7 +16,8 @@ from packaging.requirements import Requirement
 
 from pytest_torchcompat._driver.envs.cache import DRAFT, Cache, digest
 from pytest_torchcompat._driver.envs.interpreter import Interpreter, installed_builds
-from pytest_torchcompat._driver.envs.project.companions import COMPANIONS, on_package_index
+from pytest_torchcompat._driver.envs.project.companions import on_package_index
+from pytest_torchcompat._driver.envs.project.needs import COMPANIONS
 from pytest_torchcompat._driver.system.package_index import IndexSettings
 from pytest_torchcompat._driver.system.uv import Unreachable, Uv
 from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError
@@ -61,11 +62,11 @@ class _Overlays:
             list(pool.map(self._try, requirements))
 
     def _index_for(self, requirement: str) -> str:
-        """Nothing for the package index."""
+        """Gives an empty text for the package index."""
         return self.index_of_torch if Requirement(requirement).name in COMPANIONS else ""
 
     def _wanted(self, requirement: str) -> list[str]:
-        """As uv's arguments."""
+        """The arguments that make uv install the requirement."""
         if Requirement(requirement).name not in COMPANIONS:
             return [requirement]
         if requirement in COMPANIONS:
@@ -78,14 +79,8 @@ class _Overlays:
             return
         draft = Path(tempfile.mkdtemp(prefix=DRAFT, dir=self.cache.overlays))
         try:
-            options = [
-                "--only-binary=:all:",
-                "--python",
-                self.interpreter.path,
-                "--target",
-                draft / "packages",
-            ]
-            self.uv.run("pip", "install", *map(str, options), *self._wanted(requirement))
+            place = ["--python", self.interpreter.path, "--target", str(draft / "packages")]
+            self.uv.run("pip", "install", "--only-binary=:all:", *place, *self._wanted(requirement))
             self.uv.forget_tokens(draft / "packages")
             (draft / "packages").rename(self.folder_of(requirement))  # fails if another run was quicker
         except Interrupted:

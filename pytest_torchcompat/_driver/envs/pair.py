@@ -1,4 +1,9 @@
-"""Gives two releases environments that differ in as little as they can, and builds them at once."""
+"""Gives two releases environments that differ in as little as they can, and builds them at once.
+
+The older release leads, since it allows fewer versions of everything else. As soon as uv has resolved the
+leader, and before anything is downloaded, the follower starts on another thread with those versions as its
+preferences. If the leader had to change them after all, the follower is built once more.
+"""
 
 from __future__ import annotations
 
@@ -20,13 +25,14 @@ def provide_alike(
     recipe: Recipe,
     like: Interpreter | None = None,
 ) -> Generator[Interpreter, None, None]:
-    """One for each side. Give the older first: it allows fewer versions of all else, so the other follows it.
+    """Yields an interpreter for each side. The older side must come first.
 
     With `like`, which is the other side's interpreter, there is only one to give.
     """
     python = provider.align(sides, recipe, like)
     if like or len(sides) == 1:
-        yield provider.provide(*sides[0], recipe, python, recipe.preferences(like) if like else {})
+        release, device = sides[0]
+        yield provider.provide(release, device, recipe, python, recipe.preferences(like) if like else {})
         return
     leader, follower = sides
     head_start: list[Future[Interpreter]] = []

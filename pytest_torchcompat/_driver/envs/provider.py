@@ -1,4 +1,11 @@
-"""Gives an interpreter for a release: from the cache, or by building its environment."""
+"""Gives an interpreter for a release: from the cache, or by building its environment.
+
+An environment's folder is named by a digest of all that decides its content: the wheel, the Python, the
+index and the recipe. The provider takes a lease on the release, and uses that folder if it is marked as
+ready. Otherwise it takes the release's lock, looks again in case another run has built it meanwhile, makes
+room, builds, and proves that torch works before it sets the mark. If a download fails it tries the next
+index, and if a companion such as torchvision has no wheel it tries another Python.
+"""
 
 from __future__ import annotations
 
@@ -73,13 +80,13 @@ class Provider:
                 self._pythons(release, self.releases.offers(release, device)[0], recipe)
                 for release, device in sorted(sides, key=lambda side: side[0])
             ]
-            common = (
-                [minor for minor in choices[0] if all(minor in minors for minors in choices)]
-                if choices
-                else []
-            )
+            if not choices:
+                return None
+            common = [minor for minor in choices[0] if all(minor in minors for minors in choices)]
+            if not common:
+                return None
             liked = Release.parse(like.python).minor if like else None
-            return self._find_python(common, liked if liked in common else None, "").minor if common else None
+            return self._find_python(common, liked if liked in common else None, need="").minor
         except Interrupted:
             raise
         except (TorchcompatError, OSError):
@@ -215,7 +222,11 @@ class Provider:
     def _room_for(self, cached: CachedRelease, build: BuildRequest) -> Iterator[None]:
         """A further environment shares all of torch with the others, or on another Python its libraries."""
         pythons = [record.get("python") for record in cached.ready_environments()]
-        needed = disk_needed(build.wheel) // (20 if build.python.version in pythons else 3 if pythons else 1)
+        needed = disk_needed(build.wheel)
+        if build.python.version in pythons:
+            needed //= 20
+        elif pythons:
+            needed //= 3
         self._promised.append(needed)
         try:
             make_room(self.cache, cached, sum(self._promised), self.say, self.cells_running)
@@ -227,8 +238,9 @@ class Provider:
 
 def _apart(build: BuildRequest) -> BuildRequest:
     """What follows another environment's versions must not serve a run that asks for none."""
-    name = build.folder.name + f"-{digest(build.preferred)}" * bool(build.preferred)
-    return replace(build, folder=build.folder.with_name(name))
+    if not build.preferred:
+        return build
+    return replace(build, folder=build.folder.with_name(f"{build.folder.name}-{digest(build.preferred)}"))
 
 
 def _ready(build: BuildRequest, recipe: Recipe) -> Interpreter | None:
@@ -236,7 +248,8 @@ def _ready(build: BuildRequest, recipe: Recipe) -> Interpreter | None:
     if not build.preferred:
         return ready_interpreter(build.folder)
     for folder in sorted(build.folder.parent.glob(f"{build.folder.name}*")):
-        interpreter, asked = ready_interpreter(folder), (read_ready(folder) or {}).get("preferred", {})
+        interpreter = ready_interpreter(folder)
+        asked = (read_ready(folder) or {}).get("preferred", {})
         if interpreter and (asked == build.preferred or recipe.follows(replace(build, folder=folder), asked)):
             return interpreter
     return None
@@ -244,6 +257,10 @@ def _ready(build: BuildRequest, recipe: Recipe) -> Interpreter | None:
 
 def disk_needed(wheel: Wheel) -> int:
     """An upper estimate. From 1.13, a CUDA build brings NVIDIA's libraries as further wheels."""
-    if "linux" not in wheel.filename or "cpu" in wheel.variant or 0 < wheel.size < 2e8:
-        return 8 * wheel.size + 200_000_000 if wheel.size else 1_200_000_000
-    return 2_200_000_000 if wheel.release < Release(1, 13) else 7_200_000_000
+    is_small = 0 < wheel.size < 2e8  # the size is 0 where the index does not give it
+    has_cuda = "linux" in wheel.filename and "cpu" not in wheel.variant and not is_small
+    if has_cuda:
+        return 2_200_000_000 if wheel.release < Release(1, 13) else 7_200_000_000
+    if wheel.size:
+        return 8 * wheel.size + 200_000_000
+    return 1_200_000_000

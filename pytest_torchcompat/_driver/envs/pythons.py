@@ -61,7 +61,10 @@ def can_be_had(minor: int, uv: Uv) -> bool:
 
 @functools.cache
 def installed_python(minor: int) -> Python | None:
-    return next(filter(None, (_describe(path, minor) for path in _candidates(minor))), None)
+    for path in _candidates(minor):
+        if python := _describe(path, minor):
+            return python
+    return None
 
 
 def _candidates(minor: int) -> Iterator[str]:

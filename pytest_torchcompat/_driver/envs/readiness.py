@@ -35,9 +35,9 @@ def declare_ready(request: BuildRequest, purpose: str, notes: list[str]) -> Inte
     try:
         build, file = _verify(folder, release)
     except TorchcompatError as error:
-        libraries = (
-            request.site_packages.glob("torch*/**/*.so*") if executable_stack.REFUSAL in str(error) else []
-        )
+        if executable_stack.REFUSAL not in str(error):
+            raise
+        libraries = request.site_packages.glob("torch*/**/*.so*")
         mended = [library.name for library in libraries if executable_stack.withdraw_request(library)]
         if not mended:
             raise
@@ -52,8 +52,8 @@ def declare_ready(request: BuildRequest, purpose: str, notes: list[str]) -> Inte
         "torch": file,
         "for": purpose,
         "notes": notes,
+        "preferred": request.preferred,
     }
-    record["preferred"] = request.preferred
     write_text(folder / READY, json.dumps(record))
     return Interpreter(str(python_in(folder)), python, build, notes)
 

@@ -1,4 +1,7 @@
-"""What goes into an environment beside torch."""
+"""A recipe says what goes into an environment beside torch.
+
+The one here serves the corpus. `project/recipe.py` extends it with what a project declares.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +28,8 @@ def working_versions(release: Release) -> list[str]:
     if release < (Release(2, 4, 1) if sys.platform == "win32" else Release(2, 3)):
         limits.append("numpy<2")  # built against NumPy 1: it imports beside 2, then fails in .numpy()
     if release < Release(2, 2):
-        limits.append("setuptools<70")  # cpp_extension imports pkg_resources.packaging
+        # cpp_extension imports pkg_resources.packaging: https://github.com/ROCm/pytorch/pull/1424
+        limits.append("setuptools<70")
     return limits
 
 
@@ -36,10 +40,10 @@ class Recipe:
 
     def pythons(self, release: Release, minors: list[int]) -> list[int]:
         """Those of the Python versions that will do, best first."""
-        has_numpy_wheel = [
-            minor for minor in minors if minor <= 12 or "numpy<2" not in working_versions(release)
-        ]
-        return has_numpy_wheel or minors
+        if "numpy<2" not in working_versions(release):
+            return minors
+        with_numpy_wheel = [minor for minor in minors if minor <= 12]
+        return with_numpy_wheel or minors
 
     def key(self, release: Release) -> object:
         """Everything that decides the environment's content, apart from torch and Python."""

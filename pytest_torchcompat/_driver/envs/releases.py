@@ -1,4 +1,9 @@
-"""Which releases of torch exist for a device, and where their wheels come from."""
+"""Which releases of torch exist for a device, and where their wheels come from.
+
+Each device has a list of indexes: usually PyTorch's own, and then the package index. Each index is asked
+once for its wheels, and its answer is saved in the cache without credentials. The saved listing serves for
+a few minutes if the index is public, and at any age if the index cannot be reached.
+"""
 
 from __future__ import annotations
 
@@ -122,20 +127,22 @@ class Releases:
 
     def neighbours(self, index: Index, project: str) -> list[Wheel]:
         """Another project's wheels on an index of torch's. uv reads the package index itself."""
-        listing = [] if index.is_package_index else self._listing(index, project)
+        if index.is_package_index:
+            return []
+        listing = self._listing(index, project)
         if isinstance(listing, TorchcompatError):
             self.say(f"{index} offers no {project}: using the package index")
             return []
         return [wheel for wheel in listing if not wheel.yanked]
 
     def further_of_pip(self) -> list[str]:
-        """Those that answer. pip passes over one that does not, and uv would stop there."""
+        """Lists pip's extra indexes that answer. pip passes over one that does not, but uv would stop."""
         from pytest_torchcompat._driver.envs.index_client import fetch_wheels
 
         answering = []
         for url in self.uv.indexes.further_of_pip:
             try:
-                fetch_wheels(url, "pip", 3, self.uv)
+                fetch_wheels(url, "pip", patience=3, uv=self.uv)
             except NoAnswer:
                 self.say(f"cannot reach pip's extra index {hidden(url)}: going on without it")
                 continue
@@ -208,7 +215,7 @@ class Releases:
         from pytest_torchcompat._driver.envs.index_client import fetch_wheels
 
         try:
-            wheels = fetch_wheels(index.url, project, 3 if index.is_optional else 15, self.uv)
+            wheels = fetch_wheels(index.url, project, patience=3 if index.is_optional else 15, uv=self.uv)
         except TorchcompatError as error:
             if known is not None:
                 self.say(f"cannot reach {index} ({error}): using the releases that it listed last time")

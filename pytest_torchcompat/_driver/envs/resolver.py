@@ -1,4 +1,14 @@
-"""Has uv resolve requirements around one wheel of torch, and install the result."""
+"""Has uv resolve requirements around one wheel of torch, and install the result.
+
+`uv pip compile` turns the requirements into exact versions. They are then installed in two steps: published
+wheels from the store that all releases share, and whatever must be built from the release's own cache, so
+that an extension compiled against one torch never serves another.
+
+A package may be bound to one index. uv honours that only for a package that it is asked for by name
+(https://github.com/astral-sh/uv/issues/8253), and asking for all of them would install some that nothing
+needs. So each other bound package is overridden with a wheel that does not exist. If uv misses that file,
+the package is needed and no index has been asked for it yet, so it is named in the next attempt.
+"""
 
 from __future__ import annotations
 
@@ -13,40 +23,42 @@ from pytest_torchcompat._driver.envs.build_request import BuildRequest
 from pytest_torchcompat._driver.system.uv import Unreachable, Uv, UvFailed
 
 _log = logging.getLogger(__name__)
+# An override with a marker that never holds takes a package out of the resolution, with all that it needs:
+# https://github.com/astral-sh/uv/issues/12616
+NEVER = "python_version < '0'"
 _OF_TORCH = re.compile(r"(?<![\w-])torch==\S+ depends on ([\w.-]+)")
 _MISSED = re.compile(r"/bound/([\w-]+)/\w+-0-py3-none-any\.whl")
 _BROUGHT_BY_TORCH = re.compile(r"torch(==| @)|nvidia-|cuda-|[\w-]*triton")
 
 
 class Resolver:
-    """Files are named relative to `scratch`, as uv splits some paths at spaces."""
+    """Names its files relative to `scratch`, because uv splits the path of a constraints file at spaces.
+
+    See https://github.com/astral-sh/uv/issues/12639
+    """
 
     def __init__(self, build: BuildRequest, scratch: Path) -> None:
         self.build, self.scratch = build, scratch
         self.options: list[str] = []  # for every call
         self.exact: list[str] = []  # constraints for every call
-        self.pinned: Mapping[str, Mapping[str, object]] = {}  # packages that have an index of their own
+        self.bound: Mapping[str, Mapping[str, object]] = {}  # packages that have an index of their own
         self.preferred: Mapping[str, list[str]] = {}
-        self._pins: list[str] = []  # the file that says so, for the last resolution
+        self._binding_files: list[str] = []  # that told uv of those indexes in the last resolution
         self._beside_torch: dict[str, bool] = {}  # whether torch's index has a package
 
     def resolve(
         self, wanted: list[str], *options: str, constraints: Sequence[str] = (), overrides: Sequence[str] = ()
     ) -> str:
-        """uv binds only a package that it is asked for by name.
-
-        Any other bound package is therefore pointed at a file that is not there. If uv misses
-        that file, then the package is needed, and no index has been asked for it yet.
-        """
+        """Gives the exact requirements, one on each line."""
         # An address says where a package comes from, and one that is overridden away comes from nowhere.
-        placed = {_name(line) for line in (*wanted, *overrides) if re.search(r"@|python_version < '0'", line)}
-        bound = self.pinned.keys() - placed
+        placed = {_name(line) for line in (*wanted, *overrides) if "@" in line or NEVER in line}
+        bound = self.bound.keys() - placed
         needed = bound & set(map(_name, wanted))
         # An override would take the package's index away too.
         constraints = [*constraints, *(line for line in overrides if _name(line) in bound)]
         overrides = [line for line in overrides if _name(line) not in bound]
         while True:
-            self._pins = self._binding(needed)
+            self._binding_files = self._write_bindings(needed)
             absent = [f"{name} @ {self._absent_wheel(name)}" for name in sorted(bound - needed)]
             try:
                 return self._compile(wanted, options, constraints, [*overrides, *absent])
@@ -63,10 +75,13 @@ class Resolver:
         self, wanted: list[str], options: Sequence[str], constraints: Sequence[str], overrides: Sequence[str]
     ) -> str:
         inputs = [
-            *(self._file("wanted.in", wanted), *self._pins, *options),
+            self._file("wanted.in", wanted),
+            *self._binding_files,
+            *options,
             *self._option("--constraints", "constraints.txt", constraints),
             *self._option("--overrides", "overrides.txt", overrides),
-            *("--no-header", "--no-annotate"),
+            "--no-header",
+            "--no-annotate",
         ]
         # uv keeps the versions in its output file wherever it can.
         preferred = [f"{name}=={version}" for name, each in self.preferred.items() for version in each]
@@ -102,7 +117,7 @@ class Resolver:
         return True
 
     def _install(self, uv: Uv, lines: list[str], *options: str) -> None:
-        files = [self._file("resolved.txt", lines), *self._pins]
+        files = [self._file("resolved.txt", lines), *self._binding_files]
         self._call(uv, "install", "--no-deps", *options, *(f"--requirements={file}" for file in files))
 
     def _look_beside_torch(self, failure: str) -> bool:
@@ -113,22 +128,22 @@ class Resolver:
                 return True
         return False
 
-    def _binding(self, names: set[str]) -> list[str]:
-        """Only a pyproject.toml can tell uv which index a package comes from."""
-        pinned = {name: index for name, index in self.pinned.items() if name in names}
-        if not pinned:
+    def _write_bindings(self, names: set[str]) -> list[str]:
+        """Only a pyproject.toml can tell uv which index a package comes from. Gives that file, if needed."""
+        bound = {name: index for name, index in self.bound.items() if name in names}
+        if not bound:
             return []
-        import tomlkit
+        import tomlkit  # slow to import
 
+        indexes_by_name = {index["name"]: index for index in bound.values()}
         table = {
-            "index": list({index["name"]: index for index in pinned.values()}.values()),
-            "sources": {name: {"index": index["name"]} for name, index in pinned.items()},
+            "index": list(indexes_by_name.values()),
+            "sources": {name: {"index": index["name"]} for name, index in bound.items()},
         }
-        project = {"name": "the-project", "version": "0", "dependencies": list(pinned)}
-        (self.scratch / "pins").mkdir(exist_ok=True)
-        return [
-            self._file("pins/pyproject.toml", [tomlkit.dumps({"project": project, "tool": {"uv": table}})])
-        ]
+        project = {"name": "the-project", "version": "0", "dependencies": list(bound)}
+        text = tomlkit.dumps({"project": project, "tool": {"uv": table}})
+        (self.scratch / "bindings").mkdir(exist_ok=True)
+        return [self._file("bindings/pyproject.toml", [text])]
 
     def _call(self, uv: Uv, command: str, *arguments: str) -> None:
         pages = [

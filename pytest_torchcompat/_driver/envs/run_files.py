@@ -48,7 +48,7 @@ class RunFiles:
                 path.unlink()
 
     def _newest_first(self) -> dict[Path, int]:
-        """With their sizes. The cache's folder may be one that the user keeps other things in."""
+        """Gives the size of each file that is ours. The user may keep other things in the folder."""
         sizes = {}
         for path in sorted(self.folder.glob("*"), reverse=True):
             with contextlib.suppress(OSError):  # another run has removed it

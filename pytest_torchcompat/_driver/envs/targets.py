@@ -36,10 +36,9 @@ class Target:
             return cls(single[1], releases=ReleaseRange.parse(f"=={single[1]}"))
         span = re.fullmatch(rf"({_NUMBERS})\.\.({_NUMBERS}|latest)", word, re.ASCII)
         if span:
+            first, last = span.groups()
             try:
-                releases = ReleaseRange.parse(
-                    f">={span[1]}" + ("" if span[2] == "latest" else f",<={span[2]}")
-                )
+                releases = ReleaseRange.parse(f">={first}" if last == "latest" else f">={first},<={last}")
             except UsageError:
                 raise UsageError(f"the range {text!r} is empty: write the older release first") from None
             return cls(word, releases=releases, every_series=True)
@@ -70,11 +69,14 @@ class Target:
             else:
                 passed_over.append(release)
         if chosen and passed_over:
-            (on_left_out or releases.say)(
+            say = on_left_out or releases.say
+            say(
                 f"{self.text} leaves out torch {', '.join(map(str, reversed(passed_over)))}: "
                 "no wheel for this platform, or only for a Python that is not installed and that uv lacks"
             )
-        return sorted(chosen.values()) or covered[-1:]  # building it will say what is wrong
+        if not chosen:
+            return [covered[-1]]  # building it will say what is wrong
+        return sorted(chosen.values())
 
 
 def _interpreter_path(text: str) -> str:

@@ -2,6 +2,9 @@
 
 SIGKILL runs no handler, but it closes the pipe that this process reads. The kernel's own signal on a parent's
 death would reach no grandchild, such as an xdist worker or a compiler, and only Linux has it.
+
+The driver writes a line when it takes charge of a process or a folder, and another when it is rid of it.
+Once the pipe closes, this process deals with whatever is left: processes first, and the newest first.
 """
 
 from __future__ import annotations
@@ -58,7 +61,7 @@ def kill_family(leader: int, is_running: bool = True) -> None:
 
 
 def delete_folder(folder: str) -> None:
-    """Whatever the modes in it. Only folders are made writable, since a file may be a link to the user's."""
+    """Deletes it whatever its modes. No file's mode is changed, since a file may be a link to the user's."""
     shutil.rmtree(folder, ignore_errors=True)
     waiting = [folder]
     while waiting:
@@ -70,7 +73,7 @@ def delete_folder(folder: str) -> None:
 
 
 def remove_unused(folders: list[str]) -> None:
-    """Each lies in the next. They stay if they hold anything, or another command has locked the first."""
+    """Removes nested folders, innermost first, unless they hold anything or the first one is locked."""
     if folders and sys.platform != "win32":
         import fcntl
 
@@ -110,8 +113,11 @@ def _cleanup_process() -> subprocess.Popen[bytes]:
 
 
 def main() -> None:
-    charges = {json.dumps(charge): is_watched for charge, is_watched in map(json.loads, sys.stdin.buffer)}
-    left = [json.loads(charge) for charge, is_watched in reversed(charges.items()) if is_watched]
+    states: dict[str, bool] = {}  # by the charge as JSON, since a list cannot be a key
+    for line in sys.stdin.buffer:
+        charge, is_watched = json.loads(line)
+        states[json.dumps(charge)] = is_watched
+    left = [json.loads(key) for key in reversed(states) if states[key]]
     for charge in left:
         if isinstance(charge, int):
             kill_family(charge)

@@ -30,7 +30,7 @@ _OF_ACCESS = (
 
 
 def is_pypi(url: str) -> bool:
-    """The package index stands for it, since that is how a mirror is set."""
+    """Where a project names PyPI, the configured package index is used, since that may be its mirror."""
     return bool(_PYPI.match(url))
 
 
@@ -57,7 +57,7 @@ class IndexSettings:
 
     @property
     def named_by_project(self) -> list[dict[str, Any]]:
-        """With the public ones, to which a package may be bound too."""
+        """The project's named indexes. The public ones are kept, since a package may be bound to them."""
         return list(self._as_written.get("index", []))
 
     @functools.cached_property
@@ -83,8 +83,10 @@ class IndexSettings:
     @functools.cached_property
     def default_of_pip(self) -> str:
         """uv reads no setting of pip's, so we pass this one on, unless uv has its own."""
-        is_overruled = any(each.is_default for each in self._of_uv)
-        return "" if is_overruled else next(iter(_of_pip("index-url")), "")
+        if any(each.is_default for each in self._of_uv):
+            return ""
+        urls = _of_pip("index-url")
+        return urls[0] if urls else ""
 
     @functools.cached_property
     def further_of_uv(self) -> list[str]:
@@ -111,7 +113,7 @@ class IndexSettings:
 
     @functools.cached_property
     def _of_uv(self) -> list[NamedIndex]:
-        """In uv's order of precedence."""
+        """All of uv's indexes, in its order of precedence."""
         tables = (self.of_project, *_uv_files())
         found = [*_in_variables(), *(index for table in tables for index in _in_table(table))]
         return [each._replace(url=_learnt(each.url)) for each in found]
@@ -161,11 +163,17 @@ def _in_variables() -> Iterator[NamedIndex]:
 
 
 def _in_table(table: dict[str, Any]) -> Iterator[NamedIndex]:
-    for each in (each for each in table.get("index", []) if "url" in each):
-        is_explicit = bool(each.get("explicit"))
-        yield NamedIndex(each["url"], each.get("name", ""), bool(each.get("default")), is_explicit)
+    for each in table.get("index", []):
+        if "url" in each:
+            yield NamedIndex(
+                each["url"],
+                each.get("name", ""),
+                is_default=bool(each.get("default")),
+                is_explicit=bool(each.get("explicit")),
+            )
     for part in (table.get("pip", {}), table):
-        yield from (NamedIndex(url, is_default=True) for url in filter(None, [part.get("index-url")]))
+        if part.get("index-url"):
+            yield NamedIndex(part["index-url"], is_default=True)
         yield from map(NamedIndex, part.get("extra-index-url", []))
 
 

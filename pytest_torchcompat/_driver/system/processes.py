@@ -93,10 +93,9 @@ def capture(
         while time.monotonic() < deadline:
             check_stop()
             with contextlib.suppress(subprocess.TimeoutExpired):
-                streams = [
-                    data.decode(errors="replace") for data in process.communicate(timeout=POLL_SECONDS)
-                ]
+                streams = process.communicate(timeout=POLL_SECONDS)
+                output, messages = (data.decode(errors="replace") for data in streams)
                 # Not its standard output: that is its answer to us, which may be a password.
-                _log.log(FILE_ONLY, "messages of process %d:\n%s", process.pid, streams[1])
-                return subprocess.CompletedProcess(command, process.returncode, *streams)
+                _log.log(FILE_ONLY, "messages of process %d:\n%s", process.pid, messages)
+                return subprocess.CompletedProcess(command, process.returncode, output, messages)
     raise TorchcompatError(f"{Path(command[0]).name} did not finish within {timeout:g} s")

@@ -23,15 +23,13 @@ _SHORTEST_WAIT = 5
 
 
 def time_left(began: float, done: float, total: float) -> str:
-    """At the pace so far. Nothing while there is no pace, or no wait to speak of."""
+    """Estimates it from the pace so far. Gives nothing while there is no pace, or little to wait for."""
     seconds = (time.monotonic() - began) * (total - done) / done if done else 0
     if seconds < _SHORTEST_WAIT:
         return ""
-    return (
-        f", about {round(seconds / 60)} min left"
-        if seconds > 90
-        else f", about {5 * round(seconds / 5)} s left"
-    )
+    if seconds > 90:
+        return f", about {round(seconds / 60)} min left"
+    return f", about {5 * round(seconds / 5)} s left"
 
 
 class Progress:

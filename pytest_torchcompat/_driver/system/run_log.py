@@ -21,9 +21,9 @@ _LOGGER = logging.getLogger("pytest_torchcompat")
 class _MaskedLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         first, *rest = printable(super().format(record)).rstrip().split("\n")
-        return inert(
-            "\n".join([f"{self.formatTime(record, '%H:%M:%S')} {first}", *(f"  | {line}" for line in rest)])
-        )
+        lines = [f"{self.formatTime(record, '%H:%M:%S')} {first}"]
+        lines += [f"  | {line}" for line in rest]
+        return inert("\n".join(lines))
 
 
 class _ToStandardError(logging.Handler):
@@ -69,7 +69,7 @@ def log_to(file: Path, most_bytes: int) -> None:
 
 
 def log_file() -> str:
-    """Nothing if this command keeps none."""
+    """The path of this command's log, or nothing if it keeps none."""
     return next((each.baseFilename for each in _LOGGER.handlers if isinstance(each, _ToFile)), "")
 
 

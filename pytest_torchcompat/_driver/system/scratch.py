@@ -48,9 +48,13 @@ def short_path_to(folder: Path) -> Iterator[Path]:
 
 
 def _scratch_root() -> str:
-    """Outside the project, whose private trees cannot lie within itself."""
-    choices = [tempfile.gettempdir(), *filter(lambda path: os.access(path, os.W_OK), ("/tmp", "/var/tmp"))]
-    return next((path for path in choices if not Path(path).resolve().is_relative_to(Path.cwd())), choices[0])
+    """Chooses a folder outside the project, since a private tree of the project cannot lie within it."""
+    usual = tempfile.gettempdir()
+    others = [path for path in ("/tmp", "/var/tmp") if os.access(path, os.W_OK)]
+    for path in (usual, *others):
+        if not Path(path).resolve().is_relative_to(Path.cwd()):
+            return path
+    return usual
 
 
 def full_scratch() -> str:

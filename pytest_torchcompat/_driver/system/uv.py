@@ -82,7 +82,8 @@ class Uv:
 
     def stored_token(self, url: str, user: str) -> str:
         """What `uv auth login` has stored for that address."""
-        found = self._call("auth", "token", *["--username", user] * bool(user), url)
+        options = ["--username", user] if user else []
+        found = self._call("auth", "token", *options, url)
         return found.stdout.strip() if found.returncode == 0 else ""
 
     def forget_tokens(self, site_packages: Path) -> None:

@@ -316,7 +316,7 @@ def test_pytorchs_index_keeps_the_packages_bound_to_it_that_do_not_follow_torch(
     project.write(
         {"pyproject.toml": f'[[tool.uv.index]]\nname = "cuda"\nurl = "{url}"\n[tool.uv.sources]\n{sources}'}
     )
-    assert {name: index["url"] for name, index in gather(project).pinned.items()} == {"xformers": url}
+    assert {name: index["url"] for name, index in gather(project).bound.items()} == {"xformers": url}
 
 
 def test_a_package_that_names_an_unknown_index_is_refused(project):

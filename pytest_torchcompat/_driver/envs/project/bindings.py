@@ -1,4 +1,9 @@
-"""Settles which packages come from one index alone, from all that the project declares."""
+"""Settles which packages come from one index alone, from all that the project declares.
+
+A package that is bound to a private index must never be looked for on a public one, where a stranger may
+have taken its name. The first of these binds a package: its own entry in pyproject.toml, a requirements
+file or Pipfile, the lock file, and the rules by which Poetry or PDM would ask one index alone.
+"""
 
 from __future__ import annotations
 
@@ -9,9 +14,8 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from pytest_torchcompat._driver.envs.cache import digest
-from pytest_torchcompat._driver.envs.project.companions import TORCH_FAMILY
 from pytest_torchcompat._driver.envs.project.lock_files import locked_indexes
-from pytest_torchcompat._driver.envs.project.needs import WITH, Binding, IndexOption, Need
+from pytest_torchcompat._driver.envs.project.needs import TORCH_FAMILY, WITH, Binding, IndexOption, Need
 from pytest_torchcompat._driver.envs.project.package import Package
 from pytest_torchcompat._driver.envs.project.source_tables import (
     implied_bindings,
@@ -27,38 +31,38 @@ from pytest_torchcompat._shared.errors import UsageError
 _FOLLOWS_TORCH = re.compile(r"(pytorch-)?triton(-\w+)?|nvidia-.*|cuda-.*")
 
 
-def pinned_indexes(
+def bound_indexes(
     packages: list[Package],
     needs: list[Need],
     declared: list[Binding],
     options: list[IndexOption],
     python: str,
 ) -> dict[str, dict[str, object]]:
-    """Each such package, with uv's table for its index. The project is the first of `packages`."""
+    """Gives uv's table for the index of each bound package. The project is the first of `packages`."""
     project, settings = packages[0], IndexSettings(packages[0].folder)
     own = [need.name for need in needs if need.role == "install" and need.origin != WITH]
     searched = [*settings.further_of_uv, *(each.text for each in options if each.goes_first)]
     first_asked = searched[0] if searched else settings.default
-    bindings = [  # the first one for a package holds
-        *(each for one in packages for each in stated_bindings(one, workspace_root(one), python)),
-        *declared,
-        *_locked(workspace_root(project), first_asked),
-        *implied_bindings(project, own),
-    ]
+    bindings: list[Binding] = []  # the first one for a package holds
+    for package in packages:
+        bindings += stated_bindings(package, workspace_root(package), python)
+    bindings += declared
+    bindings += _locked(workspace_root(project), first_asked)
+    bindings += implied_bindings(project, own)
     indexes = {str(canonicalize_name(each.package)): each.index for each in reversed(bindings)}
     has_further = bool(options or settings.further_of_uv or settings.further_of_pip)
-    pinned = {}
+    bound = {}
     for name, index in indexes.items():
         if name in TORCH_FAMILY or (_FOLLOWS_TORCH.fullmatch(name) and is_public(index.get("url", PYPI_URL))):
             continue
         if not index and name in own:
             raise UsageError(f"{name} is bound to an index that the project does not declare")
         if index and not is_pypi(index["url"]):
-            pinned[name] = _for_uv(index)
+            bound[name] = _for_uv(index)
         elif index and has_further:
             url = settings.default or PYPI_URL
-            pinned[name] = _for_uv({"name": settings.name_of(url), "url": url})
-    return pinned
+            bound[name] = _for_uv({"name": settings.name_of(url), "url": url})
+    return bound
 
 
 def _locked(root: Package, first_asked: str) -> Iterator[Binding]:

@@ -1,4 +1,9 @@
-"""Builds the wheels of local packages, in copies, so that their trees stay as they are."""
+"""Builds the wheels of local packages, in copies, so that their trees stay as they are.
+
+A package is first built in isolation, unless it is seen to need torch. If that fails for a missing module,
+or the package has a setup.py, it is built again inside the environment, with torch and its requirements
+installed.
+"""
 
 from __future__ import annotations
 
@@ -40,7 +45,7 @@ class WheelBuilder:
         self.notes: list[str] = []
 
     def describe(self, package: Package) -> Metadata:
-        """Builds the package if it is one."""
+        """Gives the package's metadata. On the way it builds its wheel, if the folder can be built."""
         static = package.static_metadata
         if package.is_buildable:
             try:
@@ -96,4 +101,5 @@ def _cause(output: str) -> str:
     errors = [
         line for line in lines if "error" in line.partition(":")[0].lower() and "Failed to build" not in line
     ]
-    return one_line((errors or lines or ["no reason given"])[-1], 200)
+    telling = errors or lines
+    return one_line(telling[-1], 200) if telling else "no reason given"

@@ -9,8 +9,6 @@ from pytest_torchcompat._driver.envs.project import pins
 from pytest_torchcompat._driver.envs.wheels import Wheel
 from pytest_torchcompat._shared.release import Release
 
-COMPANIONS = ("torchvision", "torchaudio", "torchcodec")
-TORCH_FAMILY = ("torch", *COMPANIONS)
 # From these on, a companion uses torch's stable ABI: it runs on later releases, which may have no
 # series of their own.
 _STABLE_FROM = {"torchvision": (0, 29), "torchaudio": (2, 11)}
@@ -34,19 +32,24 @@ _TORCHCODEC = {
 
 
 def matching_versions(name: str, release: Release) -> SpecifierSet:
-    """The series. Within it, the companion's own requirement on torch tells the patch."""
+    """Gives the series that fit. Within one, the companion's own requirement on torch tells the patch."""
     if name == "torchcodec":
         return SpecifierSet(_TORCHCODEC[max(since for since in _TORCHCODEC if since <= release)])
-    if release.major == 1:
-        series = _EARLY[name].get(release.minor, (0, release.minor + (name == "torchvision")))
-    elif name == "torchaudio":
-        series = (release.major, release.minor)
-    else:
-        series = (0, 15 + release.minor) if release.major == 2 else (release.major, release.minor)
+    series = _series_beside(name, release)
     if name == "torchaudio" and series in ((2, 11), (2, 12)):
         return SpecifierSet(">=2.11.0.dev0,<2.11.1")  # 2.11.1 needs a symbol that torch has from 2.13
     oldest = min(series, _STABLE_FROM[name])
     return SpecifierSet(f">={oldest[0]}.{oldest[1]}.0.dev0,<{series[0]}.{series[1] + 1}")
+
+
+def _series_beside(name: str, release: Release) -> tuple[int, int]:
+    if release.major == 1:
+        if release.minor in _EARLY[name]:
+            return _EARLY[name][release.minor]
+        return (0, release.minor + 1) if name == "torchvision" else (0, release.minor)
+    if name == "torchvision" and release.major == 2:
+        return 0, 15 + release.minor
+    return release.major, release.minor
 
 
 def candidates(name: str, build: BuildRequest, declared: SpecifierSet | None = None) -> list[str]:

@@ -44,13 +44,19 @@ _BYTES_OF_A_FILE = 2**22
 
 
 def read_environment(path: Path, project: Path) -> list[Declared]:
-    """A conda name may be a C library, and a stranger's package on the index. So it must also be in use."""
+    """Takes the pip section whole, and a conda package only if the project is seen to use it.
+
+    A conda name may stand for a C library, while on the package index it belongs to a stranger.
+    """
     listed = _dependencies(path)
     lines = [str(line) for item in listed if isinstance(item, dict) for line in item.get("pip") or []]
     entries = read_lines(lines, path, project)
     # conda runs pip last, so pip's version stands.
     wanted = (_INDIRECT | _imported(project)) - {each.name for each in entries if isinstance(each, Need)}
-    for spec in filter(None, (_SPEC.fullmatch(item.strip()) for item in listed if isinstance(item, str))):
+    for item in listed:
+        spec = _SPEC.fullmatch(item.strip()) if isinstance(item, str) else None
+        if not spec:
+            continue
         own_name = canonicalize_name(spec[1])
         name = _RENAMED.get(own_name, own_name)
         if name in wanted and own_name not in _NOT_PYTHON and name not in sys.stdlib_module_names:
@@ -59,10 +65,10 @@ def read_environment(path: Path, project: Path) -> list[Declared]:
 
 
 def python_of(path: Path) -> int | None:
-    found = (
-        re.fullmatch(r"(?:\S+::)?python\s*=?=?\s*3\.(\d+)\S*", str(item)) for item in _dependencies(path)
-    )
-    return next((int(match[1]) for match in found if match), None)
+    for item in _dependencies(path):
+        if match := re.fullmatch(r"(?:\S+::)?python\s*=?=?\s*3\.(\d+)\S*", str(item)):
+            return int(match[1])
+    return None
 
 
 def _dependencies(path: Path) -> list[object]:

@@ -1,4 +1,9 @@
-"""Chooses the extras, groups and requirements files that the tests need."""
+"""Chooses the extras, groups and requirements files that the tests need.
+
+What the user asks for, and whatever is named for tests, is required. Without a source for tests, one that
+is named for development is used, or else tox's. Those are guesses: a guess is installed if it can be, and
+left out with a note if it conflicts with the rest. Linters and documentation tools are always guesses.
+"""
 
 from __future__ import annotations
 
@@ -42,32 +47,34 @@ class Discovery:
         found = [(entry, False) for entry in self._asked_for()]
         for_tests = self._named(_TEST)
         found += [(entry, _is_tool(entry)) for entry in for_tests]
-        asked = [
-            *(self.settings.extras or []),
-            *(self.settings.groups or []),
-            *(self.settings.requirements or []),
-        ]
-        is_settled = bool(for_tests) or any("test" in name.lower() for name in asked)
-        if not is_settled:
-            guesses = self._named(_DEVELOPMENT)
-            if (
-                not guesses
-                and (self.settings.extras, self.settings.groups, self.settings.requirements) == (None,) * 3
-            ):
-                guesses = tox_entries(self.package)
-            found += [(entry, True) for entry in guesses]
-        declares = bool(self.metadata.dependencies)
-        if self.settings.requirements is None and not (declares and is_settled):
-            found += [
-                (entry, declares or _is_tool(entry))
-                for entry in self._read(runtime_files(self.package.folder))
-            ]
-        if self.settings.requirements is None and not declares:
+        has_source_for_tests = bool(for_tests) or self._is_asked_for_tests()
+        if not has_source_for_tests:
+            found += [(entry, True) for entry in self._for_development()]
+        if self.settings.requirements is not None:
+            return found
+
+        has_dependencies = bool(self.metadata.dependencies)
+        if not (has_dependencies and has_source_for_tests):
+            for entry in self._read(runtime_files(self.package.folder)):
+                found.append((entry, has_dependencies or _is_tool(entry)))
+        if not has_dependencies:
             found += self._of_other_tools([entry for entry, _ in found])
         return found
 
+    def _is_asked_for_tests(self) -> bool:
+        choices = (self.settings.extras, self.settings.groups, self.settings.requirements)
+        return any("test" in name.lower() for names in choices if names for name in names)
+
+    def _for_development(self) -> list[Declared]:
+        entries = self._named(_DEVELOPMENT)
+        choices = (self.settings.extras, self.settings.groups, self.settings.requirements)
+        has_user_chosen = any(names is not None for names in choices)
+        if entries or has_user_chosen:
+            return entries
+        return tox_entries(self.package)
+
     def _of_other_tools(self, known: list[Declared]) -> list[tuple[Declared, bool]]:
-        """Beside a requirements.txt they only fill gaps, and are a guess."""
+        """Reads a Pipfile or conda's file. Beside a requirements.txt it only fills gaps, as a guess."""
         folder = self.package.folder
         paths = [path for name in (pipfile.NAME, *conda.NAMES) if (path := folder / name).is_file()]
         is_guess = bool(runtime_files(folder))

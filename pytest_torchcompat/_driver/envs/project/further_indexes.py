@@ -22,10 +22,14 @@ class FurtherIndexes:
         uv's way keeps a public package from posing as a private one, so it holds if any index relies on it.
         """
         is_guarded = self.build.uv.indexes.further_of_uv or any(each.goes_first for each in declared)
-        options = [*declared, *([] if is_guarded else self._of_pip)]
-        is_pooled = not is_guarded and any(each.is_pooled for each in options)
+        options = list(declared)
+        if not is_guarded:
+            options += self._of_pip
         texts = (self._of_package_index if each == PACKAGE_INDEX_FIRST else each.text for each in options)
-        return [*dict.fromkeys(texts), *[POOLING] * is_pooled]
+        arguments = list(dict.fromkeys(texts))
+        if not is_guarded and any(each.is_pooled for each in options):
+            arguments.append(POOLING)
+        return arguments
 
     @property
     def _of_package_index(self) -> str:

@@ -1,4 +1,9 @@
-"""Follows a project's declarations through its extras and local packages, to one flat list."""
+"""Follows a project's declarations through its extras and local packages, to one flat list.
+
+It starts from the project itself. A requirement that names a local package, by path or as a member of a
+workspace, is replaced by that package's own requirements, and so on. Each extra is expanded once, or twice
+if it was first reached as a guess and later turns out to be required.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +13,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from pytest_torchcompat._driver.envs.project.bindings import pinned_indexes
+from pytest_torchcompat._driver.envs.project.bindings import bound_indexes
 from pytest_torchcompat._driver.envs.project.discovery import Discovery
 from pytest_torchcompat._driver.envs.project.needs import Binding, Declared, IndexOption, Local, Need, applies
 from pytest_torchcompat._driver.envs.project.package import Metadata, Package
@@ -29,12 +34,13 @@ class Gathering:
         self._bindings: list[Binding] = []
         self.packages: dict[Path, Metadata] = {}
         self._expanded: set[tuple[Path, str, bool]] = set()
-        self._add(Local(project.folder, "the project"), project, False)
-        discovered = Discovery(settings, project, self.packages[project.folder]).entries()
-        for entry, is_guess in [*discovered, *((entry, False) for entry in resolver_entries(project))]:
+        self._add(Local(project.folder, "the project"), project, is_guess=False)
+        for entry, is_guess in Discovery(settings, project, self.packages[project.folder]).entries():
             self._add(entry, project, is_guess)
+        for entry in resolver_entries(project):
+            self._add(entry, project, is_guess=False)
         packages = list(map(Package, self.packages))
-        self.pinned = pinned_indexes(packages, self.needs, self._bindings, self.options, python)
+        self.bound = bound_indexes(packages, self.needs, self._bindings, self.options, python)
 
     @property
     def local_names(self) -> list[str]:
@@ -74,7 +80,10 @@ class Gathering:
             self.packages[local.folder] = self.describe(package)
         metadata = self.packages[local.folder]
         for extra in ("", *map(canonicalize_name, local.extras)):
-            if (local.folder, extra, is_guess) not in self._expanded:
-                self._expanded.update({(local.folder, extra, is_guess), (local.folder, extra, True)})
-                for entry in metadata.extras.get(extra, []) if extra else metadata.dependencies:
-                    self._add(entry, package, is_guess)
+            if (local.folder, extra, is_guess) in self._expanded:
+                continue
+            self._expanded.add((local.folder, extra, is_guess))
+            self._expanded.add((local.folder, extra, True))  # a later guess would add nothing
+            entries = metadata.extras.get(extra, []) if extra else metadata.dependencies
+            for entry in entries:
+                self._add(entry, package, is_guess)

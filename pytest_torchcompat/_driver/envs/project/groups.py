@@ -54,7 +54,7 @@ def _readers(package: Package) -> Iterator[tuple[str, Reader]]:
     for name in table(package.pyproject, "dependency-groups"):
         yield name, partial(_standard_group, package, name)
     for name in package.tool("poetry", "group"):
-        yield name, partial(_poetry_group, package, name, ())
+        yield name, partial(_poetry_group, package, name, parents=())
     if declared := package.tool("poetry", "dev-dependencies"):
         yield "dev", partial(poetry.entries, declared, "group dev", folder)
     for tool in ("uv", "rye"):
@@ -91,7 +91,8 @@ def _poetry_group(package: Package, name: str, parents: tuple[str, ...]) -> list
 def _hatch_environment(package: Package, environments: dict[str, object], name: str) -> list[Declared]:
     own = table(environments, name)
     stands_alone = own.get("detached") or name == "hatch-test"
-    values = {**({} if stands_alone else table(environments, own.get("template", "default"))), **own}
+    inherited = {} if stands_alone else table(environments, own.get("template", "default"))
+    values = {**inherited, **own}
     origin = f"hatch environment {name}"
     texts = [*values.get("dependencies", []), *values.get("extra-dependencies", [])]
     entries = parse_entries(texts, origin, package.folder)

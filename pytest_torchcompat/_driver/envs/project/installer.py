@@ -1,4 +1,10 @@
-"""Resolves and installs a list of needs, with torch held at the target."""
+"""Resolves and installs a list of needs, with torch held at the release under test.
+
+Whatever any package asks of torch and its companions is overridden. When uv fails, the request gives up the
+least that may answer the complaint, and uv is asked again, until it succeeds or nothing is left to give.
+Afterwards, if an installed package excludes this torch, one more resolution without the overrides looks for
+a version of it that does not.
+"""
 
 from __future__ import annotations
 
@@ -11,14 +17,13 @@ from packaging.specifiers import SpecifierSet
 
 from pytest_torchcompat._driver.envs.build_request import BuildRequest
 from pytest_torchcompat._driver.envs.project import companions, pins
-from pytest_torchcompat._driver.envs.project.companions import COMPANIONS, TORCH_FAMILY
 from pytest_torchcompat._driver.envs.project.further_indexes import POOLING, FurtherIndexes
 from pytest_torchcompat._driver.envs.project.gathering import Gathering
-from pytest_torchcompat._driver.envs.project.needs import WITH, Need
+from pytest_torchcompat._driver.envs.project.needs import COMPANIONS, TORCH_FAMILY, WITH, Need
 from pytest_torchcompat._driver.envs.project.outcome import Installed, notes_on
 from pytest_torchcompat._driver.envs.project.request import ResolverRequest, failed_build
 from pytest_torchcompat._driver.envs.recipe import UnfitPython
-from pytest_torchcompat._driver.envs.resolver import Resolver
+from pytest_torchcompat._driver.envs.resolver import NEVER, Resolver
 from pytest_torchcompat._driver.system.uv import Unreachable, UvFailed
 from pytest_torchcompat._shared.errors import TorchcompatError
 
@@ -38,7 +43,8 @@ class Installer:
 
     def install(self, needs: list[Need], found: Gathering, is_final: bool = False) -> list[str]:
         """Make the environment hold the needs and nothing else. Gives notes for the report."""
-        self.options, self.resolver.pinned = self.further.options(found.options), found.pinned
+        self.options = self.further.options(found.options)
+        self.resolver.bound = found.bound
         self.provided = ["pytest-torchcompat", *found.local_names]  # the runner brings the plugin
         request = ResolverRequest([need for need in needs if need.name not in self.provided], self.build)
         first_failures: dict[str, str] = {}
@@ -55,18 +61,23 @@ class Installer:
             except UvFailed as error:
                 first_failures.setdefault(failed_build(error.output), str(error))
                 if not (self._build_beside_torch(error.output) or request.concede(error.output)):
-                    if lacking := _NO_COMPANION.search(error.output):
-                        raise self._no_companion(lacking[1]) from None
-                    # "It has no wheel" says less than the failed build that made us look for one.
-                    causes = (text for name, text in first_failures.items() if name and name in error.output)
-                    raise TorchcompatError(
-                        f"cannot install the project's dependencies beside torch {self.build.release}. "
-                        f"{_way_on(request.pins_named_in(error.output))}"
-                        "Choose them with --extra, --group, --requirements and --with. "
-                        f"{next(causes, error)}"
-                    ) from None
+                    raise self._final_error(error, request, first_failures) from None
         self._respect_other_packages(request)
         return notes_on(needs, request, Installed(self.build))
+
+    def _final_error(
+        self, error: UvFailed, request: ResolverRequest, first_failures: dict[str, str]
+    ) -> TorchcompatError:
+        if lacking := _NO_COMPANION.search(error.output):
+            return self._no_companion(lacking[1])
+        # "It has no wheel" says less than the failed build that made us look for one.
+        causes = (text for name, text in first_failures.items() if name and name in error.output)
+        return TorchcompatError(
+            f"cannot install the project's dependencies beside torch {self.build.release}. "
+            f"{_way_on(request.pins_named_in(error.output))}"
+            "Choose them with --extra, --group, --requirements and --with. "
+            f"{next(causes, error)}"
+        )
 
     def _respect_other_packages(self, request: ResolverRequest) -> None:
         """Where a package excludes this torch, look for a version of it that does not."""
@@ -88,20 +99,26 @@ class Installer:
             self.resolver.install(self._resolve(request, floors=None))
 
     def _resolve(self, request: ResolverRequest, floors: list[str] | None) -> str:
-        """Without floors, what any package asks of torch and its companions is overridden."""
+        """Resolves until each companion that turns up, and triton, is held at a version that fits torch.
+
+        Without `floors`, what any package asks of those is overridden. With them, it must be met.
+        """
         while True:
             ranges = {name: companions.on_package_index(name, self.build.release) for name in COMPANIONS}
             held = list((ranges | self.held).values())
-            overrides = [
-                *request.lines("override"),
-                *(f"{name} ; python_version < '0'" for name in self.provided),
-            ]
+            constraints = request.lines("constrain")
+            overrides = request.lines("override")
+            overrides += [f"{name} ; {NEVER}" for name in self.provided]  # no index may supply these
+            if floors is None:
+                overrides += held
+            else:
+                constraints += [*floors, *held]
             self._use(self.options)
             resolved = self.resolver.resolve(
                 [self.build.torch, *request.lines("install")],
                 *(f"--only-binary={name}" for name in sorted(request.wheels_only)),
-                constraints=[*request.lines("constrain"), *(floors or []), *([] if floors is None else held)],
-                overrides=[*overrides, *(held if floors is None else [])],
+                constraints=constraints,
+                overrides=overrides,
             )
             new = [name for name in COMPANIONS if name not in self.held and _line(name, resolved)]
             self.held.update({name: self._companion(name, request.declared.get(name)) for name in new})
@@ -112,7 +129,10 @@ class Installer:
                 return resolved
 
     def _triton(self, request: ResolverRequest) -> str:
-        """A build for the CPU brings none, and still imports any that it finds. Its CUDA twin says which."""
+        """Finds the triton that goes with this torch.
+
+        A build for the CPU requires none, but imports any that it finds. The release's CUDA build names one.
+        """
         self._use([])
         for torch in dict.fromkeys([self.build.torch, f"torch=={self.build.release}"]):
             try:

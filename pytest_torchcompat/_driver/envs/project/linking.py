@@ -1,4 +1,11 @@
-"""Installs a local package so that its metadata is in the environment and its code stays in the tree."""
+"""Installs a local package so that its metadata is in the environment and its code stays in the tree.
+
+An editable install would write into the project and share its compiled files between releases. Instead the
+wheel is installed, and its files are then moved out of site-packages into `built/`. Each file that came
+from the tree is replaced there by a link. A .pth file puts the tree's folders on the path, and
+`probes/environment_startup.py` finds the modules that only the build made, or that the tree keeps under
+another name.
+"""
 
 from __future__ import annotations
 
@@ -37,7 +44,7 @@ class Linker:
         self.generated = Generated()
 
     def add_folder(self, folder: Path) -> None:
-        """For a package that has no wheel."""
+        """Puts the folder of a package that has no wheel on the path."""
         self.roots += [*source_folders(folder), folder]
 
     def add_wheel(self, wheel: Path, tree: Tree) -> None:
@@ -99,11 +106,13 @@ class Linker:
                 (site / folder).rmdir()
 
     def _map_modules(self, members: list[PurePosixPath], built: Path, origins: Origins) -> None:
+        """Lists the packages and modules that the import system would not find by itself."""
+
         def is_found(member: PurePosixPath, place: Path) -> bool:
+            """One at the top level is made findable, by putting its folder on the path."""
             if member.parent != ROOT:
-                return (
-                    member.parent in origins.folders and place == origins.folders[member.parent] / member.name
-                )
+                folder = origins.folders.get(member.parent)
+                return folder is not None and place == folder / member.name
             if place.name == member.name and not place.is_relative_to(built):
                 self.roots.append(place.parent)
                 return True
@@ -111,7 +120,8 @@ class Linker:
 
         modules = [member for member in members if _MODULE.fullmatch(member.name)]
         for folder in sorted({parent for member in modules for parent in member.parents} - {ROOT}):
-            place, marker = origins.folders.get(folder, built / folder), folder / "__init__.py"
+            place = origins.folders.get(folder, built / folder)
+            marker = folder / "__init__.py"
             file = origins.files.get(marker, built / marker) if marker in members else None
             if not is_found(folder, place) or (file and file.parent != place):
                 self.modules[".".join(folder.parts)] = {"folder": str(place), "file": str(file or "")}

@@ -38,11 +38,12 @@ def locked_indexes(folder: Path) -> dict[str, str]:
 
 
 def _entries(folder: Path) -> list[dict[str, Any]]:
-    path = next(filter(Path.is_file, (folder / name for name in LOCK_FILES)), None)
-    if not path:
-        return _of_pipenv(folder / "Pipfile.lock")
-    lock = read_toml(path)
-    return [entry for entry in lock.get("package") or lock.get("packages") or [] if "name" in entry]
+    for name in LOCK_FILES:
+        if (folder / name).is_file():
+            lock = read_toml(folder / name)
+            entries = lock.get("package") or lock.get("packages") or []
+            return [entry for entry in entries if "name" in entry]
+    return _of_pipenv(folder / "Pipfile.lock")
 
 
 def _of_pipenv(path: Path) -> list[dict[str, Any]]:

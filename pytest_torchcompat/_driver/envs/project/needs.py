@@ -21,6 +21,8 @@ from pytest_torchcompat._shared.errors import UsageError
 
 Role = Literal["install", "constrain", "override"]
 WITH = "--with"  # the origin of what the user adds
+COMPANIONS = ("torchvision", "torchaudio", "torchcodec")
+TORCH_FAMILY = ("torch", *COMPANIONS)  # the release under test decides their versions, not the project
 _URL = re.compile(r"[a-z][a-z0-9+]*://", re.IGNORECASE)
 _PATH = re.compile(r"(?P<path>[^\[;]+?)\s*(?:\[(?P<extras>[^\]]*)\])?\s*(?:;\s*(?P<marker>.+))?")
 
@@ -100,9 +102,7 @@ def parse_entry(text: object, origin: str, base: Path, role: Role = "install") -
     learn_urls(text)
     line = re.sub(r"^(?:-e|--editable)[\s=]*", "", text.strip())
     line = re.sub(r"(?:file:/*)?(?:\$\{PROJECT_ROOT\}|\{root:uri\})", lambda _: base.as_uri(), line)
-    egg = re.fullmatch(r"(\S+?)#egg=([\w.-]+(?:\[[^\]]*\])?)[^&\s]*(?:&(\S+))?(.*)", line)
-    if egg and _URL.match(line):
-        line = f"{egg[2]} @ {egg[1]}{'#' + egg[3] if egg[3] else ''}{egg[4]}"
+    line = _without_egg(line)
     try:
         if line.startswith("file:") or not _URL.match(line):
             return _on_disk(line, origin, base) or _named(Need(line, origin, role), base)
@@ -126,7 +126,7 @@ def index_options(option: str, location: str, name: str = "", is_pooled: bool = 
 
 
 def bound_to(index: Mapping[str, Any], entries: Iterable[Declared]) -> list[Declared]:
-    """For entries whose tool would ask no other index."""
+    """Binds each package that is to be installed, for a tool that would ask no other index."""
     return [
         Binding(each.name, index) for each in entries if isinstance(each, Need) and each.role == "install"
     ]
@@ -143,6 +143,17 @@ def table(document: object, *keys: str) -> dict[str, Any]:
     for key in keys:
         document = document.get(key) if isinstance(document, dict) else None
     return document if isinstance(document, dict) else {}
+
+
+def _without_egg(line: str) -> str:
+    """Turns pip's old `URL#egg=name` into the standard `name @ URL`."""
+    egg = re.fullmatch(r"(\S+?)#egg=([\w.-]+(?:\[[^\]]*\])?)[^&\s]*(?:&(\S+))?(.*)", line)
+    if not egg or not _URL.match(line):
+        return line
+    url, name, fragment, rest = egg.groups()
+    if fragment:
+        url += f"#{fragment}"
+    return f"{name} @ {url}{rest}"
 
 
 def _on_disk(line: str, origin: str, base: Path) -> Need | Local | None:

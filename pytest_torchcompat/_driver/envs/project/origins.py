@@ -1,4 +1,9 @@
-"""Finds the file in the working tree that each file of a wheel came from, whatever the layout."""
+"""Finds the file in the working tree that each file of a wheel came from, whatever the layout.
+
+Each file is first matched among the tree's files of the same name, by its content or by its whole path.
+Those matches then vote on where each of the wheel's folders lies. A second pass looks in that folder, which
+settles empty files and files that have identical copies.
+"""
 
 from __future__ import annotations
 
@@ -21,19 +26,8 @@ class Origins:
             namesakes[path.name].append(path)
         self.files: dict[PurePosixPath, Path] = {}
         for member in members:
-            ranked = sorted(
-                namesakes[member.name], key=lambda path: (-_shared_tail(member, path), len(path.parts))
-            )
-            # A build may rewrite a file, so the whole path counts too, where it is more than a name.
-            matches = (
-                path
-                for path in ranked
-                if _is_copy(unpacked / member, tree.folder / path)
-                or 1 < len(member.parts) == _shared_tail(member, path)
-                or member == path
-            )
-            if match := next(matches, None):
-                self.files[member] = tree.folder / match
+            if origin := _origin_among(namesakes[member.name], member, unpacked, tree):
+                self.files[member] = origin
         self.folders = self._folders()
         for member in members:
             if member.parent in self.folders and member.suffix not in (".so", ".pyd"):
@@ -55,9 +49,26 @@ class Origins:
         return {folder: place for folder, place in found.items() if folder != ROOT}
 
 
+def _origin_among(
+    namesakes: list[PurePosixPath], member: PurePosixPath, unpacked: Path, tree: Tree
+) -> Path | None:
+    likeliest_first = sorted(namesakes, key=lambda path: (-_shared_tail(member, path), len(path.parts)))
+    for path in likeliest_first:
+        # A build may rewrite a file, so the whole path counts too, where it is more than a name.
+        has_whole_path = len(member.parts) > 1 and _shared_tail(member, path) == len(member.parts)
+        if path == member or has_whole_path or _is_copy(unpacked / member, tree.folder / path):
+            return tree.folder / path
+    return None
+
+
 def _shared_tail(first: PurePosixPath, second: PurePosixPath) -> int:
-    pairs = list(zip(reversed(first.parts), reversed(second.parts), strict=False))
-    return next((count for count, (one, other) in enumerate(pairs) if one != other), len(pairs))
+    """Counts the parts that two paths have in common at their ends."""
+    count = 0
+    for one, other in zip(reversed(first.parts), reversed(second.parts), strict=False):
+        if one != other:
+            break
+        count += 1
+    return count
 
 
 def _is_copy(built: Path, source: Path) -> bool:

@@ -12,8 +12,7 @@ from packaging.utils import canonicalize_name
 
 from pytest_torchcompat._driver.envs.build_request import BuildRequest, Versions
 from pytest_torchcompat._driver.envs.project import pins
-from pytest_torchcompat._driver.envs.project.companions import COMPANIONS, TORCH_FAMILY
-from pytest_torchcompat._driver.envs.project.needs import Need, applies
+from pytest_torchcompat._driver.envs.project.needs import COMPANIONS, TORCH_FAMILY, Need, applies
 from pytest_torchcompat._driver.envs.project.request import TORCH_BRINGS_IT, ResolverRequest
 
 
@@ -73,33 +72,53 @@ class Installed:
 
 def notes_on(declared: list[Need], request: ResolverRequest, installed: Installed) -> list[str]:
     """One note for each pin that does not hold, and none for a pin that was set aside and holds anyway."""
-    notes, libraries = [], []
+    notes = [
+        *_on_project_pins(declared, request, installed),
+        *_on_package_pins(request, installed),
+        *_on_companions(installed),
+        *_on_dropped(declared, request, installed),
+    ]
+    return list(dict.fromkeys(notes))
+
+
+def _on_project_pins(declared: list[Need], request: ResolverRequest, installed: Installed) -> Iterator[str]:
+    libraries = []  # a frozen list has a dozen of torch's, which get one note together
     for need in declared:
-        version, reason = installed.versions.get(need.name), request.reasons.get(need.name)
+        version = installed.versions.get(need.name)
+        reason = request.reasons.get(need.name)
         if not need.requirement or not reason:
             continue
-        holds = version and not need.requirement.url and pins.admits(need.requirement.specifier, version)
-        if not holds and reason == TORCH_BRINGS_IT:
-            libraries += [need] if version or need.role == "install" else []
-        elif not holds and version:
-            notes.append(f"overrode {need} with {need.name} {version}: {reason}")
+        if version and not need.requirement.url and pins.admits(need.requirement.specifier, version):
+            continue
+        if reason == TORCH_BRINGS_IT:
+            if version or need.role == "install":
+                libraries.append(need)
+        elif version:
+            yield f"overrode {need} with {need.name} {version}: {reason}"
     if libraries:
         more = f" and {len(libraries) - 1} more of torch's libraries" if len(libraries) > 1 else ""
-        notes.append(f"overrode {libraries[0]}{more}: {TORCH_BRINGS_IT}")
+        yield f"overrode {libraries[0]}{more}: {TORCH_BRINGS_IT}"
+
+
+def _on_package_pins(request: ResolverRequest, installed: Installed) -> Iterator[str]:
     for pin in installed.broken_pins():
-        if pin.name in (*TORCH_FAMILY, *request.forced):
+        if pin.name in TORCH_FAMILY or pin.name in request.forced:
             owner = f"required by {pin.owner} {installed.versions[pin.owner]}"
-            notes.append(
-                f"overrode {pin.name}{pin.versions} ({owner}) with {pin.name} {installed.versions[pin.name]}"
-            )
+            version = installed.versions[pin.name]
+            yield f"overrode {pin.name}{pin.versions} ({owner}) with {pin.name} {version}"
+
+
+def _on_companions(installed: Installed) -> Iterator[str]:
     variant = installed.build.wheel.variant
     for name in COMPANIONS:
         if installed.versions.get(name, "").endswith("+cpu") and variant not in ("", "cpu"):
-            notes.append(f"{name} has no build for {variant}, so this is its build for the CPU")
+            yield f"{name} has no build for {variant}, so this is its build for the CPU"
+
+
+def _on_dropped(declared: list[Need], request: ResolverRequest, installed: Installed) -> Iterator[str]:
     for need in request.dropped:
         original = next(each for each in declared if (each.name, each.origin) == (need.name, need.origin))
-        instead = (
-            f"; {need.name} is {installed.versions[need.name]}" if need.name in installed.versions else ""
-        )
-        notes.append(f"left out {original}: it cannot be installed with the rest{instead}")
-    return list(dict.fromkeys(notes))
+        note = f"left out {original}: it cannot be installed with the rest"
+        if need.name in installed.versions:
+            note += f"; {need.name} is {installed.versions[need.name]}"
+        yield note

@@ -50,9 +50,9 @@ class Package:
 
     @property
     def uses_setup_files(self) -> bool:
-        return (self.folder / "setup.py").is_file() or read_ini(self.folder / "setup.cfg").has_option(
-            "metadata", "name"
-        )
+        if (self.folder / "setup.py").is_file():
+            return True
+        return read_ini(self.folder / "setup.cfg").has_option("metadata", "name")
 
     @property
     def is_buildable(self) -> bool:
@@ -68,17 +68,17 @@ class Package:
 
     @property
     def builds_with_torch(self) -> bool:
+        if any(isinstance(need, Need) and need.name == "torch" for need in self.build_requirements):
+            return True
         setup = self.folder / "setup.py"
-        return any(isinstance(need, Need) and need.name == "torch" for need in self.build_requirements) or (
-            setup.is_file() and bool(re.search(rb"(?m)^\s*(import|from)\s+torch\b", setup.read_bytes()))
-        )
+        return setup.is_file() and bool(re.search(rb"(?m)^\s*(import|from)\s+torch\b", setup.read_bytes()))
 
     @functools.cached_property
     def python_ranges(self) -> list[SpecifierSet]:
-        """A Python must be in one of these."""
-        declared = table(self.pyproject, "project").get("requires-python") or ",".join(
-            self.setup.get("python_requires", [])
-        )
+        """The ranges of Python that the package allows. Only Poetry can declare more than one."""
+        declared = table(self.pyproject, "project").get("requires-python")
+        if not declared:
+            declared = ",".join(self.setup.get("python_requires", []))
         by_poetry = poetry.python_specifiers(str(self.tool("poetry", "dependencies").get("python", "")))
         try:
             # Old projects write `>=3.6.*`, which the standard has since ruled out.
@@ -89,7 +89,7 @@ class Package:
 
     @functools.cached_property
     def static_metadata(self) -> Metadata | None:
-        """None where only the build can tell."""
+        """The metadata as the files state it, or None where only a build can tell."""
         project, origin = table(self.pyproject, "project"), "pyproject.toml"
         name = canonicalize_name(str(project.get("name") or self.tool("poetry").get("name", "")))
         is_dynamic = not {"dependencies", "optional-dependencies"}.isdisjoint(project.get("dynamic", []))
@@ -115,7 +115,9 @@ class Package:
         for extra, names in self.tool("poetry", "extras").items():
             wanted = set(map(canonicalize_name, names))
             chosen = {key: value for key, value in declared.items() if canonicalize_name(key) in wanted}
-            extras[canonicalize_name(extra)] = poetry.entries(chosen, f"extra {extra}", self.folder, True)
+            extras[canonicalize_name(extra)] = poetry.entries(
+                chosen, f"extra {extra}", self.folder, optional=True
+            )
         return Metadata(name, poetry.entries(declared, "pyproject.toml", self.folder), extras)
 
 

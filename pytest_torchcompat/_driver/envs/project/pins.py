@@ -53,12 +53,14 @@ def beyond(need: Need) -> str:
     versions = need.requirement.specifier if need.requirement else SpecifierSet()
     bounds = sorted(bounds_of(versions))
     later = [f"{sign}{bound}" for bound in bounds for sign in (">=", ">")]
-    later += [
-        f">={'.'.join(map(str, (*bound.release[:at], bound.release[at] + 1)))}"
-        for bound in bounds
-        for at in reversed(range(len(bound.release)))
-    ]
-    return next((need.name + each for each in later if not overlap(versions, SpecifierSet(each))), "")
+    for bound in bounds:  # `~=1.2.3` and `==1.2.*` end at a version that they do not name
+        for at in reversed(range(len(bound.release))):
+            following = (*bound.release[:at], bound.release[at] + 1)
+            later.append(">=" + ".".join(map(str, following)))
+    for candidate in later:
+        if not overlap(versions, SpecifierSet(candidate)):
+            return need.name + candidate
+    return ""
 
 
 def loosened(need: Need) -> Need | None:

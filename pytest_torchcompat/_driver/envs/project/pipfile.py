@@ -27,19 +27,19 @@ def read_pipfile(path: Path, section: str = "packages") -> list[Declared]:
     entries = poetry.entries(packages, path.name, path.parent)
     asks_all = table(content, "pipenv").get("install_search_all_sources")
     searched = sources if asks_all else sources[:1]
+    declared: list[Declared] = []
+    for source in searched:
+        declared += index_options("--index", source["url"], source["name"])
+    declared += entries
     # A package of another section may still be a dependency of this one's.
-    stated = [
-        Binding.named(name, entry["index"], [{"name": "pypi", "url": PYPI_URL}, *sources])
-        for group in content
-        for name, entry in table(content, group).items()
-        if isinstance(entry, dict) and "index" in entry
-    ]
-    return [
-        *(option for each in searched for option in index_options("--index", each["url"], each["name"])),
-        *entries,
-        *stated,
-        *(bound_to(searched[0], entries) if len(searched) == 1 and not is_public(searched[0]["url"]) else []),
-    ]
+    known_sources = [{"name": "pypi", "url": PYPI_URL}, *sources]
+    for group in content:
+        for name, entry in table(content, group).items():
+            if isinstance(entry, dict) and "index" in entry:
+                declared.append(Binding.named(name, entry["index"], known_sources))
+    if len(searched) == 1 and not is_public(searched[0]["url"]):
+        declared += bound_to(searched[0], entries)
+    return declared
 
 
 def python_of(path: Path) -> int | None:

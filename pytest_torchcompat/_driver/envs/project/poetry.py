@@ -36,7 +36,7 @@ def entries(
 
 
 def requirement_text(name: str, choice: dict[str, Any], folder: Path) -> str:
-    """uv's table of sources uses the same keys."""
+    """Writes one entry as a standard requirement. uv's table of sources has the same keys as Poetry's."""
     extras = f"[{','.join(choice['extras'])}]" if choice.get("extras") else ""
     subdirectory = f"#subdirectory={choice['subdirectory']}" if "subdirectory" in choice else ""
     if "git" in choice:
@@ -71,11 +71,13 @@ def _standard(constraint: str) -> str:
 
 
 def _markers(choice: dict[str, Any]) -> list[str]:
-    pythons = " or ".join(
-        " and ".join(
-            f"python_full_version {clause.operator} '{clause.version}'" for clause in SpecifierSet(each)
-        )
-        for each in filter(None, python_specifiers(str(choice.get("python", ""))))
-    )
+    ranges = []
+    for versions in python_specifiers(str(choice.get("python", ""))):
+        if versions:
+            clauses = [
+                f"python_full_version {each.operator} '{each.version}'" for each in SpecifierSet(versions)
+            ]
+            ranges.append(" and ".join(clauses))
+    pythons = " or ".join(ranges)
     platform = f"sys_platform == '{choice['platform']}'" if "platform" in choice else ""
     return [choice.get("markers", ""), choice.get("marker", ""), platform, pythons]

@@ -1,4 +1,10 @@
-"""The recipe for a project's own tests."""
+"""The recipe for a project's own tests.
+
+It joins three jobs: `declarations/` reads what the project asks for, `resolving/` installs that around the
+torch under test, and `building/` builds the project's own packages and links them to the working tree. The
+declarations are read twice: once without a build, for the environment's key, and again during the build,
+when the wheels can say what setup.py would not.
+"""
 
 from __future__ import annotations
 
@@ -73,7 +79,7 @@ class ProjectRecipe(Recipe):
         return not Installed(build).needless_differences(asked)
 
     def foreign_folders(self) -> list[Path]:
-        """Some CI systems keep only a cache that lies in the project, and NumPy's wheel has tests."""
+        """The cache may lie in the project, since some CI systems keep no other, and wheels have tests."""
         cache = Cache(self.settings)
         folders = (cache.releases.resolve(), cache.overlays.resolve())
         return [folder for folder in folders if folder.is_relative_to(self.package.folder)]
@@ -122,7 +128,7 @@ class ProjectRecipe(Recipe):
         return [
             [__version__, _LAYOUT],
             [settings.extras, settings.groups, settings.requirements, settings.dependencies],
-            [list(map(repr, [*self._declared.needs, *self._declared.options])), self._declared.pinned],
+            [list(map(repr, [*self._declared.needs, *self._declared.options])), self._declared.bound],
             [indexes.of_project, list(map(without_user, [*indexes.further_of_uv, *indexes.further_of_pip]))],
             [
                 [str(folder), self._tree(folder).fingerprint(Package(folder).is_buildable)]
@@ -148,10 +154,8 @@ class ProjectRecipe(Recipe):
                 r"(?m)^[a-z@-]*3\.(\d+)", read_text(self.package.folder / ".python-version")
             ):
                 return int(match[1])
-        for name, read in (
-            (pipfile.NAME, pipfile.python_of),
-            *((name, conda.python_of) for name in conda.NAMES),
-        ):
+        readers = {pipfile.NAME: pipfile.python_of, **dict.fromkeys(conda.NAMES, conda.python_of)}
+        for name, read in readers.items():
             with contextlib.suppress(UsageError):
                 if minor := read(self.package.folder / name):
                     return minor

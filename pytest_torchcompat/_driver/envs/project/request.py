@@ -1,4 +1,11 @@
-"""What uv is asked to resolve, and the concessions that may follow when it cannot."""
+"""What uv is asked to resolve, and the concessions that may follow when it cannot.
+
+Pins that cannot hold beside this torch yield at the start. After a failure, `concede` reads uv's message
+and makes the first of these concessions that applies: take only wheels of a package that did not build,
+give up a cap of our own, loosen a pin that has no wheel, loosen or override a pin that torch contradicts,
+drop a guess, and force a limit that torch or the plugin needs. uv has no structured errors, so its English
+is all there is to read.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +17,7 @@ from packaging.utils import canonicalize_name
 
 from pytest_torchcompat._driver.envs.build_request import BuildRequest
 from pytest_torchcompat._driver.envs.project import pins
-from pytest_torchcompat._driver.envs.project.companions import COMPANIONS
-from pytest_torchcompat._driver.envs.project.needs import WITH, Need, Role
+from pytest_torchcompat._driver.envs.project.needs import COMPANIONS, WITH, Need, Role
 from pytest_torchcompat._driver.envs.recipe import OLDEST_PYTEST, working_versions
 from pytest_torchcompat._shared.text import words
 
@@ -67,8 +73,8 @@ class ResolverRequest:
         return any(step(text) for step in steps)
 
     def pins_named_in(self, failure: str) -> list[Need]:
-        """The project's own, that keep a package from its later versions."""
-        text = " ".join(re.findall(r"`[^`]+`", failure)) if "Failed to" in failure else failure
+        """Lists the project's own pins that keep a package in the failure from its later versions."""
+        text = _without_build_output(failure)
         capped = [need for need in self.needs if need.origin != WITH and pins.beyond(need)]
         return [need for need in capped if _mentions(text, need.name)]
 
@@ -137,11 +143,12 @@ class ResolverRequest:
         return False
 
     def _drop(self, text: str, condition: Callable[[Need], bool] = lambda _: True) -> bool:
-        for need in filter(condition, self._mentioned_guesses(text)):
-            self.needs.remove(need)
-            self.dropped.append(need)
-            return True
-        return False
+        need = next(filter(condition, self._mentioned_guesses(text)), None)
+        if need is None:
+            return False
+        self.needs.remove(need)
+        self.dropped.append(need)
+        return True
 
     def _force(self, text: str) -> bool:
         for name, limit in self.limits.items():
@@ -161,8 +168,7 @@ class ResolverRequest:
 
     def _mentioned_guesses(self, text: str) -> list[Need]:
         """Those that uv says were required directly go first, then any other that it names."""
-        # A build's own output names all sorts of packages.
-        text = " ".join(re.findall(r"`[^`]+`", text)) if "Failed to" in text else text
+        text = _without_build_output(text)
         named = [
             need
             for need in self.needs
@@ -183,6 +189,13 @@ def failed_build(failure: str) -> str:
     """The package from an index whose source uv could not build, if that is the complaint."""
     match = re.search(rf"Failed to (?:download and )?build `({_NAME})==", failure)
     return canonicalize_name(match[1]) if match else ""
+
+
+def _without_build_output(failure: str) -> str:
+    """A build's own output names all sorts of packages. uv puts those that it means in backticks."""
+    if "Failed to" not in failure:
+        return failure
+    return " ".join(re.findall(r"`[^`]+`", failure))
 
 
 def _mentions(text: str, name: str) -> bool:

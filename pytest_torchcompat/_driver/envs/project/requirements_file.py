@@ -28,32 +28,32 @@ _ALSO_PYPI = IndexOption("PyPI")  # needs no option for uv, but counts as a plac
 
 
 def read_requirements(path: Path, project: Path) -> list[Declared]:
-    return _with_bindings(list(_read(path, project, "install", ())), project)
+    return _with_bindings(list(_read(path, project, "install", parents=())), project)
 
 
 def read_lines(lines: Iterable[str], path: Path, project: Path) -> list[Declared]:
     """Lines in the same format that another file holds."""
-    return _with_bindings(list(_entries(lines, path, project, "install", ())), project)
+    return _with_bindings(list(_entries(lines, path, project, "install", parents=())), project)
 
 
 def files_for(project: Path, purposes: Iterable[str]) -> list[Path]:
     """The files for any of the purposes, such as `test`."""
-    stems = [
-        stem
-        for purpose in purposes
-        for stem in (
-            *(f"requirements{joint}{purpose}" for joint in "-_."),
-            *(f"{purpose}{joint}requirements" for joint in "-_."),
-            *(f"{folder}/{prefix}{purpose}" for folder in _FOLDERS for prefix in ("", "requirements-")),
+    stems = []
+    for purpose in purposes:
+        stems += [f"requirements{joint}{purpose}" for joint in "-_."]
+        stems += [f"{purpose}{joint}requirements" for joint in "-_."]
+        for folder in _FOLDERS:
+            stems += [f"{folder}/{purpose}", f"{folder}/requirements-{purpose}"]
+        stems += [
             f"requirements/requirements_{purpose}",
             f"{purpose}/requirements",
             f"tests/requirements-{purpose}",
-        )
-    ]
+        ]
     return _existing(project, stems)
 
 
 def runtime_files(project: Path) -> list[Path]:
+    """The file of what the project needs to run, under the first usual name that exists. It may have none."""
     names = ("requirements", "base", "main", "common", "core", "runtime", "prod")
     return _existing(project, ["requirements", *(f"requirements/{name}" for name in names)])[:1]
 
@@ -69,8 +69,14 @@ def _with_bindings(entries: list[Declared], project: Path) -> list[Declared]:
 
 def _existing(project: Path, stems: list[str]) -> list[Path]:
     """A compiled `.txt` goes before the `.in` that it was compiled from."""
-    forms = ([project / f"{stem}{suffix}" for suffix in (".txt", ".in")] for stem in stems)
-    return [path for paths in forms for path in [*filter(os.path.isfile, paths)][:1]]
+    found = []
+    for stem in stems:
+        for suffix in (".txt", ".in"):
+            path = project / f"{stem}{suffix}"
+            if os.path.isfile(path):
+                found.append(path)
+                break
+    return found
 
 
 def _read(path: Path, project: Path, role: Role, parents: tuple[Path, ...]) -> Iterator[Declared]:
@@ -95,7 +101,8 @@ def _entries(
             yield from _read(path.parent / value, project, included, parents)
         elif flag in ("-i", "--index-url", "--extra-index-url"):
             yield from index_options("--index", value, is_pooled=flag == "--extra-index-url")
-            yield from [_ALSO_PYPI] * is_pypi(value)
+            if is_pypi(value):
+                yield _ALSO_PYPI
         elif flag in ("-f", "--find-links"):
             yield from index_options("--find-links", value if "://" in value else str(path.parent / value))
         elif flag in ("", "-e", "--editable") and value:

@@ -63,6 +63,5 @@ def _value(node: ast.expr, names: dict[str, list[str]]) -> list[str]:
 
 
 def _lines(text: str) -> list[str]:
-    return [
-        line for line in (raw.partition(" #")[0].strip() for raw in text.splitlines()) if line[:1].strip("#")
-    ]
+    lines = [line.partition(" #")[0].strip() for line in text.splitlines()]
+    return [line for line in lines if line and not line.startswith("#")]

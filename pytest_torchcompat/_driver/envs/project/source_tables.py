@@ -31,7 +31,10 @@ def searched_indexes(package: Package) -> list[Declared]:
     first += [each for each in _pdm(package) if not _serves_only_names(each)]
     last = _options([*_poetry(package, "secondary"), *_poetry(package, "supplemental")])
     asks_pypi = not _poetry(package, "default", "primary") or any(is_public(each["url"]) for each in first)
-    return [*_options(first), *[PACKAGE_INDEX_FIRST] * bool(last and asks_pypi), *last]
+    options = _options(first)
+    if last and asks_pypi:
+        options.append(PACKAGE_INDEX_FIRST)
+    return options + last
 
 
 def named_indexes(package: Package) -> list[Source]:
@@ -39,7 +42,7 @@ def named_indexes(package: Package) -> list[Source]:
 
 
 def stated_bindings(package: Package, root: Package, python: str) -> Iterator[Binding]:
-    """Of the packages whose entry names an index. `root` is that of its workspace, which speaks for it."""
+    """Binds the packages whose entry names an index. The workspace's `root` also speaks for the package."""
     sources = [{"name": "pypi", "url": PYPI_URL}, *named_indexes(root), *named_indexes(package)]
     groups = [package.tool("poetry"), *package.tool("poetry", "group").values()]
     tables = [
@@ -57,7 +60,7 @@ def stated_bindings(package: Package, root: Package, python: str) -> Iterator[Bi
 
 
 def implied_bindings(package: Package, names: Sequence[str]) -> Iterator[Binding]:
-    """Of those packages for which Poetry or PDM would ask one index alone."""
+    """Binds those of the packages for which Poetry or PDM would ask one index alone."""
     of_poetry = _poetry(package, "default", "primary", "secondary", "supplemental")
     if len(of_poetry) == 1 and _poetry(package, "default", "primary"):  # it takes the place of PyPI
         yield from (Binding(name, of_poetry[0]) for name in names)
@@ -72,14 +75,16 @@ def implied_bindings(package: Package, names: Sequence[str]) -> Iterator[Binding
 
 
 def _poetry(package: Package, *priorities: str) -> list[Source]:
-    """Poetry's own name for PyPI needs no URL."""
+    """Lists Poetry's sources with those priorities, or all. Its own name for PyPI needs no URL."""
     listed = [{"name": "", "url": PYPI_URL, **each} for each in package.tool("poetry").get("source", [])]
-    return [
-        each
-        for each in listed
-        if not priorities
-        or each.get("priority", "secondary" if each.get("secondary") else "primary") in priorities
-    ]
+    if not priorities:
+        return listed
+    return [each for each in listed if _priority(each) in priorities]
+
+
+def _priority(source: Source) -> str:
+    by_older_flag = "secondary" if source.get("secondary") else "primary"
+    return str(source.get("priority", by_older_flag))
 
 
 def _pdm(package: Package) -> list[Source]:
@@ -88,15 +93,13 @@ def _pdm(package: Package) -> list[Source]:
 
 
 def _options(sources: list[Source]) -> list[Declared]:
-    return [
-        option
-        for each in sources
-        for option in (
-            index_options("--find-links", each["url"])
-            if each.get("type") == "find_links"
-            else index_options("--index", each["url"], each["name"])
-        )
-    ]
+    options = []
+    for source in sources:
+        if source.get("type") == "find_links":
+            options += index_options("--find-links", source["url"])
+        else:
+            options += index_options("--index", source["url"], source["name"])
+    return options
 
 
 def _serves_only_names(source: Source) -> bool:

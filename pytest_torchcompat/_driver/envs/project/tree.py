@@ -56,11 +56,9 @@ class Tree:
 
     def fingerprint(self, is_built: bool) -> str:
         """Changes with what is declared or compiled, and not with the Python sources."""
-        inputs = (
-            [name for name in self.files if _BUILD_INPUT.search(name) or _NATIVE.search(name)]
-            if is_built
-            else []
-        )
+        inputs = []
+        if is_built:
+            inputs = [name for name in self.files if _BUILD_INPUT.search(name) or _NATIVE.search(name)]
         summary = hashlib.sha256()
         for name in sorted({*_DECLARATIONS, *inputs}):
             with contextlib.suppress(OSError):
@@ -118,7 +116,9 @@ class Tree:
                 seen.add(real)
             outputs = ("build", "dist") if real == self.folder else ()
             folders[:] = [
-                name for name in folders if name[0] != "." and name not in (*outputs, "node_modules")
+                name
+                for name in folders
+                if not name.startswith(".") and name not in (*outputs, "node_modules")
             ]
             prefix = Path(parent).relative_to(self.folder)
             yield from ((prefix / name).as_posix() for name in names if name != ".git")
@@ -131,22 +131,23 @@ def _spellings(name: str) -> list[str]:
 
 def source_folders(project: Path) -> list[Path]:
     """`src/` holds the project's packages, unless it is one itself."""
-    return (
-        [project / "src"] if (project / "src").is_dir() and not (project / "src/__init__.py").exists() else []
-    )
+    folder = project / "src"
+    if folder.is_dir() and not (folder / "__init__.py").exists():
+        return [folder]
+    return []
 
 
-def _copy_file(source: Path, target: Path) -> None:
+def _copy_file(source: Path, copy: Path) -> None:
     if not os.path.isfile(source) or not os.access(source, os.R_OK):
         return
-    target.parent.mkdir(parents=True, exist_ok=True)
+    copy.parent.mkdir(parents=True, exist_ok=True)
     status = source.stat()
     if status.st_size > _LARGE_BYTES:  # data and checkpoints, which no build rewrites
         with contextlib.suppress(OSError):
-            target.symlink_to(source)
+            copy.symlink_to(source)
             return
-    shutil.copy2(source, target)
-    target.chmod(status.st_mode | 0o600)
+    shutil.copy2(source, copy)
+    copy.chmod(status.st_mode | 0o600)
 
 
 def _git(folder: Path, *arguments: str) -> str:
