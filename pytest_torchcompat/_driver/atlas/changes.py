@@ -41,10 +41,12 @@ def changes_between(
 ) -> list[IdiomChange]:
     low, high = sorted((old, new))
     way = sorted((each for each in observations.releases(device) if low <= each <= high), reverse=old > new)
-    found = [
-        (_across if file.crosses_releases else _within)(file, way, device, observations) for file in files
-    ]
-    return sorted(filter(None, found), key=lambda change: WORST_FIRST.index(change.kind))
+    found = []
+    for file in files:
+        compare = _across if file.crosses_releases else _within
+        if change := compare(file, way, device, observations):
+            found.append(change)
+    return sorted(found, key=lambda change: WORST_FIRST.index(change.kind))
 
 
 def _within(
@@ -55,7 +57,7 @@ def _within(
     kind = worsening(before, after)
     if not (before and after and kind):
         return None
-    start = len(way) - 1
+    start = len(way) - 1  # goes back to the first release of the unbroken run that does this
     while worsening(before, row[start - 1]) == kind:
         start -= 1
     detail = after.detail

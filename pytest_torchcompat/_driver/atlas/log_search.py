@@ -1,4 +1,10 @@
-"""Finds the known idioms in a whole log."""
+"""Finds the known idioms in a whole log.
+
+The log is normalized and searched in overlapping windows, so its size costs no memory. Each hit of a known
+wording becomes a sighting, with the class in front of it and the traceback around it. Where several cases
+claim the same words, that context decides. A known warning never explains an unknown error: it is then
+listed as a bystander.
+"""
 
 from __future__ import annotations
 
@@ -52,10 +58,9 @@ def search_log(pieces: Iterable[str], matcher: Matcher, given: Release | None = 
     release = given or (min(releases) if len(releases) == 1 else None)
     seen = [sighting for kept in sightings.values() for sighting in kept]
     # The log's own word on its release may be another environment's, so it only orders the cases.
-    errors, warnings = (
-        _best([each for each in seen if each.is_warning is kind], release, bool(given))
-        for kind in (False, True)
-    )
+    is_sure = given is not None
+    errors = _best([each for each in seen if not each.is_warning], release, is_sure)
+    warnings = _best([each for each in seen if each.is_warning], release, is_sure)
     if has_error and not errors:
         return LogMatches([], warnings, release)
     known = {match.file.id for match in errors}
@@ -63,52 +68,69 @@ def search_log(pieces: Iterable[str], matcher: Matcher, given: Release | None = 
 
 
 def _windows(pieces: Iterable[str], releases: set[Release]) -> Iterator[tuple[int, str, range]]:
-    """Normalized text with its offset, and the positions in it that are new and have their full context."""
+    """Yields normalized text, its offset, and the positions in it that are new and have their full context.
+
+    It also adds to `releases` those that the log says it ran on.
+    """
     window, offset, done = "", 0, 0
     for piece in pieces:
-        for mention in MENTION.finditer(piece):
-            for found in VERSION.finditer(piece, max(0, mention.start() - 24), mention.end() + 4):
-                if found.end() > mention.end() and not found["about"]:
-                    releases.add(Release.parse(found[2]))
+        releases.update(_releases_named_in(piece))
         window += normalize(piece)
         end = len(window) - AFTER
         if end > 2 * BEFORE:
             yield offset, window, range(done, end)
-            window, offset, done = window[end - BEFORE :], offset + end - BEFORE, BEFORE
+            dropped = end - BEFORE
+            window = window[dropped:]
+            offset += dropped
+            done = BEFORE
     yield offset, window, range(done, len(window))
 
 
+def _releases_named_in(text: str) -> Iterator[Release]:
+    """Leaves out a release that a message is only about, as in "removed in PyTorch 2.9"."""
+    for mention in MENTION.finditer(text):
+        for found in VERSION.finditer(text, max(0, mention.start() - 24), mention.end() + 4):
+            if found.end() > mention.end() and not found["about"]:
+                yield Release.parse(found[2])
+
+
 def _sight(hit: Hit, window: str, offset: int) -> Iterator[_Sighting]:
-    """Nothing where the words are source code or a docstring that a traceback happens to show."""
+    """Yields nothing where the words are source code or a docstring that a traceback happens to show."""
     lead = window[max(0, hit.start - 900) : hit.start]
     labels = list(CLASS.finditer(lead + window[hit.start : hit.end][:40]))
     label = labels[-1][0] if labels else ""
     since_label = lead[labels[-1].end() :] if labels else lead
     if IN_SOURCE.search(since_label[-200:]):
         return
-    is_labelled_warning = bool(label) and not label.endswith(("Error:", "Exception:"))
     if hit.wording.kind == "warns" and not label and offset + hit.start > 300:
         return
     before = window[max(0, hit.start - BEFORE) : hit.start]
     after = window[hit.start : hit.end + AFTER].partition(START)[0]
-    is_warning = {"warns": not label.endswith("Error:"), "raises": False}.get(hit.wording.kind)
     yield _Sighting(
         hit._replace(start=hit.start + offset, end=hit.end + offset),
         label.rstrip(":"),
         before.rpartition(START)[2] + after,
-        is_labelled_warning if is_warning is None else is_warning,
+        _is_warning(hit.wording.kind, label),
     )
+
+
+def _is_warning(kind: str, label: str) -> bool:
+    if kind == "raises":
+        return False
+    if kind == "warns":
+        return not label.endswith("Error:")
+    return bool(label) and not label.endswith(("Error:", "Exception:"))  # a reported wording may be either
 
 
 def _best(sightings: list[_Sighting], release: Release | None, is_sure: bool) -> list[Match]:
     """Of the cases that claim one message, keep those that its surroundings favour."""
     weighed = [(each.hit, weigh(each.hit.wording, each.label, each.context, release)) for each in sightings]
     fitting = [(hit, match) for hit, match in weighed if match and (match.fit or not is_sure)]
-    return rank(
-        match
-        for hit, match in fitting
-        if not any(
+
+    def is_beaten(hit: Hit, match: Match) -> bool:
+        return any(
             hit.start < other.end and other.start < hit.end and rival.score[:2] > match.score[:2]
             for other, rival in fitting
         )
-    )
+
+    return rank(match for hit, match in fitting if not is_beaten(hit, match))

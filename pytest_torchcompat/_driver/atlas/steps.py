@@ -20,7 +20,7 @@ class Step(NamedTuple):
 
 
 def observed_in(cell: Cell) -> dict[str, Observation]:
-    """By case. One that takes two releases is no fact about this one."""
+    """Gives each case's observation. A case across two releases says nothing of this one alone."""
     return {
         test.case: Observation.of(test)
         for test in cell.tests
@@ -48,10 +48,11 @@ def steps_of(cells: list[Cell]) -> list[Step]:
 
 
 def alike_in(cells: list[Cell]) -> dict[str, str]:
-    """What each case does that does the same wherever it was observed."""
+    """Finds the cases that behave alike in every cell, and gives what each does."""
     rows: dict[str, list[Observation]] = {}
-    for case, seen in (each for cell in cells for each in observed_in(cell).items()):
-        rows.setdefault(case, []).append(seen)
+    for cell in cells:
+        for case, seen in observed_in(cell).items():
+            rows.setdefault(case, []).append(seen)
     return {
         case: row[0].kind
         for case, row in rows.items()

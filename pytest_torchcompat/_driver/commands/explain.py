@@ -72,10 +72,9 @@ def _document(found: LogMatches, observations: Observations) -> Document:
             Entry(f"{match.file.id}: {match.file.title}") for match in found.bystanders
         ],
     }
-    doubts = [
-        f"The log names torch {found.release}, where {match.file.id} works: check which torch really ran."
-        for match in found.matches[:1]
-        if not match.fit
-    ]
+    doubts = []
+    if found.matches and not found.matches[0].fit:
+        case = found.matches[0].file.id
+        doubts = [f"The log names torch {found.release}, where {case} works: check which torch really ran."]
     sections = [Section(title, entries) for title, entries in listed.items() if entries]
     return Document("", sections, doubts, "" if found.matches else "no known idiom", ExitCode.FAILED)

@@ -35,16 +35,16 @@ def main(options: argparse.Namespace) -> ExitCode:
         if output:
             check_output(output, kind, files)
     scan = scan_project(files, upgrade)
-    places = scanned_places(paths, upgrade.project)
-    for file in rewritten_files(scan, upgrade, places) if options.fix or options.diff else ():
-        if options.diff:  # git applies no patch through a link
-            sys.stdout.buffer.write(
-                patch(file.old, file.new, shown_path(file.path.resolve(), upgrade.project))
-            )
-            continue
-        write_bytes(file.path, file.new)
-        for finding in file.findings:
-            finding.fixed = True
+    if options.fix or options.diff:
+        for file in rewritten_files(scan, upgrade, scanned_places(paths, upgrade.project)):
+            if options.diff:
+                # git applies no patch through a link.
+                shown = shown_path(file.path.resolve(), upgrade.project)
+                sys.stdout.buffer.write(patch(file.old, file.new, shown))
+            else:
+                write_bytes(file.path, file.new)
+                for finding in file.findings:
+                    finding.fixed = True
     report = ScanReport(scan)
     if options.json:
         write_text(options.json, report.json())

@@ -21,7 +21,7 @@ def case_details(
     facts = [
         Fact("why", file.why),
         Fact("other causes", file.case.other_causes),
-        Fact("code", _code(file), True),
+        Fact("code", _code(file), is_code=True),
         *(pairs if file.crosses_releases else messages),
         Fact("reported", _REPORTED if file.case.reported else ""),
     ]
@@ -30,16 +30,16 @@ def case_details(
         file.topic,
         file.title,
         facts,
-        file.id,
-        file.case.sources,
-        when,
-        file.case.fix,
-        not file.crosses_releases,
+        anchor=file.id,
+        sources=file.case.sources,
+        summary=when,
+        fix=file.case.fix,
+        has_timeline=not file.crosses_releases,
     )
 
 
 def _when(cells: list[Cell], marks: list[Mark]) -> str:
-    """Such as `Warns in 2.2 to 2.6; raises from 2.7.`"""
+    """Gives a sentence such as `Warns in 2.2 to 2.6; raises from 2.7.`"""
     parts = []
     for device, group in itertools.groupby(zip(cells, marks, strict=True), lambda pair: pair[0].device):
         row = [(cell.torch.rpartition(".")[0], mark.state) for cell, mark in group]
@@ -47,7 +47,8 @@ def _when(cells: list[Cell], marks: list[Mark]) -> str:
             series = [each for each, _ in run]
             if state not in _NO_FAULT:
                 span = _span(series, is_first=series[0] == row[0][0], is_last=series[-1] == row[-1][0])
-                parts.append(f"{_VERBS.get(state, state)} {span}" + f" on {device}" * (device != "cpu"))
+                where = "" if device == "cpu" else f" on {device}"
+                parts.append(f"{_VERBS.get(state, state)} {span}{where}")
     text = "; ".join(parts) or "no fault was measured"
     return f"{text[0].upper()}{text[1:]}."
 
@@ -55,7 +56,7 @@ def _when(cells: list[Cell], marks: list[Mark]) -> str:
 def _span(series: list[str], is_first: bool, is_last: bool) -> str:
     if is_first != is_last:
         return f"up to {series[-1]}" if is_first else f"from {series[0]}"
-    return f"in {series[0]}" + f" to {series[-1]}" * (len(series) > 1)
+    return f"in {series[0]}" if len(series) == 1 else f"in {series[0]} to {series[-1]}"
 
 
 def _code(file: CaseFile) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,16 +36,16 @@ class Chart:
     ) -> list[list[tuple[float, float]]]:
         """Points from 0 to 1, with the highest loss at 0. A step with no loss breaks the line."""
         low, high = self.span or (0, 0)
-        sample = list(enumerate(losses, 1))[:: -(-self.steps // most) or 1]
-        # Halves, as the distance between two huge losses could overflow.
-        return [
-            [
-                (self.across(step), (high / 2 - (loss or 0) / 2) / ((high / 2 - low / 2) or 1))
-                for step, loss in run
-            ]
-            for is_unknown, run in itertools.groupby(sample, lambda point: point[1] is None)
-            if not is_unknown
-        ]
+        stride = max(1, math.ceil(self.steps / most))
+        sample = list(enumerate(losses, 1))[::stride]
+        half_height = (high / 2 - low / 2) or 1  # the whole distance between two huge losses could overflow
+        lines: list[list[tuple[float, float]]] = [[]]
+        for step, loss in sample:
+            if loss is None:
+                lines.append([])
+            else:
+                lines[-1].append((self.across(step), (high / 2 - loss / 2) / half_height))
+        return [line for line in lines if line]
 
     def text(self) -> str:
         if not self.span:
@@ -57,16 +58,14 @@ class Chart:
                 row[column] = sign if row[column] in (" ", sign) else "*"
         labels = [f"{self.span[1]:.3g}", *[""] * (_ROWS - 2), f"{self.span[0]:.3g}"]
         axis = ["-"] * width
+        legend = "o baseline, x target, * both"
         if self.parts_at:
             axis[round(self.across(self.parts_at) * (width - 1))] = "^"
+            legend += ", ^ they part"
         margin = max(map(len, labels))
-        return "\n".join(
-            [
-                *(
-                    f"{label:>{margin}} |{''.join(row)}".rstrip()
-                    for label, row in zip(labels, rows, strict=True)
-                ),
-                f"{'':{margin}} +{''.join(axis)}",
-                f"{'':{margin}} o baseline, x target, * both" + ", ^ they part" * bool(self.parts_at),
-            ]
-        )
+        drawn = [
+            f"{label:>{margin}} |{''.join(row)}".rstrip() for label, row in zip(labels, rows, strict=True)
+        ]
+        drawn.append(f"{'':{margin}} +{''.join(axis)}")
+        drawn.append(f"{'':{margin}} {legend}")
+        return "\n".join(drawn)

@@ -110,7 +110,9 @@ class CorpusSections:
             )
             for topic, cases in sorted(self._by_topic(self._alike, OBSERVED[::-1]).items())
         ]
-        return [*entries, Entry("--verbose lists them.")] if entries and not self.is_verbose else entries
+        if entries and not self.is_verbose:
+            entries.append(Entry("--verbose lists them."))
+        return entries
 
     def _skipped(self) -> list[Entry]:
         reasons: dict[str, dict[str, None]] = {}

@@ -31,10 +31,12 @@ def _result(annotation: Annotation) -> dict[str, Any]:
     place: dict[str, Any] = {"artifactLocation": {"uri": quote(location.path, errors="surrogateescape")}}
     if location.line:  # a notebook's lines are those of its JSON, so the message names the cell
         place["region"] = {"startLine": 1 if location.cell else location.line}
-    lines = [*[str(location)] * bool(location.cell), f"{annotation.title}: {annotation.message}"]
+    text = f"{annotation.title}: {annotation.message}"
+    if location.cell:
+        text = f"{location}\n{text}"
     return {
         "ruleId": annotation.case or "torchcompat",
         "level": annotation.level.replace("notice", "note"),
-        "message": {"text": printable("\n".join(lines))},
-        "locations": [{"physicalLocation": place}] * bool(location),
+        "message": {"text": printable(text)},
+        "locations": [{"physicalLocation": place}] if location else [],
     }

@@ -41,14 +41,12 @@ class ScanReport(Report):
     def __init__(self, scan: Scan) -> None:
         self.scan, self.open = scan, [each for each in scan.findings if not each.fixed]
         listed = {
-            **{
-                _TITLES[level]: cause_entries([each for each in self.open if each.level == level])
-                for level in LEVELS
-            },
-            "Fixed": cause_entries([each for each in scan.findings if each.fixed]),
-            "Not rewritten": [entry(each.path, Fact("", each.reason)) for each in scan.unwritten],
-            "Not read": [entry(each.path, Fact("", each.reason)) for each in scan.unread],
+            _TITLES[level]: cause_entries([each for each in self.open if each.level == level])
+            for level in LEVELS
         }
+        listed["Fixed"] = cause_entries([each for each in scan.findings if each.fixed])
+        listed["Not rewritten"] = [entry(each.path, Fact("", each.reason)) for each in scan.unwritten]
+        listed["Not read"] = [entry(each.path, Fact("", each.reason)) for each in scan.unread]
         upgrade = f"torch {scan.baseline} to {scan.target}" if scan.baseline else f"torch {scan.target}"
         self.document = Document(
             f"{upgrade}, from the source",
@@ -86,30 +84,36 @@ class ScanReport(Report):
     def _totals(self) -> list[str]:
         counts = Counter(each.level for each in self.open)
         parts = [f"{counts[level]} {level}" for level in LEVELS if counts[level]]
-        parts += [f"{len(self.scan.findings) - len(self.open)} fixed"] * (
-            len(self.open) < len(self.scan.findings)
-        )
-        parts += [f"{self.scan.silenced} silenced by a comment"] * bool(self.scan.silenced)
-        fixable = sum(each.is_fixable for each in self.open)
-        return [", ".join(parts) or "no findings", *[f"--fix can rewrite {fixable} of them"] * bool(fixable)]
+        if fixed := len(self.scan.findings) - len(self.open):
+            parts.append(f"{fixed} fixed")
+        if self.scan.silenced:
+            parts.append(f"{self.scan.silenced} silenced by a comment")
+        totals = [", ".join(parts) or "no findings"]
+        if fixable := sum(each.is_fixable for each in self.open):
+            totals.append(f"--fix can rewrite {fixable} of them")
+        return totals
 
     def _verdict(self) -> str:
-        scan, lines = (
-            self.scan,
-            {level: {each.location for each in self.open if each.level == level} for level in LEVELS},
-        )
-        verdicts = {
-            ExitCode.OK: f"OK: no line is sure to break on torch {scan.target}",
-            ExitCode.FAILED: f"FAILED: torch {scan.target} breaks {plural(len(lines[BREAKS]), 'line')}",
-            ExitCode.NO_VERDICT: "NO VERDICT: "
-            + ("not every file could be read" if scan.unread else "there is no Python file"),
-        }
-        parts = [verdicts[scan.exit_code], f"read {plural(scan.files, 'file')}"]
-        parts += [f"not read: {plural(len(scan.unread), 'file')}"] * bool(scan.unread)
-        parts += [f"not rewritten: {plural(len(scan.unwritten), 'file')}"] * bool(scan.unwritten)
-        return "; ".join(
-            parts + [f"{plural(len(lines[MAY_BREAK]), 'line')} may break"] * bool(lines[MAY_BREAK])
-        )
+        scan = self.scan
+        if scan.exit_code == ExitCode.OK:
+            verdict = f"OK: no line is sure to break on torch {scan.target}"
+        elif scan.exit_code == ExitCode.FAILED:
+            verdict = f"FAILED: torch {scan.target} breaks {plural(self._count_lines(BREAKS), 'line')}"
+        elif scan.unread:
+            verdict = "NO VERDICT: not every file could be read"
+        else:
+            verdict = "NO VERDICT: there is no Python file"
+        parts = [verdict, f"read {plural(scan.files, 'file')}"]
+        if scan.unread:
+            parts.append(f"not read: {plural(len(scan.unread), 'file')}")
+        if scan.unwritten:
+            parts.append(f"not rewritten: {plural(len(scan.unwritten), 'file')}")
+        if doubtful := self._count_lines(MAY_BREAK):
+            parts.append(f"{plural(doubtful, 'line')} may break")
+        return "; ".join(parts)
+
+    def _count_lines(self, level: str) -> int:
+        return len({each.location for each in self.open if each.level == level})
 
 
 def cause_entries(findings: list[ScanFinding]) -> list[Entry]:
@@ -122,23 +126,24 @@ def cause_entries(findings: list[ScanFinding]) -> list[Entry]:
 def _cause(group: list[ScanFinding]) -> Entry:
     first, most = group[0], _MOST_LINES.get(group[0].level, _FEW_LINES)
     places = list(dict.fromkeys(str(each.location) for each in group))
-    more = [f"... and {len(places) - most} more; --json FILE keeps them all"] * (len(places) > most)
-    return entry(
-        f"{first.subject} ({plural(len(places), 'line')})",
-        Fact("at", "\n".join(places[:most] + more), is_code=True),
-        *([] if first.fixed else _advice(first)),
-    )
+    shown = places[:most]
+    if len(places) > most:
+        shown.append(f"... and {len(places) - most} more; --json FILE keeps them all")
+    facts = [Fact("at", "\n".join(shown), is_code=True)]
+    if not first.fixed:
+        facts += _advice(first)
+    return entry(f"{first.subject} ({plural(len(places), 'line')})", *facts)
 
 
 def _advice(finding: ScanFinding) -> list[Fact]:
     file = corpus_matcher().files.get(finding.case or "")
-    when = (
-        Fact("needs", f"torch {finding.since} or later")
-        if finding.is_too_new
-        else Fact("since", f"torch {finding.since}")
-    )
-    facts = [when] * bool(finding.since)
+    facts = []
+    if finding.since and finding.is_too_new:
+        facts.append(Fact("needs", f"torch {finding.since} or later"))
+    elif finding.since:
+        facts.append(Fact("since", f"torch {finding.since}"))
     if file:
-        facts += [Fact("case", f"{file.id}: {file.title}")] * (file.id not in (NEWER, REMOVED))
+        if file.id not in (NEWER, REMOVED):  # their titles would add nothing
+            facts.append(Fact("case", f"{file.id}: {file.title}"))
         facts.append(Fact("fix", file.case.fix))
     return facts

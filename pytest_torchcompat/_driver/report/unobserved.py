@@ -32,8 +32,11 @@ def _entry(system: str, device: str, cells: list[Cell]) -> Entry:
     doubt = Fact("", "A case that fails here may only lack a declaration for it." if has_failed else "")
     if not has(system, "wheel"):
         return entry(heading, doubt, Fact("", _ONLY_WHEELS))
-    options = [f"--torch {release}" for release in releases] + [f"--device {device}"] * (device != "cpu")
-    options += [f"--record cases/{file_name_for(system)}"] * (system != ATLAS_SYSTEM)
+    options = [f"--torch {release}" for release in releases]
+    if device != "cpu":
+        options.append(f"--device {device}")
+    if system != ATLAS_SYSTEM:
+        options.append(f"--record cases/{file_name_for(system)}")
     return entry(
         heading,
         doubt,

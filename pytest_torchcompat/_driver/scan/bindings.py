@@ -35,7 +35,7 @@ class Bindings:
         return len(origins) == 1 and "" not in origins and min(local, default=0) <= place.lineno
 
     def has_star_import_after(self, name: str, place: ast.AST) -> bool:
-        """That may bring another function of the same name."""
+        """A later `import *` may bring another function of the same name."""
         order = list(self.surroundings.parents)
         first = min(map(order.index, self._seen_from(name, place)))
         return any(order.index(each) > first for each in self._binders.get("*", []))
@@ -55,7 +55,7 @@ class Bindings:
         return binder.name if binder.asname else binder.name.partition(".")[0]
 
     def _is_set_to_none(self, node: ast.AST) -> bool:
-        """As in `except ImportError: torch = None`. Then the old form fails too."""
+        """Recognises `except ImportError: torch = None`, after which the old form would fail too."""
         match self.surroundings.parents[node]:
             case ast.Assign(value=ast.Constant(value=None)) as statement:
                 return isinstance(self.surroundings.parents[statement], ast.ExceptHandler)

@@ -24,24 +24,32 @@ def call_edits(
     Gives nothing unless the result reads as the call that was meant, which odd brackets may prevent.
     """
     old = [code.span(each) for each in arguments_of(call)]
-    new = [*arguments, *[None] * (len(old) - len(arguments))]
     edits = [Edit(cell, *code.span(call.func), callee)]
-    for at, (span, text) in enumerate(zip(old, new, strict=False)):
-        is_last = not any(new[at:])
-        edits.append(
-            Edit(cell, *span, text) if text else Edit(cell, *_with_comma(code.text, old, at, is_last), "")
-        )
+    for at, span in enumerate(old):
+        text = arguments[at] if at < len(arguments) else None
+        if text:
+            edits.append(Edit(cell, *span, text))
+        else:
+            is_last = not any(arguments[at:])
+            edits.append(Edit(cell, *_with_comma(code.text, old, at, is_last), ""))
+
     start, end = code.span(call)
-    if more := [text for text in new[len(old) :] if text]:
-        place = old[-1][1] if old else end - 1
-        edits.append(Edit(cell, place, place, ", " * bool(old) + ", ".join(more)))
+    added = ", ".join(text for text in arguments[len(old) :] if text)
+    if added and old:
+        after_last = old[-1][1]
+        edits.append(Edit(cell, after_last, after_last, f", {added}"))
+    elif added:
+        edits.append(Edit(cell, end - 1, end - 1, added))
     edits = [edit for edit in edits if code.text[edit.start : edit.end] != edit.text]
-    moved = [edit._replace(start=edit.start - start, end=edit.end - start) for edit in edits]
-    meant = f"{callee}({', '.join(filter(None, arguments))})"
-    return edits if _tree(applied(code.text[start:end], moved)) == _tree(meant) != "" else []
+
+    within_call = [edit._replace(start=edit.start - start, end=edit.end - start) for edit in edits]
+    written = _tree(applied(code.text[start:end], within_call))
+    meant = _tree(f"{callee}({', '.join(filter(None, arguments))})")
+    return edits if written and written == meant else []
 
 
 def _with_comma(text: str, spans: list[tuple[int, int]], at: int, is_last: bool) -> tuple[int, int]:
+    """Gives the span that removes an argument: with its comma, and with its line if it had one to itself."""
     start, end = spans[at]
     before = text[spans[at - 1][1] : start] if at else ""
     if is_last and _TO_THE_COMMA.fullmatch(before):
@@ -52,7 +60,8 @@ def _with_comma(text: str, spans: list[tuple[int, int]], at: int, is_last: bool)
     rest = _REST_OF_LINE.match(text, end)
     if not rest:
         return start, end
-    return start - margin, rest.end() if text[start - margin - 1] in "\r\n" else end
+    is_alone_on_line = text[start - margin - 1] in "\r\n"
+    return start - margin, rest.end() if is_alone_on_line else end
 
 
 def _tree(expression: str) -> str:

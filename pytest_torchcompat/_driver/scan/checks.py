@@ -52,10 +52,12 @@ class _TorchVersion(str):
 
 
 def version_of(release: Release) -> Known:
-    return Known(_TorchVersion(release) if release >= _FIRST_TO_COMPARE_AS_A_VERSION else str(release), True)
+    text = _TorchVersion(release) if release >= _FIRST_TO_COMPARE_AS_A_VERSION else str(release)
+    return Known(text, is_check=True)
 
 
 def apply(function: Callable[..., Any] | None, *values: Value) -> Value:
+    """Calls the function if every value is known. The result depends on the release if any of them does."""
     depends = any(map(is_check, values))
     known = [each.value for each in values if isinstance(each, Known)]
     if function is None or len(known) < len(values):
@@ -64,11 +66,9 @@ def apply(function: Callable[..., Any] | None, *values: Value) -> Value:
         result = function(*known)
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         return Unknown(depends)
-    return (
-        Unknown(depends)
-        if isinstance(result, str | tuple | list) and len(result) > _LONGEST
-        else Known(result, depends)
-    )
+    if isinstance(result, str | tuple | list) and len(result) > _LONGEST:
+        return Unknown(depends)
+    return Known(result, depends)
 
 
 def comparison(sign: ast.cmpop) -> Callable[[Any, Any], Any]:

@@ -1,4 +1,9 @@
-"""Replaces parts of a file's text, and leaves every other byte as it is."""
+"""Replaces parts of a file's text, and leaves every other byte as it is.
+
+An edit is a span of a file's text, or of a notebook cell's, and what replaces it. A notebook is not written
+out anew, which would change its layout. The JSON strings of the cell's source are found in the stored text
+and replaced there. The result is parsed again, and refused unless each cell holds the code that was meant.
+"""
 
 from __future__ import annotations
 
@@ -43,12 +48,12 @@ class Code:
 
     @functools.cached_property
     def comments(self) -> dict[int, str]:
-        """By their lines."""
+        """The comment on each line that has one."""
         tokens = tokenize.generate_tokens(io.StringIO(self.text, newline=None).readline)
         return {token.start[0]: token.string for token in tokens if token.type == tokenize.COMMENT}
 
     def has_comment(self, node: Any) -> bool:
-        """One that may speak of a part of it. After a node on one line, a comment speaks of the whole."""
+        """Whether a comment may be about a part of the node. After a single line it is about the whole."""
         lines = range(node.lineno, node.end_lineno + 1)
         return len(lines) > 1 and any(line in self.comments for line in lines)
 
@@ -58,7 +63,7 @@ class Code:
 
 
 def lines_of(text: str) -> list[str]:
-    """With their ends. Unlike `splitlines`, it does not break at a form feed."""
+    """Splits the text, keeping the line ends. Unlike `splitlines`, it does not break at a form feed."""
     return list(filter(None, _LINE.findall(text)))
 
 
@@ -69,8 +74,10 @@ def applied(text: str, edits: list[Edit]) -> str:
 
 
 def _from_the_end(edits: list[Edit]) -> list[Edit]:
-    """So that none moves the place of the next. Insertions at one place keep their order."""
-    return sorted(edits, key=lambda each: (each.start, each.end))[::-1]
+    """Applied in this order, no edit moves the next. Insertions at one place end up in their given order."""
+    ordered = sorted(edits, key=lambda each: (each.start, each.end))
+    ordered.reverse()
+    return ordered
 
 
 def edited(source: Source, groups: list[list[Edit]]) -> Source:
@@ -126,14 +133,17 @@ def _cell_tokens(text: str) -> Iterator[list[re.Match[str]]]:
     def walk(value: Any, is_cell: bool = False) -> Iterator[list[re.Match[str]]]:
         if isinstance(value, str):
             next(tokens)
-        for key, item in value.items() if isinstance(value, dict) else ():
-            next(tokens)
-            if is_cell and key == "source" and value["cell_type"] == "code":
-                yield [next(tokens) for _ in (item if isinstance(item, list) else [item])]
-            else:
-                yield from walk(item, key == "cells" and value is content)
-        for item in value if isinstance(value, list) else ():
-            yield from walk(item, is_cell)
+        elif isinstance(value, list):
+            for item in value:
+                yield from walk(item, is_cell)
+        elif isinstance(value, dict):
+            for key, item in value.items():
+                next(tokens)  # the key
+                if is_cell and key == "source" and value["cell_type"] == "code":
+                    count = len(item) if isinstance(item, list) else 1
+                    yield [next(tokens) for _ in range(count)]
+                else:
+                    yield from walk(item, is_cell=key == "cells" and value is content)
 
     content = json.loads(text)
     return walk(content)

@@ -1,4 +1,10 @@
-"""Reads expressions: resolves their names, reports each use of torch, and works out version checks."""
+"""Reads expressions: resolves their names, reports each use of torch, and works out version checks.
+
+Each expression is reduced to one of the values in `values.py`: an imported name, a known value, a function,
+or an unknown. The release is known, so `torch.__version__` and `hasattr(torch, ...)` are known values too,
+and are marked as checks. Whatever is computed from a check is one as well. Only a check decides whether a
+branch is reached; any other condition leaves both branches open.
+"""
 
 from __future__ import annotations
 
@@ -85,7 +91,8 @@ class ExpressionReader(abc.ABC):
     def read_within(self, reach: Reach, node: ast.AST) -> Value:
         outer = self.context
         self.context = outer._replace(reach=min(outer.reach, reach))
-        value, self.context = self.read(node), outer
+        value = self.read(node)
+        self.context = outer
         return value
 
     def branches(self, condition: Value) -> tuple[Reach, Reach]:
@@ -96,22 +103,22 @@ class ExpressionReader(abc.ABC):
 
     def condition(self, node: ast.expr, reach: Reach = Reach.YES) -> Value:
         value = self.settled(self.read_within(reach, node), node)
-        return Known(False, True) if isinstance(node, ast.Constant) and not node.value else value
+        if isinstance(node, ast.Constant) and not node.value:  # no release enters `if False:`
+            return Known(False, is_check=True)
+        return value
 
     def settled(self, value: Value, node: ast.AST) -> Value:
-        """For a value that a branch may depend on."""
+        """Looks harder at a value that a branch may depend on: at where it is defined, and at its name."""
         if isinstance(value, Imported) and value.path.endswith(".TYPE_CHECKING"):
-            return Known(False, True)
+            return Known(False, is_check=True)
         value = self.followed(value)
         if is_check(value) or (isinstance(value, Imported) and value.is_torchs):
             return value
         named = node.func if isinstance(node, ast.Call) else node
         is_foreign = isinstance(named, ast.expr) and self.scope.path_of(named).startswith(("torch.", "sys."))
-        return (
-            ANY_CHECK
-            if SOUNDS_LIKE_A_CHECK.match(last_name(named)) and not is_foreign and not isinstance(value, Known)
-            else value
-        )
+        if SOUNDS_LIKE_A_CHECK.match(last_name(named)) and not is_foreign and not isinstance(value, Known):
+            return ANY_CHECK
+        return value
 
     def bind(self, target: ast.AST, value: Value) -> Value:
         if isinstance(target, ast.Name):
@@ -126,14 +133,14 @@ class ExpressionReader(abc.ABC):
         elif isinstance(target, ast.Attribute):
             owner = self.read(target.value)
             if isinstance(owner, Imported) and owner.is_torchs:
-                self.listener.define(owner.member(target.attr).path, False)
+                self.listener.define(owner.member(target.attr).path, is_guarded=False)
             elif _is_self(target.value):
                 earlier = self.scope.attributes.get(target.attr, value)
-                self.scope.attributes[target.attr] = merged(earlier, value, False)
+                self.scope.attributes[target.attr] = merged(earlier, value, by_check=False)
         elif isinstance(target, ast.Subscript):
             owner, key = self.read(target.value), self.read(target.slice)
             if isinstance(owner, Imported) and owner.path == "sys.modules" and isinstance(key, Known):
-                self.listener.define(str(key.value), False)
+                self.listener.define(str(key.value), is_guarded=False)
         return value
 
     def report(self, kind: str, path: str, node: ast.expr | ast.stmt, call: ast.Call | None = None) -> None:
@@ -207,7 +214,7 @@ class ExpressionReader(abc.ABC):
             change = checks.function_named(given[0].path)
             return apply(change and (lambda items: [change(each) for each in items]), given[1])
         if name in _INSTALLED_VERSION:
-            return Known(str(self.release), True) if given == [Known("torch")] else ANYTHING
+            return Known(str(self.release), is_check=True) if given == [Known("torch")] else ANYTHING
         if name.startswith(_LOOKS_INTO) and any(map(_is_about_torch, given)):
             return ANY_CHECK
         if function := checks.function_named(name):
@@ -222,7 +229,7 @@ class ExpressionReader(abc.ABC):
         return Unknown(is_check(callee) or any(map(is_check, values)))
 
     def _callee(self, node: ast.Call) -> tuple[Value, Value | None]:
-        """And its receiver, where that is a known value."""
+        """Gives what is called, and for a method of text also the value that it is called on."""
         function = node.func
         if isinstance(function, ast.Attribute):
             inner = function.value
@@ -249,15 +256,15 @@ class ExpressionReader(abc.ABC):
             return ANY_CHECK
         member = owner.member(name)
         if function.endswith("setattr"):
-            self.listener.define(member.path, False)
+            self.listener.define(member.path, is_guarded=False)
             return ANYTHING
         is_there = self._is_there(member.path)
         if function.endswith("hasattr"):
-            return ANY_CHECK if is_there is None else Known(is_there, True)
+            return ANY_CHECK if is_there is None else Known(is_there, is_check=True)
         if member.path in _VERSIONS:
             return checks.version_of(self.release)
         if is_there is False and len(given) == 3 and isinstance(given[2], Known):
-            return Known(given[2].value, True)
+            return Known(given[2].value, is_check=True)
         return ANY_CHECK
 
     def _is_there(self, path: str) -> bool | None:
@@ -280,18 +287,19 @@ class ExpressionReader(abc.ABC):
 
     def _and_or(self, node: ast.BoolOp) -> Value:
         """A check that decides it is enough, whatever else is not known."""
-        deciding = isinstance(node.op, ast.Or)
+        deciding = isinstance(node.op, ast.Or)  # the truth of an operand at which the evaluation stops
         reach, values = Reach.YES, []
         for operand in node.values:
             value = self.condition(operand, reach)
             values.append(value)
-            reach = min(reach, self.branches(value)[deciding])
+            if_true, if_false = self.branches(value)
+            reach = min(reach, if_false if deciding else if_true)
         if all(isinstance(each, Known) for each in values):
             return apply(
                 lambda *each: next((one for one in each if bool(one) == deciding), each[-1]), *values
             )
         if reach == Reach.NO:
-            return Known(deciding, True)
+            return Known(deciding, is_check=True)
         open_ones = [each for each in values if not (isinstance(each, Known) and each.is_check)]
         return Unknown(any(map(is_check, open_ones)))
 
@@ -313,18 +321,19 @@ class ExpressionReader(abc.ABC):
 
     def _choice(self, node: ast.IfExp) -> Value:
         condition = self.condition(node.test)
-        reaches = self.branches(condition)
-        first, second = self.read_within(reaches[0], node.body), self.read_within(reaches[1], node.orelse)
-        if Reach.NO not in reaches:
+        if_true, if_false = self.branches(condition)
+        first = self.read_within(if_true, node.body)
+        second = self.read_within(if_false, node.orelse)
+        if Reach.NO not in (if_true, if_false):
             return merged(first, second, is_check(condition))
-        chosen = first if reaches[0] else second
-        return Known(chosen.value, True) if isinstance(chosen, Known) else chosen
+        chosen = second if if_true == Reach.NO else first
+        return Known(chosen.value, is_check=True) if isinstance(chosen, Known) else chosen
 
     def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp) -> Value:
         outer, items = self.scope, self.read(node.generators[0].iter)
         self.scope, reach = outer.inner(), Reach.YES
         for at, generator in enumerate(node.generators):
-            if at:
+            if at > 0:  # the first was read above, in the outer scope
                 self.read_within(reach, generator.iter)
             self.bind(generator.target, ANYTHING)
             for condition in generator.ifs:
@@ -343,7 +352,7 @@ class ExpressionReader(abc.ABC):
         ):
             values = []
             for item in items.value:
-                self.bind(first.target, Known(item, True))
+                self.bind(first.target, Known(item, is_check=True))
                 values.append(self.read_within(Reach.NO, parts[0]))
             result = apply(lambda *each: list(each), *values)
         self.scope = outer

@@ -13,6 +13,7 @@ from pytest_torchcompat._driver.scan.findings import BREAKS, CHANGES, DEPRECATED
 from pytest_torchcompat._driver.scan.patterns import Pattern, Patterns
 from pytest_torchcompat._driver.scan.table import Fault, NameTable
 from pytest_torchcompat._driver.scan.uses import IMPORT, MEMBER, Context, Use
+from pytest_torchcompat._driver.scan.values import Reach
 from pytest_torchcompat._shared.knowledge.case import CaseFile, expected
 from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
 from pytest_torchcompat._shared.knowledge.names.missing import NEWER, REMOVED
@@ -45,7 +46,9 @@ class Ruling(NamedTuple):
     is_too_new: bool = False
 
     def sure_error(self, context: Context) -> str:
-        return "".join(self.errors[:1]) if self.level == BREAKS and context.reach else ""
+        if self.errors and self.level == BREAKS and context.reach != Reach.NO:
+            return self.errors[0]
+        return ""
 
 
 class Judge:
@@ -55,12 +58,13 @@ class Judge:
         self._of_fault = functools.cache(self._describe_fault)
 
     def ruling(self, use: Use) -> Ruling | None:
-        """The worst. Among equals a case's own pattern says more than the table."""
+        """Gives the worst that applies. Among equals, a case's own pattern says more than the table."""
         found = [self._of_pattern(pattern, use) for pattern in self.patterns.matching(use)]
         if fault := self._fault(use):
             found.append(self._of_fault(fault, use.kind, isinstance(use.node, ast.ImportFrom)))
         elif isinstance(use.node, ast.Attribute) and not use.call and (stub := self.table.of_stub(use.path)):
-            found.append(self._of_fault(stub, use.kind, False)._replace(level=MAY_BREAK))  # it is handed on
+            # The function is only handed on here, and may never be called.
+            found.append(self._of_fault(stub, use.kind, is_imported=False)._replace(level=MAY_BREAK))
         return min(filter(None, found), key=lambda each: LEVELS.index(each.level), default=None)
 
     def use(self, use: Use) -> str:
@@ -96,7 +100,7 @@ class Judge:
         known = (each.file.id for each in matches if not each.detail and not each.file.crosses_releases)
         case = next(known, REMOVED if fault.is_removed else NEWER)
         level = MAY_BREAK if kind == MEMBER else BREAKS
-        return Ruling(level, subject, fault.since, case, (error,), not fault.is_removed)
+        return Ruling(level, subject, fault.since, case, (error,), is_too_new=not fault.is_removed)
 
     def _of_pattern(self, pattern: Pattern, use: Use) -> Ruling | None:
         file = pattern.file
@@ -123,7 +127,10 @@ def _keywords(call: ast.Call) -> list[str]:
 
 
 def _since(file: CaseFile, release: Release) -> tuple[str | None, bool]:
-    """The series from which it behaves so. If it never worked before, then the one from which it does."""
+    """Gives the series since which the idiom behaves as on this release, and False.
+
+    For an idiom that is too new for the release, it gives the series from which it works, and True.
+    """
     starts = sorted(
         (ReleaseRange.parse(releases).first or release, expectation.kind, repr(expectation.value))
         for releases, expectation in file.case.expect.items()

@@ -21,12 +21,14 @@ class Pattern(NamedTuple):
 
     @property
     def subject(self) -> str:
-        """Such as `torch.load() without weights_only`."""
+        """What the report calls it, such as `torch.load() without weights_only`."""
         name = self.text.partition("(")[0].removeprefix(ANY)
         keywords = {each.arg: ast.unparse(each.value) for each in self.call.keywords} if self.call else {}
+        if not keywords:
+            return name
         given = ", ".join(f"{keyword}=" for keyword, value in keywords.items() if value != ABSENT)
-        absent = [f" without {keyword}" for keyword, value in keywords.items() if value == ABSENT]
-        return name + f"({given})" * bool(keywords) + "".join(absent[:1])
+        absent = [keyword for keyword, value in keywords.items() if value == ABSENT]
+        return f"{name}({given}) without {absent[0]}" if absent else f"{name}({given})"
 
     def matches(self, use: Use) -> bool:
         return self.call is None or (use.call is not None and _has_arguments(self.call, use.call))

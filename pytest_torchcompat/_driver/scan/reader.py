@@ -1,4 +1,10 @@
-"""Reads a whole file, and looks into the project's other files and functions for its version checks."""
+"""Reads a whole file, and looks into the project's other files and functions for its version checks.
+
+A module's own statements are read first, and the bodies of its functions afterwards, when every name that
+they may see is bound. A check that is imported from another file is followed there. A short function whose
+arguments are known, such as `is_torch_at_least("2.1")`, is read once more with those arguments, to learn
+its result.
+"""
 
 from __future__ import annotations
 
@@ -58,7 +64,7 @@ class Reader(StatementReader):
             self._enter(function, {})
             is_refusing = self.context.reach < context.reach and not self.returned
             if context.owners[-1:] == ("__init__",) and len(context.owners) > 1 and is_refusing:
-                self.listener.define(context.owners[-2], True)
+                self.listener.define(context.owners[-2], is_guarded=True)
 
     def followed(self, value: Value) -> Value:
         for _ in range(_DEEPEST):
@@ -104,15 +110,18 @@ class Reader(StatementReader):
             return None
         file = self.scope.file
         top = next((each for each in file.parents if not (each / "__init__.py").exists()), file.parent)
-        for folder in (
-            [value.folder]
-            if value.folder
-            else dict.fromkeys([top, file.parent, Path.cwd(), Path.cwd() / "src"])
-        ):
+        folders = [value.folder] if value.folder else [top, file.parent, Path.cwd(), Path.cwd() / "src"]
+        for folder in dict.fromkeys(folders):
             place = folder.joinpath(*parts)
-            for path in (place / "__init__.py", *[Path(f"{place}.py")] * bool(parts)):
+            paths = [place / "__init__.py"]
+            if parts:
+                paths.append(Path(f"{place}.py"))
+            for path in paths:
                 if scope := self._module(path):
-                    return scope.find(name) or next((each.member(name) for each in scope.starred[-1:]), None)
+                    found = scope.find(name)
+                    if found is None and scope.starred:
+                        return scope.starred[-1].member(name)
+                    return found
         return None
 
     def _module(self, path: Path) -> Scope | None:
@@ -132,7 +141,7 @@ class Reader(StatementReader):
 
 
 class _Evaluator(Reader):
-    """For one call, whose arguments are known. So a constant decides a branch too."""
+    """Works out one call. Its arguments are known, so here any known value decides a branch."""
 
     has_met_check = False
 
@@ -153,10 +162,10 @@ class _Evaluator(Reader):
         results = [value for reach, value in self.returned if reach]
         result = results[0] if results else ANYTHING
         for other in results[1:]:
-            result = merged(result, other, False)
+            result = merged(result, other, by_check=False)
         if not self.has_met_check:
             return result
-        return Known(result.value, True) if isinstance(result, Known) else Unknown(True)
+        return Known(result.value, is_check=True) if isinstance(result, Known) else Unknown(is_check=True)
 
     def condition(self, node: ast.expr, reach: Reach = Reach.YES) -> Value:
         value = super().condition(node, reach)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -31,9 +32,9 @@ def _eigh() -> list[CallRewrite]:
             "torch.symeig",
             "input eigenvectors upper",
             "torch.linalg.eigh",
-            ["{input}", *['UPLO="U"'] * upper],
-            {"eigenvectors": has_vectors, "upper": upper},
-            {"eigenvectors": False, "upper": True},
+            ["{input}", 'UPLO="U"'] if upper else ["{input}"],
+            when={"eigenvectors": has_vectors, "upper": upper},
+            defaults={"eigenvectors": False, "upper": True},
             first_result="eigenvalues",
         )
         for has_vectors in (True, False)
@@ -64,39 +65,56 @@ def _transforms() -> list[CallRewrite]:
     """The old functions kept complex numbers as pairs in a last dimension, and gave a contiguous tensor."""
     copied = ".clone(memory_format=torch.contiguous_format)"
     as_complex = f"torch.view_as_complex({{input}}{copied})"
-    kinds = [("rfft", True, "rfftn", "{input}"), ("rfft", False, "fftn", "{input}")]
-    kinds += [(name, True, f"{name}n", as_complex) for name in ("fft", "ifft")]
-    return [
-        CallRewrite(
-            f"torch.{old}",
-            "input signal_ndim normalized" + " onesided" * (old == "rfft"),
-            f"torch.fft.{new.removesuffix('n') if count == 1 else new}",
-            [given, *[f"dim={tuple(range(-count, 0))}"] * (count > 1), *['norm="ortho"'] * normalized],
-            {"signal_ndim": count, "normalized": normalized, "onesided": onesided},
-            {"normalized": False, "onesided": True},
-            around="torch.view_as_real({})" + copied,
-            since="1.8",
-        )
-        for old, onesided, new, given in kinds
-        for count in (1, 2, 3)
-        for normalized in (False, True)
-        if onesided or count < 3  # there the old result was another, with a middle dimension of 1
-    ]
+    transforms = []
+    for old, onesided, new, given in [
+        ("rfft", True, "rfft", "{input}"),
+        ("rfft", False, "fft", "{input}"),
+        ("fft", True, "fft", as_complex),
+        ("ifft", True, "ifft", as_complex),
+    ]:
+        parameters = "input signal_ndim normalized"
+        if old == "rfft":
+            parameters += " onesided"
+        for dimensions, normalized in itertools.product((1, 2, 3), (False, True)):
+            if dimensions == 3 and not onesided:
+                continue  # there the old result was another, with a middle dimension of 1
+            arguments = [given]
+            if dimensions > 1:
+                arguments.append(f"dim={tuple(range(-dimensions, 0))}")
+            if normalized:
+                arguments.append('norm="ortho"')
+            transforms.append(
+                CallRewrite(
+                    f"torch.{old}",
+                    parameters,
+                    f"torch.fft.{new}" if dimensions == 1 else f"torch.fft.{new}n",
+                    arguments,
+                    when={"signal_ndim": dimensions, "normalized": normalized, "onesided": onesided},
+                    defaults={"normalized": False, "onesided": True},
+                    around="torch.view_as_real({})" + copied,
+                    since="1.8",
+                )
+            )
+    return transforms
 
 
 CALLS = [
     *_eigh(),
     *_transforms(),
     *_solves(),
-    CallRewrite("torch.qr", "input some", "torch.linalg.qr", ["{input}"], {"some": True}, {"some": True}),
-    CallRewrite("torch.qr", "input some", "torch.linalg.qr", ["{input}", 'mode="complete"'], {"some": False}),
+    CallRewrite(
+        "torch.qr", "input some", "torch.linalg.qr", ["{input}"], when={"some": True}, defaults={"some": True}
+    ),
+    CallRewrite(
+        "torch.qr", "input some", "torch.linalg.qr", ["{input}", 'mode="complete"'], when={"some": False}
+    ),
     CallRewrite(
         "torch.cholesky",
         "input upper",
         "torch.linalg.cholesky",
         ["{input}"],
-        {"upper": False},
-        {"upper": False},
+        when={"upper": False},
+        defaults={"upper": False},
     ),
     CallRewrite("torch.cholesky", "input upper", "torch.linalg.cholesky", ["{input}", "upper={upper}"]),
     # On 1.11 the new function refuses bfloat16 under autocast, which the old one takes.

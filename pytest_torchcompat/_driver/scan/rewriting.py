@@ -1,4 +1,9 @@
-"""Finds the edits for one use of torch, where a rewrite fits it and exists on every release in question."""
+"""Finds the edits for one use of torch, where a rewrite fits it and exists on every release in question.
+
+A rewrite is offered only if the name can mean nothing but torch's, the arguments are evaluated as often and
+in the same order as before, and no comment would end up beside other code. The new form is itself scanned
+for the baseline and for the target, and must fail on neither. Any doubt gives no edits.
+"""
 
 from __future__ import annotations
 
@@ -96,13 +101,9 @@ class Rewriter:
                 kept.append(ast.unparse(alias))
         if not statements or not all(map(self._works, statements)):
             return []
-        statements[:0] = [f"from {node.module} import {', '.join(kept)}"] * bool(kept)
-        start, end = code.span(node)
-        margin = code.text[code.starts[node.lineno - 1] : start]
-        is_continued = node.lineno > 1 and code.lines[node.lineno - 2].rstrip().endswith("\\")
-        line_end = re.search(r"\r\n|\r|\n", code.text)
-        between = "; " if margin.strip() or is_continued else (line_end[0] if line_end else "\n") + margin
-        return [Edit(cell, start, end, between.join(statements))]
+        if kept:
+            statements.insert(0, f"from {node.module} import {', '.join(kept)}")
+        return [Edit(cell, *code.span(node), _separator(node, code).join(statements))]
 
     def _call(self, rewrite: CallRewrite, use: Use, call: ast.Call, file: _File) -> list[Edit]:
         cell = use.context.cell
@@ -154,7 +155,7 @@ class Rewriter:
         return call_edits(code, use.context.cell, call, _with(torch, general), arguments)
 
     def _without_keyword(self, use: Use, call: ast.Call, code: Code) -> list[Edit]:
-        """Only once the target refuses it. Until then it prints, and sets an attribute."""
+        """Drops the keyword only once the target refuses it. Until then it prints, and sets an attribute."""
         name = rewrites.DROPPED_KEYWORD[1]
         dropped = next((each for each in call.keywords if each.arg == name), None)
         if not dropped or not _is_inert(dropped.value) or code.has_comment(call):
@@ -171,6 +172,16 @@ class Rewriter:
             if reader.raised:
                 return False
         return True
+
+
+def _separator(statement: ast.stmt, code: Code) -> str:
+    """What goes between the statements that take this one's place: a new line, where it starts its own."""
+    margin = code.text[code.starts[statement.lineno - 1] : code.span(statement)[0]]
+    is_continued = statement.lineno > 1 and code.lines[statement.lineno - 2].rstrip().endswith("\\")
+    if margin.strip() or is_continued:
+        return "; "
+    line_end = re.search(r"\r\n|\r|\n", code.text)
+    return (line_end[0] if line_end else "\n") + margin
 
 
 def _is_sure(node: ast.expr | ast.stmt, bindings: Bindings) -> bool:
@@ -207,7 +218,7 @@ def _spelled(new: str, use: Use, file: _File) -> str:
         owner = file.codes[use.context.cell].of(use.node.value)
         return f"{owner}.{name}"
     torch = _name_for_torch(use, file.bindings)
-    return torch and _with(torch, new)
+    return _with(torch, new) if torch else ""
 
 
 def _given(rewrite: CallRewrite, call: ast.Call) -> dict[str, ast.expr]:

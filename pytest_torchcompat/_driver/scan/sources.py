@@ -71,7 +71,8 @@ def _parsed(code: str, cell: int) -> ast.Module:
             warnings.simplefilter("ignore")
             return ast.parse(code)
     except SyntaxError as error:
-        raise UsageError(f"{f'cell {cell}, ' * bool(cell)}line {error.lineno}: {error.msg}") from None
+        place = f"cell {cell}, line {error.lineno}" if cell else f"line {error.lineno}"
+        raise UsageError(f"{place}: {error.msg}") from None
     except (ValueError, RecursionError, MemoryError) as error:
         raise UsageError(f"Python cannot parse it: {error}") from None
 
@@ -111,11 +112,11 @@ def _rules_in(folder: Path) -> Rules:
 
 def _is_ignored(path: Path, ending: str, rules: Rules) -> bool:
     """The innermost file that has a word on it decides."""
-    words = (
-        spec.check_file(path.relative_to(folder).as_posix() + ending).include
-        for folder, spec in reversed(rules)
-    )
-    return next((word for word in words if word is not None), False)
+    for folder, spec in reversed(rules):
+        is_ignored = spec.check_file(path.relative_to(folder).as_posix() + ending).include
+        if is_ignored is not None:
+            return is_ignored
+    return False
 
 
 def _below(folder: Path, rules: Rules) -> Iterator[Path]:
@@ -126,13 +127,17 @@ def _below(folder: Path, rules: Rules) -> Iterator[Path]:
         return
     rules = rules + _rules_in(folder)
     for entry in entries:
+        path = folder / entry.name
         if entry.is_dir(follow_symlinks=False):
-            path = folder / entry.name
             is_foreign = entry.name.startswith(".") or entry.name in _NOT_THE_PROJECTS
             if not (is_foreign or _is_environment(path) or _is_ignored(path, "/", rules)):
                 yield from _below(path, rules)
-        elif entry.name.lower().endswith(tuple(_LARGEST)) and entry.is_file():
-            yield from [] if _is_ignored(folder / entry.name, "", rules) else [folder / entry.name]
+        elif (
+            entry.name.lower().endswith(tuple(_LARGEST))
+            and entry.is_file()
+            and not _is_ignored(path, "", rules)
+        ):
+            yield path
 
 
 def _is_environment(folder: Path) -> bool:

@@ -1,4 +1,10 @@
-"""Reads statements in order, keeping what each name stands for and whether the release gets there."""
+"""Reads statements in order, keeping what each name stands for and whether the release gets there.
+
+Each branch is read with its own copy of the names, and with a reach: the release gets there, may get there,
+or does not. Where branches meet, their names are merged, and what follows is reached as surely as the
+surest branch that goes on. So `if old_torch: return` guards the rest of its function. A `try` whose body
+only touches torch is treated as a version check, since the table of names says whether it fails.
+"""
 
 from __future__ import annotations
 
@@ -85,21 +91,25 @@ class StatementReader(ExpressionReader, abc.ABC):
         self.context = outer._replace(reach=min(outer.reach, reach))
         self.run(body)
         after, self.context = self.context.reach, outer
-        self.raised = self.raised if reach == Reach.YES else raised
-        return (None, Reach.NO) if self.has_ended or not reach else (self.scope.names, after)
+        if reach != Reach.YES:
+            self.raised = raised
+        if self.has_ended or reach == Reach.NO:
+            return None, Reach.NO
+        return self.scope.names, after
 
     def _join(self, ends: list[tuple[Names | None, Reach]], before: Names, by_check: bool) -> None:
         going_on = [names for names, _ in ends if names is not None]
-        self.scope.names, self.has_ended = going_on[0] if going_on else before, not going_on
+        self.scope.names = going_on[0] if going_on else before
+        self.has_ended = not going_on
         for names in going_on[1:]:
             for name, value in names.items():
                 self.scope.names[name] = merged(self.scope.names.get(name, value), value, by_check)
         if by_check and len(going_on) == 1:  # a flag that is set there is as good as the check
             for name, value in self.scope.names.items():
                 if isinstance(value, Known) and before.get(name) is not value:
-                    self.scope.names[name] = Known(value.value, True)
+                    self.scope.names[name] = Known(value.value, is_check=True)
         reaches = [reach for _, reach in ends]
-        goes_on_either_way = reaches.count(Reach.MAYBE) == len(reaches) > 1
+        goes_on_either_way = len(reaches) > 1 and all(reach == Reach.MAYBE for reach in reaches)
         if not goes_on_either_way:
             self.context = self.context._replace(reach=min(self.context.reach, max(reaches)))
 
@@ -108,8 +118,9 @@ class StatementReader(ExpressionReader, abc.ABC):
             self.run(node.orelse)
             return
         condition = self.condition(node.test)
-        before, reaches = self.scope.names, self.branches(condition)
-        ends = [self._branch(*each, before) for each in zip(reaches, (node.body, node.orelse), strict=True)]
+        before = self.scope.names
+        if_true, if_false = self.branches(condition)
+        ends = [self._branch(if_true, node.body, before), self._branch(if_false, node.orelse, before)]
         self._join(ends, before, is_check(condition))
 
     def _assert(self, node: ast.Assert) -> None:
@@ -142,7 +153,7 @@ class StatementReader(ExpressionReader, abc.ABC):
             reach = Reach.YES
         before = self.scope.names
         ends = [self._branch(reach, node.body, before), self._branch(Reach.YES, node.orelse, before)]
-        self._join([*ends, (dict(before), self.context.reach)], before, False)
+        self._join([*ends, (dict(before), self.context.reach)], before, by_check=False)
 
     def _match(self, node: ast.Match) -> None:
         by_check, before = is_check(self.read(node.subject)), self.scope.names
@@ -168,7 +179,9 @@ class StatementReader(ExpressionReader, abc.ABC):
                 caught.update(name for argument in manager.args for name in _error_names(argument))
         outer = self.context
         if caught:
-            self.context = outer._replace(handlers=(*outer.handlers, Handler(frozenset(caught), True)))
+            self.context = outer._replace(
+                handlers=(*outer.handlers, Handler(frozenset(caught), is_fallback=True))
+            )
         self.run(node.body)
         if caught:
             self.context, self.has_ended = outer, False
@@ -177,22 +190,22 @@ class StatementReader(ExpressionReader, abc.ABC):
         outer, before, earlier_error = self.context, dict(self.scope.names), self.raised
         handlers = [self._handler(each, node.body) for each in node.handlers]
         is_probe = self._only_touches_torch(node.body, handlers)
-        self.context, self.raised = outer._replace(handlers=(*outer.handlers, *reversed(handlers))), ""
-        for statement in node.body:
-            self.run([statement])
-            if any(catches(each, self.raised) and each.is_fallback for each in handlers if self.raised):
-                self.context = self.context._replace(reach=Reach.NO)
-        failure = next((each for each in handlers if self.raised and catches(each, self.raised)), None)
-        is_certain = failure is not None and all(
-            type(each) not in (ast.If, ast.For, ast.While) for each in node.body
-        )
-        has_ended, after = self.has_ended or is_certain, self.context.reach
-        self.context, self.raised = outer, earlier_error or ("" if failure else self.raised)
+
+        self.context = outer._replace(handlers=(*outer.handlers, *reversed(handlers)))
+        catcher = self._run_tried(node.body, handlers)
+        is_straight = all(type(each) not in (ast.If, ast.For, ast.While) for each in node.body)
+        is_certain = catcher is not None and is_straight
+        has_ended = self.has_ended or is_certain
+        after = self.context.reach
+        uncaught = "" if catcher else self.raised
+        self.context = outer
+        self.raised = earlier_error or uncaught
+
         ends = [self._branch(Reach.NO if has_ended else after, node.orelse, self.scope.names)]
         tries_torch = any(map(self._mentions_torch, node.body))
         for clause, handler in zip(node.handlers, handlers, strict=True):
             if is_certain or is_probe:
-                reach = Reach.YES if is_certain and handler is failure else Reach.NO
+                reach = Reach.YES if is_certain and handler is catcher else Reach.NO
             else:
                 reach = Reach.MAYBE if tries_torch and handler.is_fallback else Reach.YES
             ends.append(self._branch(reach, clause.body, {**before, clause.name or "": ANYTHING}))
@@ -201,6 +214,17 @@ class StatementReader(ExpressionReader, abc.ABC):
             following, has_ended, self.context = self.context, self.has_ended, outer
             self.run(node.finalbody)
             self.context, self.has_ended = following, has_ended
+
+    def _run_tried(self, body: list[ast.stmt], handlers: list[Handler]) -> Handler | None:
+        """Reads the body of a `try`. Gives the handler of the error that it raises, if one catches that."""
+        self.raised = ""
+        for statement in body:
+            self.run([statement])
+            if self.raised and any(each.is_fallback and catches(each, self.raised) for each in handlers):
+                self.context = self.context._replace(reach=Reach.NO)
+        if not self.raised:
+            return None
+        return next((each for each in handlers if catches(each, self.raised)), None)
 
     def _handler(self, clause: ast.ExceptHandler, body: list[ast.stmt]) -> Handler:
         errors = _error_names(clause.type) if clause.type else _ANY_ERROR
@@ -213,7 +237,7 @@ class StatementReader(ExpressionReader, abc.ABC):
         return Handler(frozenset() if is_passed_on else errors, is_aimed)
 
     def _only_touches_torch(self, body: list[ast.stmt], handlers: list[Handler]) -> bool:
-        """Then the table says whether it fails."""
+        """Whether the body only imports or names parts of torch, so that the table says if it fails."""
         asks_for_names = all(handler.errors and handler.errors <= _FOR_A_MISSING_NAME for handler in handlers)
 
         def is_listed(statement: ast.stmt) -> bool:
@@ -260,8 +284,8 @@ class StatementReader(ExpressionReader, abc.ABC):
             if alias.name == "*":
                 self.scope.starred.append(module)
                 continue
-            if module.path == "__future__":
-                self.evaluates_annotations &= alias.name != "annotations"
+            if module.path == "__future__" and alias.name == "annotations":
+                self.evaluates_annotations = False
             if module.is_torchs and not self.table.of_module(module.path):
                 self.report(NAME, f"{module.path}.{alias.name}", node)
             elif not module.is_torchs:
@@ -290,15 +314,14 @@ class StatementReader(ExpressionReader, abc.ABC):
     def _function(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
         reach = self._decorated(node.decorator_list)
         parameters = (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
-        for annotation in [
-            *(each.annotation for each in parameters),
-            node.returns,
-        ] * self.evaluates_annotations:
-            self.read(annotation)
+        if self.evaluates_annotations:
+            for parameter in parameters:
+                self.read(parameter.annotation)
+            self.read(node.returns)
         function = self.defer(node, reach)
         self.scope.names[node.name] = function
         if self.scope.is_class:
-            self.listener.define(node.name, False)
+            self.listener.define(node.name, is_guarded=False)
 
     def _class(self, node: ast.ClassDef) -> None:
         reach, bases = self._decorated(node.decorator_list), [self.read(each) for each in node.bases]
@@ -321,9 +344,8 @@ class StatementReader(ExpressionReader, abc.ABC):
             call = decorator if isinstance(decorator, ast.Call) and decorator.args else None
             name = last_name(decorator.func if isinstance(decorator, ast.Call) else decorator)
             if call and name.lower() in ("skipif", "skipunless"):
-                reach = min(
-                    reach, self.branches(self.condition(call.args[0], Reach.NO))[name != "skipUnless"]
-                )
+                if_true, if_false = self.branches(self.condition(call.args[0], Reach.NO))
+                reach = min(reach, if_true if name == "skipUnless" else if_false)
             elif call and name == "torch_version":
                 reach = min(reach, self.branches(self._is_in_range(call.args[0]))[0])
             elif not self.scope.path_of(decorator).startswith("torch") and (
@@ -334,7 +356,7 @@ class StatementReader(ExpressionReader, abc.ABC):
 
     def _is_in_range(self, specifier: ast.expr) -> Value:
         try:
-            return Known(self.release in ReleaseRange.parse(getattr(specifier, "value", None)), True)
+            return Known(self.release in ReleaseRange.parse(getattr(specifier, "value", None)), is_check=True)
         except UsageError:
             return ANY_CHECK
 

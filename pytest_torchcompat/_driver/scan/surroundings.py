@@ -46,7 +46,7 @@ class Surroundings:
     def first_result_edits(
         self, call: ast.Call, rewrite: CallRewrite, code: Code, cell: int
     ) -> list[Edit] | None:
-        """None unless the first result is the only one that is used."""
+        """Gives the edits that fit the code to the new result, or None if it uses more than the first."""
         parent, end = self.parents[call], code.span(call)[1]
         match parent:
             case ast.Subscript(slice=ast.Constant(value=0), ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()):
@@ -55,12 +55,12 @@ class Surroundings:
                 text = code.text[taken.start : taken.end]
                 if not is_first or not text.startswith(("[", ".")) or "#" in text:
                     return None
-                return [taken] * rewrite.is_single
+                return [taken] if rewrite.is_single else []
             case ast.Assign(targets=[ast.Tuple(elts=[first, ast.Name() as second]) as pair]):
                 is_plain = not isinstance(first, ast.Starred) and pair.lineno == pair.end_lineno
                 if self._is_read(second) or not is_plain:
                     return None
-                return [Edit(cell, *code.span(pair), code.of(first))] * rewrite.is_single
+                return [Edit(cell, *code.span(pair), code.of(first))] if rewrite.is_single else []
         return None
 
     def _is_read(self, name: ast.Name) -> bool:

@@ -1,4 +1,9 @@
-"""What the table of names says of a name or a call on one release."""
+"""What the table of names says of a name or a call on one release.
+
+The set of series that have a name is a bit mask, with the oldest series in the lowest bit. A name is at
+fault if some series has it and this one does not. One that no series has is a typo or another library's
+patch, and is none of the scan's business.
+"""
 
 from __future__ import annotations
 
@@ -38,8 +43,6 @@ class Fault(NamedTuple):
 
 
 class NameTable:
-    """Sets of series are bit masks, with the oldest series in the lowest bit."""
-
     def __init__(self, names: Names, release: Release) -> None:
         self.names, self.order = names, sorted(names.listed, key=Release.parse)
         self.at = self.order.index(release.series)
@@ -48,13 +51,13 @@ class NameTable:
         self.of_member = functools.cache(self._of_member)
 
     def has(self, name: str) -> bool:
-        return bool(self._series(name) >> self.at & 1)
+        return self._includes_release(self._series(name))
 
     def is_known(self, name: str) -> bool:
         return bool(self._series(name) | self._series(name + MODULE))
 
     def of_module(self, path: str) -> Fault | None:
-        """For `import path`."""
+        """Finds what would make `import path` fail."""
         parts = path.split(".")
         if self.has(path + MODULE) or not self.has(parts[0] + MODULE):
             return None
@@ -66,8 +69,7 @@ class NameTable:
 
     def of_call(self, path: str, positions: int, keywords: list[str]) -> Fault | None:
         signature, (module, _, name) = path + CALL, path.rpartition(".")
-        known = self._series(f"{signature}.{CALL}")
-        if not known >> self.at & 1:
+        if not self.has(f"{signature}.{CALL}"):
             prefix = _OPERATOR_PREFIXES.get(module)
             return None if prefix is None else self._of_operator(prefix + name, path, keywords)
         if self.has(f"{signature}.{STUB}"):
@@ -83,12 +85,12 @@ class NameTable:
     def of_stub(self, path: str) -> Fault | None:
         module, _, name = path.rpartition(".")
         raising = self._series(f"{path}{CALL}.{STUB}")
-        return self._fault(
-            ONLY_RAISES, module, name, self._series(path) & ~raising if raising >> self.at & 1 else 0
-        )
+        if not self._includes_release(raising):
+            return None
+        return self._fault(ONLY_RAISES, module, name, self._series(path) & ~raising)
 
     def of_method_call(self, name: str, keywords: list[str]) -> Fault | None:
-        """Where the receiver may be a tensor, a module or an optimizer."""
+        """Checks the keywords of a method whose receiver may be a tensor, a module or an optimizer."""
         for owner in ("Tensor", "Module", "Optimizer"):
             if self.has(f"torch:{owner}.{name}{CALL}.{CALL}"):
                 return self._of_keywords(f"torch:{owner}.{name}{CALL}", f"{owner}.{name}", keywords)
@@ -135,11 +137,17 @@ class NameTable:
 
     def _fault(self, kind: str, owner: str, name: str, series: int) -> Fault | None:
         """None for what this release has, and for what none has: that is a typo, or a library's patch."""
-        if not series or series >> self.at & 1:
+        if not series or self._includes_release(series):
             return None
         earlier = series & ((1 << self.at) - 1)
-        since = earlier.bit_length() if earlier else (series & -series).bit_length() - 1
-        return Fault(kind, owner, name, self.order[since], bool(earlier))
+        if earlier:
+            first_without = earlier.bit_length()
+            return Fault(kind, owner, name, self.order[first_without], is_removed=True)
+        first_with = next(at for at in range(len(self.order)) if series & (1 << at))
+        return Fault(kind, owner, name, self.order[first_with], is_removed=False)
+
+    def _includes_release(self, series: int) -> bool:
+        return bool(series & (1 << self.at))
 
     def _series(self, name: str) -> int:
         owner, _, member = name.rpartition(".")
@@ -148,6 +156,7 @@ class NameTable:
     def _unpack(self, owner: str) -> dict[str, int]:
         found: dict[str, int] = {}
         for first, last, members in self.names.rows.get(owner, []):
+            # Every bit from the first series to the last.
             series = (2 << self.order.index(last)) - (1 << self.order.index(first))
             for member in members.split():
                 found[member] = found.get(member, 0) | series

@@ -40,7 +40,7 @@ class Listener(Protocol):
         """Gives the class of the error that it is sure to raise, if any."""
 
     def mention(self, name: str, context: Context) -> None:
-        """Of anything that the project may define."""
+        """Hears of each name that the project itself may define."""
 
     def define(self, name: str, is_guarded: bool) -> None:
-        """A method, a patch of torch, or a class. `is_guarded` if it refuses to start on this release."""
+        """Hears of a method, a patch of torch, or a class. A guarded one refuses to start on this release."""

@@ -56,7 +56,7 @@ def is_check(value: Value) -> bool:
 
 
 def merged(first: Value, second: Value, by_check: bool) -> Value:
-    """Of two branches. `by_check` says that the release chose between them."""
+    """The value after two branches meet. `by_check` says that the release chose between them."""
     if first is second or (type(first) is type(second) and first == second):
         return first
     for imported, other in ((first, second), (second, first)):  # `except ImportError: torch = None`
@@ -90,10 +90,10 @@ class Scope:
         return None
 
     def path_of(self, node: ast.expr) -> str:
-        """Of what a chain of attributes stands for, if that is imported."""
+        """The dotted path that a chain of attributes stands for, or nothing unless it is imported."""
         if isinstance(node, ast.Attribute):
             owner = self.path_of(node.value)
-            return owner and f"{owner}.{node.attr}"
+            return f"{owner}.{node.attr}" if owner else ""
         value = self.find(node.id) if isinstance(node, ast.Name) else None
         return value.path if isinstance(value, Imported) and not value.folder else ""
 

@@ -32,7 +32,8 @@ def check_writable(file: Path, places: list[Path]) -> None:
 
 def patch(old: bytes, new: bytes, shown: str) -> bytes:
     """For git and patch a line ends only at a line feed, and a tab ends a name that has spaces."""
-    first, second = (os.fsencode(f"{side}/{shown}" + "\t" * (" " in shown)) for side in "ab")
+    name = f"{shown}\t" if " " in shown else shown
+    first, second = os.fsencode(f"a/{name}"), os.fsencode(f"b/{name}")
     lines = difflib.diff_bytes(
         difflib.unified_diff, io.BytesIO(old).readlines(), io.BytesIO(new).readlines(), first, second
     )
