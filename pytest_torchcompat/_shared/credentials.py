@@ -44,7 +44,7 @@ _phrases: dict[str, str] = {}  # texts that have a secret in them, and how each 
 
 
 def learn_secret(value: str) -> None:
-    """For what may well be one."""
+    """Masks a value that is probably a secret, unless it is so short that it may be an ordinary word."""
     if len(value) >= _SHORTEST:
         _learn(_known, dict.fromkeys(_spellings(value), MASK))
 
@@ -131,7 +131,10 @@ def hidden(text: str) -> str:
     if _known or _phrases:
         text = _pattern().sub(lambda match: _known.get(match.group()) or _phrases[match.group()], text)
         text = _ENDS.sub(_hidden_end, text) if "..." in text else text
-    return _PARAMETER.sub(rf"\1{MASK}", _USER.sub(MASK, text)) if "://" in text else text
+    if "://" in text:
+        text = _USER.sub(MASK, text)
+        text = _PARAMETER.sub(rf"\1{MASK}", text)
+    return text
 
 
 def hidden_words(words: Sequence[str]) -> list[str]:
@@ -143,7 +146,7 @@ def hidden_words(words: Sequence[str]) -> list[str]:
 
 
 def hidden_command(text: str) -> str:
-    """The same for a command line. It comes out alike whatever its secrets are, and however quoted."""
+    """Masks a command line. It comes out alike whatever its secrets are, and however they are quoted."""
     typed = list(_TYPED_WORD.finditer(text))
     words = [_unquoted(each.group()) for each in typed]
     shown = hidden_words(words)
@@ -165,7 +168,7 @@ def holds_token(record: bytes) -> bool:
 
 
 def _learn_certain(value: str) -> None:
-    """For what is known to be a secret, however short. A program may take it apart before it prints it."""
+    """Masks a known secret, however short. Its parts are masked too, as a program may split it."""
     for whole in (value, value.strip("'\" ")):
         if not _TOO_COMMON.fullmatch(whole):
             _learn(_known, dict.fromkeys(_spellings(whole), MASK))
@@ -175,6 +178,7 @@ def _learn_certain(value: str) -> None:
 
 def _spellings(value: str) -> list[str]:
     """As it is, and as a URL, Python, JSON and a shell quote it."""
+    # Python escapes a single quote only in a text that also has a double one.
     in_python = repr(value + '"')[1:-2], repr(value)[1:-1]
     in_shell = value.replace("'", "'\"'\"'")
     return [

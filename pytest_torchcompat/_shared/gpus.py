@@ -33,16 +33,20 @@ def visible_gpus() -> list[str]:
     """The caller's choice if it made one. CUDA ignores whatever follows an invalid entry such as -1."""
     if VISIBLE not in os.environ:
         return _query("index")  # torch 1.13 counts no GPU that is named by its UUID
-    entries = [entry.strip() for entry in os.environ[VISIBLE].split(",")]
-    end = next((at for at, entry in enumerate(entries) if not entry or entry.startswith("-")), len(entries))
-    return entries[:end]
+    visible = []
+    for entry in map(str.strip, os.environ[VISIBLE].split(",")):
+        if not entry or entry.startswith("-"):
+            break
+        visible.append(entry)
+    return visible
 
 
 def share_of(gpus: list[str], position: int, count: int) -> str:
     """The GPUs of one among `count` users. They take turns only where there are too few."""
-    return ",".join(
-        gpus[position % len(gpus) :: count] if count <= len(gpus) else [gpus[position % len(gpus)]]
-    )
+    first = position % len(gpus)
+    if count > len(gpus):
+        return gpus[first]
+    return ",".join(gpus[first::count])
 
 
 def _capabilities() -> list[float]:

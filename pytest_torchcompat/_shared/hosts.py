@@ -17,7 +17,7 @@ _USUAL_PORTS = {"http": 80, "https": 443}
 
 
 def host_and_port(address: str) -> tuple[str, int]:
-    """Of a URL, or of `host` or `host:port`. The port is 0 where it is left open, and no host is empty."""
+    """Reads a URL, `host` or `host:port`. An open port is 0, and the host is empty if there is none."""
     match = _ADDRESS.fullmatch(address.strip().lower())
     if not match:
         return "", 0
@@ -25,7 +25,8 @@ def host_and_port(address: str) -> tuple[str, int]:
 
 
 def written(host: str, port: int = 0) -> str:
-    return (f"[{host}]" if ":" in host else host) + f":{port}" * bool(port)
+    name = f"[{host}]" if ":" in host else host
+    return f"{name}:{port}" if port else name
 
 
 def host_pattern(text: str) -> str:

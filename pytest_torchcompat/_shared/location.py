@@ -39,7 +39,7 @@ def cell_name(path: str, cell: int) -> str:
 
 
 def project_location(file: str, line: int | None, project: Path) -> Location:
-    """Unknown if the file is not the project's."""
+    """Gives the line with a path relative to the project, or UNKNOWN if the file is not the project's."""
     found = Location.parse(f"{file}:{line}")
     relative = project_file(found.path, project) if found.line else ""
     return found._replace(path=relative) if relative else UNKNOWN

@@ -37,10 +37,10 @@ def shell_line(words: Iterable[str]) -> str:
 def _shell_word(word: str) -> str:
     if word.isprintable():
         return _ANYWHERE.sub("#''", shlex.quote(word))
-    spelt = (
-        letter
-        if letter.isprintable() and letter not in "\\'#"
-        else "".join(f"\\x{byte:02x}" for byte in letter.encode("utf-8", "surrogateescape"))
-        for letter in word
-    )
-    return f"$'{''.join(spelt)}'"
+    return "$'" + "".join(map(_escaped, word)) + "'"
+
+
+def _escaped(letter: str) -> str:
+    if letter.isprintable() and letter not in "\\'#":
+        return letter
+    return "".join(f"\\x{byte:02x}" for byte in letter.encode("utf-8", "surrogateescape"))

@@ -10,6 +10,7 @@ from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.notebooks import is_notebook
 
 _SHELL_OPERATOR = re.compile(r"&&?|\|\|?|;|<|[12&]?>>?(&[12])?")
+_QUOTED = re.compile(r"""\\.|'[^']*'|"[^"]*\"""")
 _LAUNCHERS = {"torchrun": "-m torch.distributed.run", "accelerate": "-m accelerate.commands.accelerate_cli"}
 
 
@@ -25,9 +26,10 @@ class ScriptCommand(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> ScriptCommand:
         try:
-            words, as_typed = shlex.split(text), re.sub(r"""\\.|'[^']*'|"[^"]*\"""", "_", text).split()
+            words = shlex.split(text)
         except ValueError as error:
             raise UsageError(f"cannot read the script {text!r}: {str(error).lower()}") from None
+        as_typed = _QUOTED.sub("_", text).split()  # a quoted `>` is no operator
         if words and re.fullmatch(r"python[0-9.]*", words[0]):
             del words[0]
         if any(map(_SHELL_OPERATOR.fullmatch, as_typed)) or (words and re.match(r"\w+=", words[0])):
@@ -46,7 +48,11 @@ class ScriptCommand(NamedTuple):
             option = re.fullmatch(r"-([A-Za-z]*?)(?:([cmWX])(.*))?", word, re.DOTALL)
             if not option or set(option[1]) & set("EIS"):  # these keep our start-up code out
                 raise UsageError(f"the script {text!r} cannot be run with Python's option {word}")
-            value = (option[3] or next(rest, "")) if option[2] else ""
-            if value and option[2] in "cm":
-                return cls(words, module=value if option[2] == "m" else "")
+            letter = option[2]  # of an option that takes a value, in the same word or in the next
+            if letter:
+                value = option[3] or next(rest, "")
+                if value and letter == "m":
+                    return cls(words, module=value)
+                if value and letter == "c":
+                    return cls(words)
         raise UsageError(f"the script {text!r} names no file, module or notebook")

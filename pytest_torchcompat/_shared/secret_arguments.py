@@ -1,4 +1,9 @@
-"""Tells which parts of a command line are secrets: by the name before them, or by their shape."""
+"""Tells which parts of a command line are secrets: by the name before them, or by their shape.
+
+A name is split into words. Some words, such as `password`, always name a secret. Others, such as `key` and
+`token`, are everyday words in machine learning, so the word before them decides: `hf` says that it is a
+secret, and `pad` that it is not. Where that word is unknown, the look of the value decides.
+"""
 
 from __future__ import annotations
 
@@ -81,7 +86,8 @@ def is_secret(name: str, value: str) -> bool:
         return True
     if len(own) > 1 and re.fullmatch(_OF_A_SECRET, words[-1]) and re.fullmatch(_NOUN, words[-2]):
         return True  # `--token-hf`
-    before, noun = ["", *words][-2:]
+    noun = words[-1]
+    before = words[-2] if len(words) > 1 else ""
     if re.fullmatch(_OF_A_SECRET, before):
         return bool(re.fullmatch(f"(?:{_NOUN})s?", noun))
     if not re.fullmatch(_NOUN, noun) or _OF_DATA.fullmatch(before) or "per" in own:

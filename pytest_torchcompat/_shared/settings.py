@@ -103,7 +103,8 @@ def _refuse_misspelt_table(content: dict[str, Any], pyproject: Path) -> None:
     """Its settings would be ignored, and a run with the defaults could be green."""
     paths: list[tuple[str, ...]] = [(name,) for name in content]
     for parent in (name for name in content if name.lower() in ("tool", "tools")):
-        paths += [(parent, name) for name in content[parent]] if isinstance(content[parent], dict) else []
+        if isinstance(content[parent], dict):
+            paths += [(parent, name) for name in content[parent]]
     for path in paths:
         name = re.sub(r"[\W_]|^pytest", "", path[-1].lower())
         if path != ("tool", "torchcompat") and difflib.get_close_matches(name, ["torchcompat"], cutoff=0.85):
@@ -116,8 +117,12 @@ def _refuse_misspelt_variables() -> None:
     names.update({option: name for name, option in _OPTION_NAMES.items()}, **_USUAL_GUESSES)
     for variable, value in os.environ.items():
         match = re.fullmatch(r"(?:pytest_)?torch_?compat_(.+)", variable.lower())
-        close = difflib.get_close_matches(match[1], names, cutoff=0.75) if match and value.strip() else []
-        meant = f"TORCHCOMPAT_{names[close[0]].upper()}" if close else variable
+        if not match or not value.strip():
+            continue
+        close = difflib.get_close_matches(match[1], names, cutoff=0.75)
+        if not close:
+            continue
+        meant = f"TORCHCOMPAT_{names[close[0]].upper()}"
         if meant != variable:
             raise UsageError(f"unknown variable {variable} (did you mean {meant}?)")
 
@@ -141,13 +146,17 @@ def _texts(value: object) -> list[str]:
 
 def _names(value: object) -> list[str]:
     """`none` is how an option or a variable spells the empty list."""
-    names = _targets(value)
+    names = _comma_separated(value)
     return [] if [name.lower() for name in names] == ["none"] else names
 
 
-def _targets(value: object) -> list[str]:
-    texts = _texts(value)
-    return [_text(part) for text in texts for part in ([text] if os.path.exists(text) else text.split(","))]
+def _comma_separated(value: object) -> list[str]:
+    """The path of something that exists stays whole, even with a comma in it."""
+    items = []
+    for text in _texts(value):
+        parts = [text] if os.path.exists(text) else text.split(",")
+        items += [_text(part) for part in parts]
+    return items
 
 
 def _devices(value: object) -> list[Device]:
@@ -231,8 +240,9 @@ def _scripts(value: object) -> list[str]:
     texts = _texts(value)
     for text in texts:
         learn_command(text)
-    for text in (text for text in texts if texts.count(text) > 1):
-        raise UsageError(f"{text!r} is there twice, and a script's text is its id")
+    for text in texts:
+        if texts.count(text) > 1:
+            raise UsageError(f"{text!r} is there twice, and a script's text is its id")
     return [] if [text.lower() for text in texts] == ["none"] else texts
 
 
@@ -241,7 +251,7 @@ def _hosts(value: object) -> list[str]:
 
 
 _READERS: dict[str, Callable[[object], object]] = {
-    "torch": _targets,
+    "torch": _comma_separated,
     "devices": _devices,
     "timeout": _positive,
     "jobs": _count,

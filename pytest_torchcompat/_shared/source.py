@@ -1,4 +1,9 @@
-"""A digest of a project's files, which tells whether two results come from the same source."""
+"""A digest of a project's files, which tells whether two results come from the same source.
+
+It covers the files that git knows, or every file where there is no git. Source files count whole. Data
+files count by their start and their size, and beyond a limit by their size alone. Our own results and logs
+are left out, and line ends make no difference.
+"""
 
 from __future__ import annotations
 
@@ -38,7 +43,8 @@ def source_digest(project: Path, cache: Path | None = None) -> str:
                     content = file.read(-1 if is_source else _BYTES_OF_A_FILE)
                 if name.endswith((".json", ".toml")) and _OUR_FILE.match(content):
                     continue
-                data_files += not is_source
+                if not is_source:
+                    data_files += 1
             digest.update(b"%s %d " % (os.fsencode(name), size - len(content)))
             digest.update(hashlib.sha256(content.replace(b"\r\n", b"\n")).digest())
     return digest.hexdigest()[:16]

@@ -102,7 +102,7 @@ class CaseFile:
 
     @property
     def cost(self) -> float:
-        """Of a slow case: roughly its time, in imports of torch."""
+        """Roughly how long a slow case takes, counted in imports of torch."""
         return self.case.cost or _USUAL_COST_IF_SLOW
 
     def declared(self, timeline: Timeline, release: Release, built_on: Release | None) -> Expectation | None:

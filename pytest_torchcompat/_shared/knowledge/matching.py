@@ -1,4 +1,9 @@
-"""Finds the cases that explain an error or a warning. It prefers no answer to a wrong one."""
+"""Finds the cases that explain an error or a warning. It prefers no answer to a wrong one.
+
+A case declares its messages as patterns. Each pattern has a literal that every match must hold, which is
+looked for first, since that is far quicker. A hit is then weighed: by whether the release gives that
+message, by the case's clues in the text around it, and by the class of the error.
+"""
 
 from __future__ import annotations
 
@@ -65,9 +70,10 @@ class Matcher:
         samples = set(re.findall("." * _GRAM, text)) if len(text) > _WORTH_SAMPLING else None
         for wording in self.wordings:
             literal = wording.literal
-            is_sampled = samples is not None and len(literal) >= 2 * _GRAM
-            if is_sampled and samples and samples.isdisjoint(literal[at : at + _GRAM] for at in range(_GRAM)):
-                continue
+            if samples and len(literal) >= 2 * _GRAM:
+                possible = (literal[at : at + _GRAM] for at in range(_GRAM))
+                if samples.isdisjoint(possible):
+                    continue
             if literal in text:
                 for found in itertools.islice(re.finditer(wording.pattern, text), MOST_HITS):
                     yield Hit(wording, *found.span())
@@ -91,8 +97,12 @@ def weigh(wording: Wording, error: str, context: str, release: Release | None) -
     """How well a wording fits the normalized text around it; None if that rules the case out."""
     if wording.missing:  # behind any case that knows more about the name
         found = history(wording.missing, context, release)
-        files = corpus_matcher().files
-        return found and Match(files[found.case], 1, 0, (1, -1), found.sentence, found.replacement)
+        if found is None:
+            return None
+        file = corpus_matcher().files[found.case]
+        return Match(
+            file, fit=1, clues=0, score=(1, -1), detail=found.sentence, replacement=found.replacement
+        )
     case = wording.file.case
     clues = sum(bool(re.search(normalize_pattern(clue)[0], context)) for clue in case.clues)
     if case.needs_clue and not clues:
@@ -130,4 +140,7 @@ def fit_of(wording: Wording, release: Release) -> int:
     if any(wording.declared == (each.warning or each).pattern for each in declared):
         return 2
     # A reported wording may be a sibling's, with a timeline of its own.
-    return int(wording.kind == "reported" or not declared or any(each.kind != "works" for each in declared))
+    if wording.kind == "reported":
+        return 1
+    is_known_to_work = bool(declared) and all(each.kind == "works" for each in declared)
+    return 0 if is_known_to_work else 1

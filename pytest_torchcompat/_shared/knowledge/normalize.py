@@ -24,15 +24,18 @@ def normalize(text: str) -> str:
 @functools.lru_cache(maxsize=None)
 def normalize_pattern(pattern: str) -> tuple[str, str]:
     """The pattern for normalized text, and the longest literal that every match holds."""
-    parts, literals, depth, has_choice = [], [""], 0, False
+    parts = []
+    literals = [""]  # the runs of plain characters outside any group
+    depth = 0
+    has_choice = False  # then no one literal is in every match
     for atom, repeat in _TOKEN.findall(pattern.translate(QUOTES).replace("__", "")):
         if atom in _MEANINGLESS:
             continue
         parts.append(atom + _BOUNDS.get(repeat, repeat))
-        depth += (atom[0] == "(" and atom[-1] != ")") - (atom == ")")
-        has_choice = has_choice or (atom == "|" and depth == 0) or atom == "(?i)"
-        is_literal = atom not in ".|()" if len(atom) == 1 else atom[0] == "\\" and not atom[1].isalnum()
-        if is_literal and not repeat and depth == 0:
+        depth += _change_of_depth(atom)
+        if (atom == "|" and depth == 0) or atom == "(?i)":
+            has_choice = True
+        if _is_literal(atom) and not repeat and depth == 0:
             literals[-1] += atom[-1]
         else:
             literals.append("")
@@ -43,9 +46,22 @@ def alternatives(pattern: str) -> list[str]:
     """The pattern split at its outermost `|`, so that each part has a literal to look for."""
     parts, depth = [""], 0
     for atom, repeat in _TOKEN.findall(pattern):
-        depth += (atom[0] == "(" and atom[-1] != ")") - (atom == ")")
+        depth += _change_of_depth(atom)
         if atom == "|" and depth == 0 and not pattern.startswith("(?i)"):
             parts.append("")
         else:
             parts[-1] += atom + repeat
     return parts
+
+
+def _change_of_depth(atom: str) -> int:
+    if atom == ")":
+        return -1
+    opens_group = atom.startswith("(") and not atom.endswith(")")  # a flag such as `(?i)` does not
+    return 1 if opens_group else 0
+
+
+def _is_literal(atom: str) -> bool:
+    if len(atom) == 1:
+        return atom not in ".|()"
+    return atom[0] == "\\" and not atom[1].isalnum()

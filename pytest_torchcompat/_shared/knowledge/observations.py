@@ -54,7 +54,7 @@ class ObservedSpan(NamedTuple):
 
 @dataclass
 class Observations:
-    """Those of one system. One build stands for each series on each device."""
+    """The observations of one system. One build stands for each series on each device."""
 
     builds: list[Build] = field(default_factory=list)
     # By case, then by device, release and the release that built the artefact, if another did.
@@ -108,7 +108,7 @@ class Observations:
         }
         for case, row in self.seen.items():
             for (device, release, built_on), seen in row.items():
-                name = f"{case}[{device}{'-built-on-' * bool(built_on)}{built_on}]"
+                name = f"{case}[{device}-built-on-{built_on}]" if built_on else f"{case}[{device}]"
                 result = Result(
                     name,
                     _outcome(files.get(case), cells[device, release], release, built_on, seen),
@@ -148,8 +148,9 @@ class Observations:
         """The build that stands for the series once `new` has run these cases."""
         held = [(case, key) for case, row in self.seen.items() for key in row if key[:2] == old[:2]]
         if ran.issuperset(case for case, _ in held):
-            for case, key in held if old.build != new.build else []:
-                del self.seen[case][key]
+            if old.build != new.build:
+                for case, key in held:
+                    del self.seen[case][key]
             return new
         if old.release != new.release:
             raise TorchcompatError(
@@ -180,7 +181,7 @@ def packaged_path() -> Path:
 
 
 def file_name_for(system: str) -> str:
-    """For any system but the atlas's own."""
+    """Names the file of observations for any system but the atlas's own."""
     return f"observations-{system.replace(' ', '-')}.json"
 
 

@@ -1,4 +1,9 @@
-"""Starts the processes that trials run in, and collects their records."""
+"""Starts the processes that trials run in, and collects their records.
+
+A trial is one call of one function of a case. On Linux it runs in a fork of a server that has imported
+torch, with one server for each Python, kind of device and set of packages. It gets a fresh process where
+forking is not safe, or where the fork turned out unable to use CUDA.
+"""
 
 from __future__ import annotations
 
@@ -43,7 +48,7 @@ class CaseProcesses:
     def prepare(self, device: Device) -> None:
         """Begin importing torch now, so that it overlaps with the caller's own work."""
         if _CAN_FORK:
-            self._server(sys.executable, device, Preparation(device.kind == SIMULATED))
+            self._server(sys.executable, device, Preparation(is_simulated=device.kind == SIMULATED))
 
     def run(self, file: CaseFile, function: str, artefacts: Path, device: Device, python: str = "") -> Trial:
         """Run one function of the case, here or in another Python. Only `produce` changes the artefacts."""
@@ -54,7 +59,9 @@ class CaseProcesses:
             if not file.case.fresh_process:
                 raise
             return self._try(*arguments, forks=False)  # which records how its packages spoil the import
-        return self._try(*arguments, forks=False) if _CAN_FORK and _BAD_FORK in trial.traceback else trial
+        if _CAN_FORK and _BAD_FORK in trial.traceback:
+            return self._try(*arguments, forks=False)
+        return trial
 
     def close(self) -> None:
         with self._lock:
@@ -89,7 +96,9 @@ class CaseProcesses:
             if forks:
                 is_bare = file.case.fresh_process
                 preparation = Preparation(
-                    device.kind == SIMULATED, is_bare, tuple(overlays) if is_bare else ()
+                    is_simulated=device.kind == SIMULATED,
+                    is_bare=is_bare,
+                    overlays=tuple(overlays) if is_bare else (),
                 )
                 status = self._server(python, device, preparation).run(request)
             else:

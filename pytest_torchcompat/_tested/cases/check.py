@@ -29,14 +29,14 @@ class Producer(NamedTuple):
 
 
 @dataclass
-class Verdict:
+class CaseOutcome:
     observation: Observation = Observation("", "")  # noqa: RUF009  (a tuple is immutable)
     faults: list[str] = field(default_factory=list)
     skipped: str = ""
 
 
 @dataclass(frozen=True)
-class Check:
+class CaseCheck:
     processes: CaseProcesses
     file: CaseFile
     release: Release
@@ -44,47 +44,51 @@ class Check:
     device: Device
     producer: Producer | None = None
 
-    def run(self) -> Verdict:
+    def run(self) -> CaseOutcome:
         need = _unmet_need(self.file.case, self.system, self.processes.overlays)
         if need:
-            return Verdict(skipped=f"needs {need}")
+            return CaseOutcome(skipped=f"needs {need}")
         with tempfile.TemporaryDirectory(prefix="torchcompat-case-") as name:
             artefacts = Path(name) / "artefacts"
             artefacts.mkdir()
             return self._produce(artefacts) or self._judge(artefacts)
 
-    def _produce(self, artefacts: Path) -> Verdict | None:
-        """Make the artefact. Gives a verdict only if that fails."""
+    def _produce(self, artefacts: Path) -> CaseOutcome | None:
+        """Make the artefact. Gives an outcome only if that fails."""
         if self.producer is None:
             return None
         trial = self.processes.run(self.file, PRODUCE, artefacts, CPU, self.producer.python)
         if trial.need:
-            return Verdict(skipped=f"needs {trial.need}")
+            return CaseOutcome(skipped=f"needs {trial.need}")
         if not (trial.error or trial.crash or trial.hang):
             return None
         observation = observe(trial, self.file.case, self._declared("idiom"))
         if observation.kind == "unavailable":
-            return Verdict(observation)
+            return CaseOutcome(observation)
         fault = f"produce() failed on {self.producer.release}: {trial.crash or trial.hang}"
-        return Verdict(faults=[f"{fault}\n{trial.traceback}"])
+        return CaseOutcome(faults=[f"{fault}\n{trial.traceback}"])
 
-    def _judge(self, artefacts: Path) -> Verdict:
+    def _judge(self, artefacts: Path) -> CaseOutcome:
         case, declared = self.file.case, self._declared("idiom")
         trials = {"idiom": self._try("idiom", artefacts)}
         if trials["idiom"].need:
-            return Verdict(skipped=f"needs {trials['idiom'].need}")
+            return CaseOutcome(skipped=f"needs {trials['idiom'].need}")
         if not (declared and declared.kind == "unavailable"):
-            fixes = [*["fix"] * (self.release in ReleaseRange.parse(case.fix_works_on)), *case.false_fixes]
+            fixes = list(case.false_fixes)
+            if self.release in ReleaseRange.parse(case.fix_works_on):
+                fixes.insert(0, "fix")
             trials.update({function: self._try(function, artefacts) for function in fixes})
-        verdict = Verdict(observe(trials["idiom"], case, declared))
+        outcome = CaseOutcome(observe(trials["idiom"], case, declared))
         if declared and declared.kind == "undefined":
-            verdict.skipped = f"undefined behaviour is recorded, not judged ({verdict.observation.kind})"
+            outcome.skipped = f"undefined behaviour is recorded, not judged ({outcome.observation.kind})"
         for function, trial in trials.items():
             if trial.need:
-                verdict.skipped = f"{function}() needs {trial.need}"
-            else:
-                verdict.faults += filter(None, [self._fault(function, trial)])
-        return verdict
+                outcome.skipped = f"{function}() needs {trial.need}"
+                continue
+            fault = self._fault(function, trial)
+            if fault:
+                outcome.faults.append(fault)
+        return outcome
 
     def _declared(self, function: str) -> Expectation | None:
         case = self.file.case
@@ -97,10 +101,13 @@ class Check:
             return f"{function}() hangs on torch {self.release}: {trial.hang}\n{trial.traceback}"
         if function == "fix":
             fault = fault_of_fix(trial, case)
-            return fault and f"fix() fails on torch {self.release}: {fault}\n{trial.traceback}"
+            return f"fix() fails on torch {self.release}: {fault}\n{trial.traceback}" if fault else ""
         declared = self._declared(function)
         observation = observe(trial, case, declared)
-        if declared and (observation.kind if declared.kind == "undefined" else holds(declared, trial, case)):
+        if declared and declared.kind == "undefined":
+            if observation.kind:  # anything will do but a failure of the case's own set-up
+                return ""
+        elif declared and holds(declared, trial, case):
             return ""
         return (
             f"{function}() on torch {self.release}, {self.device}\n"
@@ -115,7 +122,7 @@ class Check:
 
 
 def _unmet_need(case: Case, system: str, overlays: Container[str]) -> str:
-    """The first of those that the case declares; nothing if all are met."""
+    """Names the first thing that the case needs and that is not there, or nothing if all are."""
     for need in case.needs:
         if not has(system, need):
             return need_in_words(need)

@@ -37,8 +37,10 @@ def observe(trial: Trial, case: Case, declared: Expectation | None) -> Observati
     given.sort(key=lambda warning: not (wanted and wanted.matches(*warning)))
     warning = _excerpt(": ".join(given[0]), wanted) if given else ""
     if not same_value(trial.value, case.right, case.tolerance):
-        detail = f"{show(trial.value)} for {show(case.right)}" + (warning and f", with {warning}")
-        return Observation("differs", detail, show(trial.value), bool(warning))
+        detail = f"{show(trial.value)} for {show(case.right)}"
+        if warning:
+            detail += f", with {warning}"
+        return Observation("differs", detail, show(trial.value), also_warns=bool(warning))
     return Observation("warns", warning) if warning else Observation("works", "")
 
 

@@ -29,7 +29,7 @@ def _hurry() -> None:
 
 
 def use_torch() -> Any:
-    """Gives 2.0."""
+    """Imports torch and computes 2.0 with it, to show that it works."""
     return importlib.import_module("torch").ones(2).sum().item()
 
 

@@ -65,12 +65,20 @@ def _serve(
         if is_simulated:
             simulation.install()
         torch.manual_seed(0)  # its first call takes longer than most cases do
-    own = next((line for line in lines[1:] if os.fork() == 0), lines[0])
+    own = _fork_for_each(lines)
     for other in set(lines) - {own}:
         os.close(other)
     with contextlib.suppress(OSError):  # the session has ended
         _answer(socket.socket(fileno=own))
     os._exit(0)
+
+
+def _fork_for_each(lines: list[int]) -> int:
+    """Returns once in each process, with the line that it is to serve. This one keeps the first."""
+    for line in lines[1:]:
+        if os.fork() == 0:
+            return line
+    return lines[0]
 
 
 def _answer(line: socket.socket) -> None:
@@ -94,7 +102,7 @@ def _run(request: TrialRequest) -> NoReturn:
 
 
 def _end_after(seconds: int) -> None:
-    """With the stack in the output, also from a hang in C code that holds the GIL."""
+    """Ends the process in time, with its stack in the output, even if it hangs in C code with the GIL."""
     if sys.platform == "win32":
         faulthandler.dump_traceback_later(seconds, file=2, exit=True)
     else:  # no thread, or Python would warn of it when the case forks

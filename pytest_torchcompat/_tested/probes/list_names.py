@@ -69,7 +69,9 @@ def _modules_and_members(package: str, home: Path) -> Iterator[str]:
         yield module + MODULE
         is_read = module not in members or (module in files and module.count(".") > 2)
         names = bound_names(module, files) if is_read else members[module]
-        for name in names if has_listed_members(module) else []:
+        if not has_listed_members(module):
+            continue
+        for name in names:
             if name.isidentifier() and "__" not in name and not name.startswith(_OF_THE_BUILD):
                 yield f"{module}.{name}"
 
@@ -83,7 +85,9 @@ def _callables(package: str, torch: Any, known: Names) -> Iterator[str]:
     """Keywords and methods. The module is left out, as in error messages, so a class may move."""
     done = set()
     for path, module in _loaded(package).items():
-        for name, value in list(vars(module).items()) if _EVERYDAY.fullmatch(path) else []:
+        if not _EVERYDAY.fullmatch(path):
+            continue
+        for name, value in list(vars(module).items()):
             is_own = str(_attribute(value, "__module__")).partition(".")[0] == package
             if is_own and callable(value) and (inspect.isclass(value) or not name.startswith("_")):
                 yield from signature_names(f"{path}.{name}", value)
@@ -107,10 +111,10 @@ def _methods(owner: str, cls: type, torch: Any) -> Iterator[str]:
 
 def _keywords(owner: str, function: Any) -> Iterator[str]:
     # A class's own `__new__`, such as Generic's, would hide the constructor's signature.
-    target = function.__init__ if inspect.isclass(function) else function
-    if not inspect.isfunction(inspect.unwrap(target)):
+    underlying = function.__init__ if inspect.isclass(function) else function
+    if not inspect.isfunction(inspect.unwrap(underlying)):
         return
-    parameters = inspect.signature(target).parameters.values()
+    parameters = inspect.signature(underlying).parameters.values()
     named = [each.name for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
     named = [name for name in named if name not in ("self", "cls")]
     is_wrapper = not named and any(each.kind == each.VAR_KEYWORD for each in parameters)
@@ -144,10 +148,12 @@ def _add_overlooked(package: str, home: Path, found: set[str], known: Names) -> 
 
 def _offered(module: str, members: list[str], files: dict[str, Path]) -> list[str]:
     parent, _, last = module.rpartition(".")
-    loaded = members and (_load(module) or _attribute(sys.modules.get(parent), last))
+    if not members:
+        return []
+    loaded = _load(module) or _attribute(sys.modules.get(parent), last)
     if loaded:
         return [each for each in members if _has(loaded, each)]
-    if not members or module not in files:
+    if module not in files:
         return []
     # It needs another package, so its source must do.
     source = files[module].read_text(encoding="utf-8")

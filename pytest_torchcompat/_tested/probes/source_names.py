@@ -45,7 +45,8 @@ def bound_names(module: str, files: dict[str, Path], open_modules: tuple[str, ..
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             yield from (target.id for target in targets if isinstance(target, ast.Name))
         elif isinstance(node, ast.ImportFrom):
-            parent = module.rsplit(".", node.level - is_package)[0] if node.level else ""
+            levels_up = node.level - 1 if is_package else node.level  # in a package, one dot is itself
+            parent = module.rsplit(".", levels_up)[0] if node.level else ""
             origin = ".".join(filter(None, [parent, node.module]))
             for alias in node.names:
                 if alias.name == "*":

@@ -2,6 +2,9 @@
 
 It runs as `python -c`, with the number of a socket and the modules to import, before anything of
 torchcompat is on the path. It runs no operation, so it has none of torch's threads, which a fork would lose.
+
+It writes `ready` on the socket, and then reads one line of JSON for each request. The fork answers with its
+process id, and the parent with the exit status once the fork has ended.
 """
 
 from __future__ import annotations

@@ -18,7 +18,7 @@ from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.systems import system_of
 from pytest_torchcompat._shared.wire.plan import Plan
 from pytest_torchcompat._tested.cases.case_processes import CaseProcesses
-from pytest_torchcompat._tested.cases.check import Check, Producer, Verdict
+from pytest_torchcompat._tested.cases.check import CaseCheck, CaseOutcome, Producer
 from pytest_torchcompat._tested.cases.schedule import in_starting_order
 from pytest_torchcompat._tested.pytest_host import state
 from pytest_torchcompat._tested.session import installed_torch
@@ -60,27 +60,27 @@ class CaseItem(pytest.Item):
         if file.is_slow:
             self.add_marker("torch_slow")
 
-    def check(self, processes: CaseProcesses, release: Release, system: str) -> Verdict:
+    def check(self, processes: CaseProcesses, release: Release, system: str) -> CaseOutcome:
         """This runs on a thread of its own, usually before pytest has come to the item."""
         began = time.monotonic()
         producer = (self.peer or Producer(release)) if self.file.crosses_releases else None
-        verdict = Check(processes, self.file, release, system, self.device, producer).run()
+        outcome = CaseCheck(processes, self.file, release, system, self.device, producer).run()
         self.seconds = time.monotonic() - began
         state.facts(self).update(
-            observed=verdict.observation.kind,
-            observation=verdict.observation.detail,
-            value=verdict.observation.value,
-            also_warns=verdict.observation.also_warns,
+            observed=outcome.observation.kind,
+            observation=outcome.observation.detail,
+            value=outcome.observation.value,
+            also_warns=outcome.observation.also_warns,
             built_on=str(producer.release) if producer else "",
         )
-        return verdict
+        return outcome
 
     def runtest(self) -> None:
-        verdict = _runner(self.config).verdict_of(self)
-        if verdict.faults:
-            pytest.fail("\n".join(fault.strip() for fault in verdict.faults), pytrace=False)
-        if verdict.skipped:
-            pytest.skip(verdict.skipped)
+        outcome = _runner(self.config).outcome_of(self)
+        if outcome.faults:
+            pytest.fail("\n".join(fault.strip() for fault in outcome.faults), pytrace=False)
+        if outcome.skipped:
+            pytest.skip(outcome.skipped)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, (pytest.fail.Exception, TorchcompatError)):
@@ -105,9 +105,9 @@ class CaseRunner:
             width = _AT_ONCE_ON_A_GPU
         self.processes = CaseProcesses(plan.overlays, width, max(_SHORTEST_DEADLINE, int(plan.timeout / 10)))
         self._pool = ThreadPoolExecutor(width)
-        self._started: dict[CaseItem, Future[Verdict]] = {}
+        self._started: dict[CaseItem, Future[CaseOutcome]] = {}
 
-    def verdict_of(self, item: CaseItem) -> Verdict:
+    def outcome_of(self, item: CaseItem) -> CaseOutcome:
         if item not in self._started:  # the first of the session, or one that a plugin runs again
             self._start(item.session.items if self._may_run_ahead else [item])
             self._may_run_ahead = False

@@ -115,9 +115,8 @@ def _prepare(item: pytest.Item) -> str:
         if release is None or release not in version.releases:
             state.facts(item)["declared"] = release is not None
             fact = f"this is {release}" if release else "torch is not installed"
-            return f"needs torch {version.releases}; {fact}" + (
-                f" ({version.reason})" if version.reason else ""
-            )
+            why = f" ({version.reason})" if version.reason else ""
+            return f"needs torch {version.releases}; {fact}{why}"
     if not (has_device_mark or xfails):
         return ""
     device, reason = _choose_device(item)

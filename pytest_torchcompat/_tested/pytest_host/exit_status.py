@@ -19,10 +19,12 @@ class ExitWatch:
         self.failures = 0
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self.failures += report.failed
+        if report.failed:
+            self.failures += 1
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        self.failures += report.failed
+        if report.failed:
+            self.failures += 1
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, Any, None]:
@@ -34,10 +36,13 @@ class ExitWatch:
         # A coverage limit, for one, adds itself to the count of failed tests.
         if self.failures and (was_overruled or session.testsfailed > self.failures):
             self.emit(Problem("a plugin or conftest.py failed the session, apart from its tests"))
-        explained = {
-            pytest.ExitCode.OK: True,
-            pytest.ExitCode.NO_TESTS_COLLECTED: True,
-            pytest.ExitCode.TESTS_FAILED: self.failures > 0,
-            pytest.ExitCode.INTERRUPTED: 0 < (session.config.getoption("maxfail", 0) or 0) <= self.failures,
-        }
-        self.emit(Finished(status, any(holds for code, holds in explained.items() if code == status)))
+        self.emit(Finished(status, self._is_explained(status, session.config)))
+
+    def _is_explained(self, status: int, config: pytest.Config) -> bool:
+        """Whether the tests' own results account for that exit status."""
+        if status == pytest.ExitCode.TESTS_FAILED:
+            return self.failures > 0
+        if status == pytest.ExitCode.INTERRUPTED:
+            most_failures = config.getoption("maxfail", 0) or 0
+            return 0 < most_failures <= self.failures
+        return status in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)

@@ -26,8 +26,9 @@ class Facts:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        for event in [] if state.is_worker(session.config) else self.session.news():
-            self.emit(event)
+        if not state.is_worker(session.config):
+            for event in self.session.news():
+                self.emit(event)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(

@@ -1,4 +1,9 @@
-"""Runs tests in a fresh pytest process, and passes their reports on as if they had run here."""
+"""Runs tests in a fresh pytest process, and passes their reports on as if they had run here.
+
+A device-side assert leaves CUDA unusable for the rest of its process. The fresh process collects the same
+tests, and is sent one test's id at a time with that of the next, so that fixtures end when they should. It
+answers with the test's reports and whether its own CUDA still works. If not, another takes its place.
+"""
 
 from __future__ import annotations
 

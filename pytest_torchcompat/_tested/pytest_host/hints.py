@@ -26,10 +26,11 @@ def show_hints(terminal: Any, config: pytest.Config, reports: list[Any]) -> None
     found: dict[str, tuple[Match, list[str]]] = {}
     for message, group in list(alike.items())[:_MOST_MESSAGES]:
         error, _, text = message.partition(": ")
-        for match in corpus_matcher().match(error, text, group[0].longreprtext[-8000:], _release())[:1]:
-            found.setdefault(match.file.id + match.detail, (match, []))[1].extend(
-                report.nodeid for report in group
-            )
+        matches = corpus_matcher().match(error, text, group[0].longreprtext[-8000:], _release())
+        if matches:
+            best = matches[0]
+            _, tests = found.setdefault(best.file.id + best.detail, (best, []))
+            tests.extend(report.nodeid for report in group)
     if found:
         terminal.section("torchcompat hints")
     for match, tests in found.values():

@@ -28,6 +28,7 @@ class Narrower:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, Any, None]:
         yield
+        # From the end, so that a wanted test opens its file, or the suite, for the tests before it.
         kept, open_groups = [], set()
         for item in reversed(items):
             test = self.as_id(str(item.nodeid))

@@ -1,4 +1,8 @@
-"""Turns pytest's reports into events, one result for each test. Under xdist it runs in the controller."""
+"""Turns pytest's reports into events, one result for each test. Under xdist it runs in the controller.
+
+pytest reports a test's set-up, call, teardown and each subtest apart. They are kept until the test has
+finished, and the worst of them becomes its result.
+"""
 
 from __future__ import annotations
 
@@ -129,7 +133,7 @@ def _result_of(report: pytest.TestReport | pytest.CollectReport) -> Result:
         return Result(
             test,
             "skipped",
-            message=reason[9:] if reason.startswith("Skipped: ") else reason,
+            message=reason[len("Skipped: ") :] if reason.startswith("Skipped: ") else reason,
             declared=facts.get("declared", False),
             needs_other_device=facts.get("needs_other_device", False),
             missing=facts.get("missing", ""),

@@ -24,7 +24,9 @@ class SessionHooks:
     @pytest.hookimpl(tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> None:
         seed = self.session.plan.seed
-        for name, unset in _SEED_OPTIONS.items() if seed is not None else ():
+        if seed is None:
+            return
+        for name, unset in _SEED_OPTIONS.items():
             if hasattr(config.option, name) and str(getattr(config.option, name)).startswith(unset):
                 setattr(config.option, name, seed if name == "randomly_seed" else str(seed))
 

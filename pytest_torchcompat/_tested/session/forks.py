@@ -41,7 +41,9 @@ def run_and_exit(arguments: list[str], first: Callable[[], None] = lambda: None)
     try:
         first()
         status = _status_of(arguments)
-        vars(threading)["_shutdown"]()
+        # `os._exit` skips what Python does at its end: it waits for threads that are no daemons, and then
+        # calls the exit handlers. Neither step has a public name.
+        threading._shutdown()  # type: ignore[attr-defined]
         atexit._run_exitfuncs()
         sys.stdout.flush()
         sys.stderr.flush()

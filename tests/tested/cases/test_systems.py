@@ -8,7 +8,7 @@ from pytest_torchcompat._shared.device import CPU
 from pytest_torchcompat._shared.knowledge.catalogue import load_case, load_catalogue
 from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._tested.cases.case_processes import CaseProcesses
-from pytest_torchcompat._tested.cases.check import Check
+from pytest_torchcompat._tested.cases.check import CaseCheck
 from pytest_torchcompat._tested.cases.schedule import in_starting_order
 
 from support import stand_in_torch
@@ -39,7 +39,7 @@ def check(tmp_path, tmp_path_factory, monkeypatch):
         path = tmp_path_factory.mktemp("topic") / "some.py"
         path.write_text(TEMPLATE.format(idiom=idiom, more=more, before=before, fix=fix))
         with contextlib.closing(CaseProcesses({}, 1, seconds)) as processes:
-            return Check(processes, load_case(path), Release.parse(release), system, CPU).run()
+            return CaseCheck(processes, load_case(path), Release.parse(release), system, CPU).run()
 
     return check
 

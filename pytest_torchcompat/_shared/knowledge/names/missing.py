@@ -1,4 +1,10 @@
-"""Reads errors that say that a name or a keyword is not there, and says whether releases explain it."""
+"""Reads errors that say that a name or a keyword is not there, and says whether releases explain it.
+
+A message is reduced to a kind, an owner and a name. Those give candidates in the table of names, likeliest
+first, since a message seldom has the whole path. The first candidate that the table knows is compared with
+the span in which its owner was measured: a name that starts later was added, and one that ends sooner was
+removed.
+"""
 
 from __future__ import annotations
 
@@ -152,7 +158,10 @@ def _members(cls: str, name: str, context: str) -> Iterator[_Candidate]:
     if cls == "Tensor" and OTHER_FRAMEWORKS.search(context):
         return
     # Any model inherits from Module, whose own names are the long ones.
-    for owner in [cls, *["Module"] * (name.count("_") > 1 or "nn/modules/module.py" in context)]:
+    owners = [cls]
+    if name.count("_") > 1 or "nn/modules/module.py" in context:
+        owners.append("Module")
+    for owner in owners:
         for package in PACKAGES:
             yield _Candidate(f"{package}:{owner}.{name}", f"{package}:{owner}.{CALL}", f"{owner}.{name}")
 
@@ -167,7 +176,9 @@ def _keywords(callee: str, keyword: str, context: str) -> Iterator[_Candidate]:
         builders = [name for name in called if _span_of(f"torchvision:{name}{CALL}.weights")]
         names = [cls, *builders] if cls else [*_constructed(called), *builders]
     elif cls:
-        names = [f"{cls}.{function}", *[function] * cls.startswith("_")]
+        names = [f"{cls}.{function}"]
+        if cls.startswith("_"):  # a private class may only hold a public function
+            names.append(function)
     else:
         names = [function, *(f"{owner}.{function}" for owner in ("Module", "Optimizer", "Tensor"))]
     for name in names:

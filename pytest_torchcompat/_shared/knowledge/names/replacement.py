@@ -1,4 +1,9 @@
-"""Says what became of a removed name, as far as the table of names shows it."""
+"""Says what became of a removed name, as far as the table of names shows it.
+
+Nothing records a move, so it is inferred. A module has moved to the one that now has most of its rarer
+names. A name has moved to a module that gained it, in any spelling, within a series of when the old one
+lost it. Failing that, a similar name that came as this one went is offered.
+"""
 
 from __future__ import annotations
 
@@ -112,7 +117,8 @@ def _renamed(owner: str, member: str) -> str:
         for name in members.split()
         if name.endswith(MODULE) == member.endswith(MODULE) and name != member
     ]
-    return next(iter(difflib.get_close_matches(member, added, 1, _ALIKE)), "")
+    similar = difflib.get_close_matches(member, added, n=1, cutoff=_ALIKE)
+    return similar[0] if similar else ""
 
 
 @functools.lru_cache(maxsize=None)
@@ -126,7 +132,9 @@ def _present() -> _Present:
     spans = {package: names.span(package + MODULE) for package in PACKAGES}
     newest = {package: span.last.series for package, span in spans.items() if span}
     for owner, rows in names.rows.items():
-        for _, last, members in rows if _is_module(owner) else []:
+        if not _is_module(owner):
+            continue
+        for _, last, members in rows:
             if last == newest.get(owner.partition(".")[0]):
                 present.members.setdefault(owner, set()).update(members.split())
                 for member in members.split():

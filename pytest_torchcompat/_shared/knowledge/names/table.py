@@ -88,6 +88,7 @@ def corpus_names() -> Names:
 def _rows(seen: dict[str, set[str]], order: list[str]) -> list[list[str]]:
     groups: dict[tuple[int, int], list[str]] = {}
     for member, series in sorted(seen.items()):
-        for stretch in re.finditer("1+", "".join("01"[each in series] for each in order)):
+        presence = "".join("1" if each in series else "0" for each in order)
+        for stretch in re.finditer("1+", presence):
             groups.setdefault(stretch.span(), []).append(member)
     return [[order[start], order[end - 1], " ".join(group)] for (start, end), group in sorted(groups.items())]

@@ -30,7 +30,7 @@ _thread = threading.local()
 
 
 class _Group:
-    """One that the project takes for NCCL's."""
+    """A process group of gloo's that the project takes for NCCL's."""
 
     def __init__(self, backend: str) -> None:
         self.backend = backend
@@ -85,8 +85,11 @@ def _call(function: Function, keywords: dict[str, Any]) -> Any:
 
 def _create(original: Function, *arguments: Any, **keywords: Any) -> Any:
     named, is_first = _named(original, arguments, keywords), original.__name__ == "init_process_group"
-    world = None if is_first else _group_of(None)
-    default = "cpu:gloo,cuda:nccl" if is_first else world.backend if world else ""
+    if is_first:
+        default = "cpu:gloo,cuda:nccl"
+    else:
+        world = _group_of(None)
+        default = world.backend if world else ""
     backend = str(named.get("backend") or default).lower()
     if "nccl" not in backend:
         return original(*arguments, **keywords)
@@ -116,7 +119,7 @@ def _communicate(original: Function, *arguments: Any, **keywords: Any) -> Any:
         return original(*arguments, **keywords)
     tensors = [] if "object" in name else tensors_in(named.values())
     if tensors or "gloo" not in known.backend:  # objects travel on the current device, unless gloo is there
-        _check(group, known, tensors, name not in _BETWEEN_TWO)
+        _check(group, known, tensors, is_collective=name not in _BETWEEN_TWO)
     is_mean = named.get("op") == dist.ReduceOp.AVG if "op" in named else False
     try:
         work = _call(original, {**named, "op": dist.ReduceOp.SUM} if is_mean else named)

@@ -33,7 +33,7 @@ def lacking_dtypes(call: str) -> frozenset[Any]:
 
 
 def refuse_or_run(call: str, function: Callable[..., Any], arguments: Any, keywords: Any) -> Any:
-    """For a call with a dtype that it lacks."""
+    """Handles a call whose dtype CUDA lacks. It is refused only if it would really need that kernel."""
     if _listed_as(call) in _COMPOSITE:
         with _CheckingKernels():
             return function(*arguments, **keywords)
@@ -51,7 +51,8 @@ def _check(call: str, arguments: Any) -> None:
     """An empty operand needs no kernel."""
     tensors, operator = tensors_in(arguments), _listed_as(call)
     if tensors and tensors[0].dtype in lacking_dtypes(call) and all(each.numel() for each in tensors):
-        kernel, dtype = _KERNELS.get(operator, f"{operator}_cuda"), tensors[0].type().split(".")[-1][:-6]
+        kernel = _KERNELS.get(operator, f"{operator}_cuda")
+        dtype = tensors[0].type().split(".")[-1][: -len("Tensor")]  # `Long`, from `torch.LongTensor`
         raise _class_of_refusal()(f"\"{kernel}\" not implemented for '{dtype}'\n[cuda-sim]")
 
 
@@ -61,7 +62,7 @@ def _listed_as(call: str) -> str:
 
 @functools.lru_cache(maxsize=None)
 def _gaps() -> dict[str, frozenset[Any]]:
-    """Of this series, or of the newest that was measured."""
+    """The dtypes that each operator lacks in this series, or in the newest that was measured."""
     table, release = Names.read(corpus_folder() / CUDA_GAPS), Release.parse(torch.__version__)
     series = min(
         Release(release.major, release.minor), max(map(Release.parse, table.listed), default=release)

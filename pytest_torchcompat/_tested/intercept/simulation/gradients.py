@@ -26,17 +26,18 @@ _DEVICES = "_cuda_sim_devices"
 
 
 def check_roots(function: Function, *arguments: Any, **keywords: Any) -> Any:
-    given = next(
-        filter(
-            lambda each: each is not None, map(keywords.get, ("gradient", "grad_tensors", "grad_outputs"))
-        ),
-        (),
-    )
-    outputs, gradients = (
-        each if isinstance(each, (list, tuple)) else [each] for each in (arguments[0], given)
-    )
-    _check("the call", gradients, _devices(outputs))
+    """Checks that the gradients given to `backward` or `grad` are on the devices of their outputs."""
+    given = ()
+    for name in ("gradient", "grad_tensors", "grad_outputs"):
+        if keywords.get(name) is not None:
+            given = keywords[name]
+            break
+    _check("the call", _as_sequence(given), _devices(_as_sequence(arguments[0])))
     return function(*arguments, **keywords)
+
+
+def _as_sequence(value: Any) -> Any:
+    return value if isinstance(value, (list, tuple)) else [value]
 
 
 def follow_backward(mode: Any) -> None:

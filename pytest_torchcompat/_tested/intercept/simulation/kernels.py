@@ -35,7 +35,9 @@ def _update_scale(
 ) -> Any:
     is_due = int(tracker) + 1 == interval
     tracker.fill_(0 if found_inf or is_due else int(tracker) + 1)
-    return scale.mul_(backoff if found_inf else growth if is_due else 1)
+    if found_inf:
+        return scale.mul_(backoff)
+    return scale.mul_(growth if is_due else 1)
 
 
 # CUDA kernels that are written in Python can simply run. GradScaler's got CPU kernels only in 2.3.

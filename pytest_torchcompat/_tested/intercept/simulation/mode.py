@@ -41,10 +41,8 @@ class SimulatedCuda(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
 
     def _handler_for(self, function: Function) -> Function | None:
         call = name_of(function)
-        is_custom = (
-            getattr(function, "_qualified_op_name", getattr(function, "_name", "aten::"))[:6] != "aten::"
-        )
-        if is_custom:
+        qualified = getattr(function, "_qualified_op_name", getattr(function, "_name", "aten::"))
+        if not qualified.startswith("aten::"):
             return operator_for(f"{call} (custom)")
         if call in ("backward", "grad"):
             return gradients.check_roots

@@ -1,4 +1,9 @@
-"""Runs an operator: checks its operands, computes on the CPU, and places the results."""
+"""Runs an operator: checks its operands, computes on the CPU, and places the results.
+
+The usual call has plain tensors on one GPU, and takes a short path that only passes that place on to its
+results. Any other goes through every rule: an explicit `device=`, factories, pinned memory, generators, and
+the operands that CUDA allows to stay on the CPU.
+"""
 
 from __future__ import annotations
 
@@ -107,9 +112,9 @@ class Operator:
             is_copy = (
                 call in ("tensor", "as_tensor", "asarray") and arguments and isinstance(arguments[0], Tensor)
             )
-            return (
-                places[0].device if is_copy else places[-1].device if keywords.get("out") is not None else CPU
-            )
+            if is_copy:
+                return places[0].device
+            return places[-1].device if keywords.get("out") is not None else CPU
         if not places:
             return CPU
         device = places[0].device
@@ -120,8 +125,10 @@ class Operator:
             )
         if all(place.device == device for place in places) or call in rules.FIRST_DECIDES:
             return device
-        if call in _MAY_SHARE or call == "_pack_padded_sequence":
-            return places[-1].device if call in _MAY_SHARE else device
+        if call in _MAY_SHARE:
+            return places[-1].device
+        if call == "_pack_padded_sequence":
+            return device
         named = {**dict(enumerate(arguments)), **keywords}
         free = [named[key] for key in rules.MAY_BE_ON_CPU.get(call, ()) if key in named]
         # Only a packed sequence has a tensor of integers where another input has its hidden state.

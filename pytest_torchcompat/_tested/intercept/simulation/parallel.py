@@ -20,7 +20,11 @@ def _scatter(_: Any, tensor: Any, devices: Any, chunk_sizes: Any = None, dim: in
 
 
 def _gather(_: Any, tensors: Any, dim: int = 0, destination: Any = None) -> Any:
-    device = "cpu" if destination == -1 else "cuda" if destination is None else destination
+    device = destination
+    if destination is None:
+        device = "cuda"
+    elif destination == -1:
+        device = "cpu"
     return torch.cat([tensor.to(device) for tensor in tensors], dim)
 
 

@@ -1,4 +1,9 @@
-"""Which device each tensor is on. The storage decides, so views, `.data` and parameters follow."""
+"""Which device each tensor is on. The storage decides, so views, `.data` and parameters follow.
+
+Every tensor really is on the CPU. A table, by the address of the storage, says where it is taken to be. A
+weak reference to each storage keeps its address from being used again, and from time to time the entries of
+freed storages are swept out.
+"""
 
 from __future__ import annotations
 

@@ -46,7 +46,8 @@ streams = tuple(Generator(f"cuda:{index}").manual_seed(torch.initial_seed()) for
 
 
 def check_generator(generator: Any, device: int) -> None:
-    has, needs = ("cuda" if on_gpu else "cpu" for on_gpu in (type(generator) is Generator, device != CPU))
+    has = "cuda" if type(generator) is Generator else "cpu"
+    needs = "cpu" if device == CPU else "cuda"
     if has != needs:
         raise RuntimeError(
             f"Expected a '{needs}' device type for generator but found '{has}'\n"

@@ -47,15 +47,12 @@ def arrive(source: Any, result: Any, device: int | None, call: str) -> Any:
             result.grad_fn.register_hook(_copy_gradients)
     elif key_of(result) == key_of(source):
         return result
-    is_still_on_cpu = device == known.device == CPU
-    put(
-        result,
-        known._replace(is_pinned=False)
-        if is_still_on_cpu
-        else made_here(call)
-        if device == CPU
-        else ON[device],
-    )
+    if device != CPU:
+        put(result, ON[device])
+    elif known.device == CPU:  # it keeps its origin, but a copy is not pinned
+        put(result, known._replace(is_pinned=False))
+    else:
+        put(result, made_here(call))
     return result
 
 
@@ -96,8 +93,12 @@ def convert_type(function: Callable[..., Any], tensor: Any, dtype: Any, *rest: A
     device = device_of(tensor)
     if not isinstance(dtype, torch.dtype):
         text = dtype if isinstance(dtype, str) else f"{dtype.__module__}.{dtype.__name__}"
-        device = CPU if ".cuda." not in text else placement.thread.device if device == CPU else device
-        dtype = text.replace(".cuda.", ".") if ".cuda." in text else dtype
+        if ".cuda." in text:
+            dtype = text.replace(".cuda.", ".")
+            if device == CPU:
+                device = placement.thread.device
+        else:
+            device = CPU
     return arrive(tensor, function(tensor, dtype, *rest, **keywords), device, "type")
 
 
