@@ -16,8 +16,8 @@ from packaging.requirements import Requirement
 
 from pytest_torchcompat._driver.envs.cache import DRAFT, Cache, digest
 from pytest_torchcompat._driver.envs.interpreter import Interpreter, installed_builds
-from pytest_torchcompat._driver.envs.project.companions import on_package_index
-from pytest_torchcompat._driver.envs.project.needs import COMPANIONS
+from pytest_torchcompat._driver.envs.project.declarations.needs import COMPANIONS
+from pytest_torchcompat._driver.envs.project.resolving.companions import on_package_index
 from pytest_torchcompat._driver.system.package_index import IndexSettings
 from pytest_torchcompat._driver.system.uv import Unreachable, Uv
 from pytest_torchcompat._shared.errors import Interrupted, TorchcompatError

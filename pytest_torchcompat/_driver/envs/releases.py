@@ -19,8 +19,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from pytest_torchcompat._driver.envs.cache import Cache, digest
-from pytest_torchcompat._driver.envs.cuda_builds import for_driver, shared_build
-from pytest_torchcompat._driver.envs.device_support import why_not
+from pytest_torchcompat._driver.envs.device_builds import for_driver, shared_build, why_not
 from pytest_torchcompat._driver.envs.logins import with_login_of
 from pytest_torchcompat._driver.envs.pythons import can_be_had
 from pytest_torchcompat._driver.envs.wheels import NoAnswer, NotListed, Wheel

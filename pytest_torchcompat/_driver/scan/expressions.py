@@ -15,8 +15,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pytest_torchcompat._driver.scan import checks
-from pytest_torchcompat._driver.scan.checks import SOUNDS_LIKE_A_CHECK, apply
+from pytest_torchcompat._driver.scan import version_checks
 from pytest_torchcompat._driver.scan.table import NameTable
 from pytest_torchcompat._driver.scan.uses import MEMBER, NAME, Context, Listener, Use
 from pytest_torchcompat._driver.scan.values import (
@@ -32,6 +31,7 @@ from pytest_torchcompat._driver.scan.values import (
     is_check,
     merged,
 )
+from pytest_torchcompat._driver.scan.version_checks import SOUNDS_LIKE_A_CHECK, apply
 from pytest_torchcompat._shared.release import Release
 
 _VERSIONS = ("torch.__version__", "torch.version.__version__")
@@ -168,7 +168,7 @@ class ExpressionReader(abc.ABC):
         value = self._resolve(node, call)
         if isinstance(value, Imported) and value.is_torchs:
             if value.path in _VERSIONS:
-                return checks.version_of(self.release)
+                return version_checks.version_of(self.release)
             if "__version__" in value.path and not call:
                 return ANY_CHECK
             self.report(NAME, value.path, node, call)
@@ -191,7 +191,7 @@ class ExpressionReader(abc.ABC):
             value = self.scope.attributes.get(node.attr, ANYTHING)
             return value if is_check(value) else ANYTHING
         if isinstance(owner, Known):
-            return apply(checks.part_named(node.attr), owner)
+            return apply(version_checks.part_named(node.attr), owner)
         self.report(MEMBER, node.attr, node, call)
         return Unknown(is_check(owner))
 
@@ -203,7 +203,7 @@ class ExpressionReader(abc.ABC):
         if isinstance(callee, Imported) and callee.is_torchs and not name.endswith("TorchVersion"):
             return ANYTHING
         if receiver and isinstance(node.func, ast.Attribute):
-            return apply(None if keywords else checks.method_named(node.func.attr), receiver, *given)
+            return apply(None if keywords else version_checks.method_named(node.func.attr), receiver, *given)
         if name in ("builtins.hasattr", "builtins.getattr", "builtins.setattr") and len(given) > 1:
             if name.endswith("hasattr"):
                 self.scope.probed.update(
@@ -211,13 +211,13 @@ class ExpressionReader(abc.ABC):
                 )
             return self._probe(name, given)
         if name == "builtins.map" and len(given) == 2 and isinstance(given[0], Imported):
-            change = checks.function_named(given[0].path)
+            change = version_checks.function_named(given[0].path)
             return apply(change and (lambda items: [change(each) for each in items]), given[1])
         if name in _INSTALLED_VERSION:
             return Known(str(self.release), is_check=True) if given == [Known("torch")] else ANYTHING
         if name.startswith(_LOOKS_INTO) and any(map(_is_about_torch, given)):
             return ANY_CHECK
-        if function := checks.function_named(name):
+        if function := version_checks.function_named(name):
             return apply(None if keywords else function, *map(self.followed, given))
         values = [*given, *keywords.values()]
         if SOUNDS_LIKE_A_CHECK.match(name.rpartition(".")[2]) or not values:
@@ -240,7 +240,7 @@ class ExpressionReader(abc.ABC):
             if is_super and function.attr == "__init__" and isinstance(base, Imported) and base.is_torchs:
                 self.report(NAME, base.path, function, node)
                 return base, None
-            if checks.method_named(function.attr):
+            if version_checks.method_named(function.attr):
                 receiver = self.read(inner)
                 if not isinstance(receiver, Imported):
                     return ANYTHING, receiver
@@ -262,7 +262,7 @@ class ExpressionReader(abc.ABC):
         if function.endswith("hasattr"):
             return ANY_CHECK if is_there is None else Known(is_there, is_check=True)
         if member.path in _VERSIONS:
-            return checks.version_of(self.release)
+            return version_checks.version_of(self.release)
         if is_there is False and len(given) == 3 and isinstance(given[2], Known):
             return Known(given[2].value, is_check=True)
         return ANY_CHECK
@@ -282,7 +282,9 @@ class ExpressionReader(abc.ABC):
             values = [
                 self.settled(*each) for each in zip(values, (node.left, *node.comparators), strict=True)
             ]
-        results = [apply(checks.comparison(sign), *values[at : at + 2]) for at, sign in enumerate(node.ops)]
+        results = [
+            apply(version_checks.comparison(sign), *values[at : at + 2]) for at, sign in enumerate(node.ops)
+        ]
         return apply(lambda *each: all(each), *results)
 
     def _and_or(self, node: ast.BoolOp) -> Value:

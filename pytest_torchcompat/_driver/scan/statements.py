@@ -14,7 +14,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from pytest_torchcompat._driver.scan.checks import SOUNDS_LIKE_A_CHECK
 from pytest_torchcompat._driver.scan.expressions import ExpressionReader, last_name
 from pytest_torchcompat._driver.scan.uses import IMPORT, NAME, Context, Handler
 from pytest_torchcompat._driver.scan.values import (
@@ -29,6 +28,7 @@ from pytest_torchcompat._driver.scan.values import (
     is_check,
     merged,
 )
+from pytest_torchcompat._driver.scan.version_checks import SOUNDS_LIKE_A_CHECK
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.release import ReleaseRange
 

@@ -2,10 +2,11 @@
 
 import pytest
 
-from pytest_torchcompat._driver.envs.project import ProjectRecipe, poetry
-from pytest_torchcompat._driver.envs.project.companions import matching_versions
-from pytest_torchcompat._driver.envs.project.gathering import Gathering
-from pytest_torchcompat._driver.envs.project.package import Metadata, Package
+from pytest_torchcompat._driver.envs.project import ProjectRecipe
+from pytest_torchcompat._driver.envs.project.declarations import poetry
+from pytest_torchcompat._driver.envs.project.declarations.gathering import Gathering
+from pytest_torchcompat._driver.envs.project.declarations.package import Metadata, Package
+from pytest_torchcompat._driver.envs.project.resolving.companions import matching_versions
 from pytest_torchcompat._driver.system.package_index import IndexSettings
 from pytest_torchcompat._shared.errors import TorchcompatError, UsageError
 from pytest_torchcompat._shared.release import Release

@@ -7,8 +7,8 @@ import types
 import pytest
 from packaging import tags
 
-from pytest_torchcompat._driver.envs import device_support, pythons, wheels
-from pytest_torchcompat._driver.envs.project import companions
+from pytest_torchcompat._driver.envs import device_builds, pythons, wheels
+from pytest_torchcompat._driver.envs.project.resolving import companions
 from pytest_torchcompat._driver.envs.provider import Provider
 from pytest_torchcompat._driver.envs.targets import Target
 from pytest_torchcompat._shared.device import CPU, Device
@@ -84,10 +84,10 @@ def test_a_device_that_no_wheel_can_have_is_refused_before_any_download(
 def test_each_platform_has_its_own_device_and_an_amd_gpu_needs_rocm(releases_on, monkeypatch, tmp_path):
     for platform, device in {"Apple silicon": "mps", "Windows": "cuda-sim", "Linux": "cuda"}.items():
         assert releases_on(platform).offers(Release(2, 5, 1), Device.parse(device))
-    monkeypatch.setattr(device_support, "_AMD_DRIVER", str(tmp_path))
-    monkeypatch.setattr(device_support, "driver", lambda: None)
+    monkeypatch.setattr(device_builds, "_AMD_DRIVER", str(tmp_path))
+    monkeypatch.setattr(device_builds.gpus, "driver", lambda: None)
     builds = [wheels.Wheel(f"torch-2.5.1{tag}-cp312-cp312-linux_x86_64.whl", "") for tag in ("", "+rocm6.2")]
-    assert ["ROCm" in device_support.why_not(each, Device("cuda")) for each in builds] == [True, False]
+    assert ["ROCm" in device_builds.why_not(each, Device("cuda")) for each in builds] == [True, False]
 
 
 def test_all_leaves_out_what_needs_a_python_that_cannot_be_had(releases_on, monkeypatch):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from pytest_torchcompat._driver.envs.cuda_builds import for_driver
+from pytest_torchcompat._driver.envs.device_builds import for_driver
 from pytest_torchcompat._driver.envs.wheels import Wheel
 from pytest_torchcompat._shared.gpus import Driver, driver, share_of
 

@@ -20,15 +20,16 @@ from pytest_torchcompat import __version__
 from pytest_torchcompat._driver.envs.build_request import BuildRequest, Versions
 from pytest_torchcompat._driver.envs.cache import Cache
 from pytest_torchcompat._driver.envs.interpreter import Interpreter, installed_versions
-from pytest_torchcompat._driver.envs.project import conda, pins, pipfile
-from pytest_torchcompat._driver.envs.project.building import WheelBuilder
-from pytest_torchcompat._driver.envs.project.gathering import Gathering
-from pytest_torchcompat._driver.envs.project.installer import Installer
-from pytest_torchcompat._driver.envs.project.linking import Linker
-from pytest_torchcompat._driver.envs.project.lock_files import locked_versions
-from pytest_torchcompat._driver.envs.project.needs import Need, applies
-from pytest_torchcompat._driver.envs.project.outcome import Installed
-from pytest_torchcompat._driver.envs.project.package import Metadata, Package
+from pytest_torchcompat._driver.envs.project.building.linking import Linker
+from pytest_torchcompat._driver.envs.project.building.wheel_builder import WheelBuilder
+from pytest_torchcompat._driver.envs.project.declarations import conda, pipfile
+from pytest_torchcompat._driver.envs.project.declarations.gathering import Gathering
+from pytest_torchcompat._driver.envs.project.declarations.lock_files import locked_versions
+from pytest_torchcompat._driver.envs.project.declarations.needs import Need, applies
+from pytest_torchcompat._driver.envs.project.declarations.package import Metadata, Package
+from pytest_torchcompat._driver.envs.project.resolving import pins
+from pytest_torchcompat._driver.envs.project.resolving.installer import Installer
+from pytest_torchcompat._driver.envs.project.resolving.outcome import Installed
 from pytest_torchcompat._driver.envs.project.tree import Tree
 from pytest_torchcompat._driver.envs.recipe import Recipe
 from pytest_torchcompat._driver.system.package_index import IndexSettings

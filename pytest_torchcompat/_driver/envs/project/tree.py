@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from pytest_torchcompat._driver.envs.generated import input_digest
-from pytest_torchcompat._driver.envs.project.lock_files import LOCK_FILES
+from pytest_torchcompat._driver.envs.project.declarations.lock_files import LOCK_FILES
 from pytest_torchcompat._driver.system.processes import capture
 
 _DECLARATIONS = ("pyproject.toml", "setup.py", "setup.cfg", *LOCK_FILES)

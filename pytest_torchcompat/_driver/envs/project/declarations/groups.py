@@ -10,11 +10,11 @@ from functools import partial
 from dependency_groups import resolve
 from packaging.utils import canonicalize_name
 
-from pytest_torchcompat._driver.envs.project import pipfile, poetry
-from pytest_torchcompat._driver.envs.project.needs import Declared, Local, parse_entries, table
-from pytest_torchcompat._driver.envs.project.package import Package
-from pytest_torchcompat._driver.envs.project.requirements_file import read_lines
-from pytest_torchcompat._driver.envs.project.setup_files import read_ini
+from pytest_torchcompat._driver.envs.project.declarations import pipfile, poetry
+from pytest_torchcompat._driver.envs.project.declarations.needs import Declared, Local, parse_entries, table
+from pytest_torchcompat._driver.envs.project.declarations.package import Package
+from pytest_torchcompat._driver.envs.project.declarations.requirements_file import read_lines
+from pytest_torchcompat._driver.envs.project.declarations.setup_files import read_ini
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.settings import read_toml
 

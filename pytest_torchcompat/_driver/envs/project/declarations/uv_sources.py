@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from packaging.utils import canonicalize_name
 
-from pytest_torchcompat._driver.envs.project import poetry
-from pytest_torchcompat._driver.envs.project.needs import (
+from pytest_torchcompat._driver.envs.project.declarations import poetry
+from pytest_torchcompat._driver.envs.project.declarations.index_tables import searched_indexes
+from pytest_torchcompat._driver.envs.project.declarations.needs import (
     Declared,
     Local,
     Need,
@@ -15,8 +16,7 @@ from pytest_torchcompat._driver.envs.project.needs import (
     parse_entry,
     table,
 )
-from pytest_torchcompat._driver.envs.project.package import Package
-from pytest_torchcompat._driver.envs.project.source_tables import searched_indexes
+from pytest_torchcompat._driver.envs.project.declarations.package import Package
 
 
 def resolver_entries(package: Package) -> list[Declared]:

@@ -1,21 +1,45 @@
-"""Chooses among a release's CUDA builds the one that this machine can run.
+"""Which of a release's builds can serve a device on this machine.
 
-A release has several builds, such as `+cu118` and `+cu126`. Of those that the driver can run, the best has
-kernels for this machine's GPUs, then is the build that the other side of a gate has, and then is nearest to
-the driver's own CUDA, from below if possible.
+A release has several CUDA builds, such as `+cu118` and `+cu126`. Of those that the driver can run, the best
+has kernels for this machine's GPUs, then is the build that the other side of a gate has, and then is
+nearest to the driver's own CUDA, from below if possible.
 """
 
 from __future__ import annotations
 
+import os
 import re
 
 from pytest_torchcompat._driver.envs.wheels import Wheel
+from pytest_torchcompat._shared import gpus
+from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.gpus import Driver
 from pytest_torchcompat._shared.release import Release
 
 # Builds from CUDA 12.8 on leave out the oldest GPUs, and earlier ones lack the newest.
 _TURNING_POINT = (12, 8)
 _OLDEST_GPU_AFTER, _NEWEST_GPU_BEFORE = 7.5, 9.9
+_NAME_AN_INDEX = "Name an index that has one in TORCHCOMPAT_TORCH_INDEX, or pass an interpreter's path"
+_AMD_DRIVER = "/dev/kfd"
+
+
+def why_not(wheel: Wheel, device: Device) -> str:
+    """Tells from its name that a wheel cannot serve the device, before gigabytes are downloaded in vain."""
+    platform = wheel.filename.rpartition("-")[2]
+    is_for_mac, has_cuda_tag = platform.startswith("macosx"), wheel.variant.startswith(("cu", "rocm"))
+    if device.computes_on_cpu or platform == "any.whl":
+        return ""
+    if device.kind == "mps":
+        return "" if is_for_mac else "MPS exists only on macOS"
+    if is_for_mac:
+        return "macOS has no such device"
+    if device.kind == "xpu":
+        return "" if wheel.variant == "xpu" else f"it needs a build for XPU. {_NAME_AN_INDEX}"
+    if platform.startswith("win") and not has_cuda_tag:
+        return f"on Windows it needs a build for CUDA. {_NAME_AN_INDEX}"
+    if os.path.exists(_AMD_DRIVER) and not gpus.driver() and not wheel.variant.startswith("rocm"):
+        return f"this machine's AMD GPU needs a build for ROCm. {_NAME_AN_INDEX}"
+    return ""
 
 
 def for_driver(wheels: list[Wheel], driver: Driver | None, liked: str = "") -> list[Wheel]:

@@ -8,8 +8,8 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from pytest_torchcompat._driver.envs.project.needs import table
-from pytest_torchcompat._driver.envs.project.requirements_file import expanded
+from pytest_torchcompat._driver.envs.project.declarations.needs import table
+from pytest_torchcompat._driver.envs.project.declarations.requirements_file import expanded
 from pytest_torchcompat._shared.files import read_text
 from pytest_torchcompat._shared.settings import read_toml
 

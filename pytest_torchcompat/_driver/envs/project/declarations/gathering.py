@@ -13,11 +13,18 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from pytest_torchcompat._driver.envs.project.bindings import bound_indexes
-from pytest_torchcompat._driver.envs.project.discovery import Discovery
-from pytest_torchcompat._driver.envs.project.needs import Binding, Declared, IndexOption, Local, Need, applies
-from pytest_torchcompat._driver.envs.project.package import Metadata, Package
-from pytest_torchcompat._driver.envs.project.sources import redirected, resolver_entries
+from pytest_torchcompat._driver.envs.project.declarations.bindings import bound_indexes
+from pytest_torchcompat._driver.envs.project.declarations.discovery import Discovery
+from pytest_torchcompat._driver.envs.project.declarations.needs import (
+    Binding,
+    Declared,
+    IndexOption,
+    Local,
+    Need,
+    applies,
+)
+from pytest_torchcompat._driver.envs.project.declarations.package import Metadata, Package
+from pytest_torchcompat._driver.envs.project.declarations.uv_sources import redirected, resolver_entries
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.settings import Settings
 

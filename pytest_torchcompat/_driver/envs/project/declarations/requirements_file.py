@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pytest_torchcompat._driver.envs.project.needs import (
+from pytest_torchcompat._driver.envs.project.declarations.needs import (
     Declared,
     IndexOption,
     Local,

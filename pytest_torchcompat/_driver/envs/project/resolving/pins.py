@@ -8,7 +8,7 @@ from dataclasses import replace
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from pytest_torchcompat._driver.envs.project.needs import Need
+from pytest_torchcompat._driver.envs.project.declarations.needs import Need
 
 
 def with_versions(need: Need, versions: str = "") -> Need:

@@ -8,7 +8,7 @@ from typing import Any
 
 from packaging.specifiers import SpecifierSet
 
-from pytest_torchcompat._driver.envs.project.needs import Declared, parse_entry
+from pytest_torchcompat._driver.envs.project.declarations.needs import Declared, parse_entry
 from pytest_torchcompat._shared.errors import UsageError
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from pytest_torchcompat._driver.envs.project.declarations.needs import Declared, Need
+from pytest_torchcompat._driver.envs.project.declarations.requirements_file import read_lines
 from pytest_torchcompat._driver.envs.project.distributions import package_for
-from pytest_torchcompat._driver.envs.project.needs import Declared, Need
-from pytest_torchcompat._driver.envs.project.requirements_file import read_lines
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.files import read_text
 from pytest_torchcompat._shared.source import code_files

@@ -17,7 +17,7 @@ from pathlib import Path, PurePosixPath
 
 from pytest_torchcompat._driver.envs.build_request import BuildRequest
 from pytest_torchcompat._driver.envs.generated import Generated
-from pytest_torchcompat._driver.envs.project.origins import ROOT, Origins
+from pytest_torchcompat._driver.envs.project.building.origins import ROOT, Origins
 from pytest_torchcompat._driver.envs.project.tree import Tree, source_folders
 from pytest_torchcompat._shared.child import PROBES
 

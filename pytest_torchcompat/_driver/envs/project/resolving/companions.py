@@ -5,7 +5,7 @@ from __future__ import annotations
 from packaging.specifiers import SpecifierSet
 
 from pytest_torchcompat._driver.envs.build_request import BuildRequest
-from pytest_torchcompat._driver.envs.project import pins
+from pytest_torchcompat._driver.envs.project.resolving import pins
 from pytest_torchcompat._driver.envs.wheels import Wheel
 from pytest_torchcompat._shared.release import Release
 

@@ -11,9 +11,9 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from pytest_torchcompat._driver.envs.build_request import BuildRequest, Versions
-from pytest_torchcompat._driver.envs.project import pins
-from pytest_torchcompat._driver.envs.project.needs import COMPANIONS, TORCH_FAMILY, Need, applies
-from pytest_torchcompat._driver.envs.project.request import TORCH_BRINGS_IT, ResolverRequest
+from pytest_torchcompat._driver.envs.project.declarations.needs import COMPANIONS, TORCH_FAMILY, Need, applies
+from pytest_torchcompat._driver.envs.project.resolving import pins
+from pytest_torchcompat._driver.envs.project.resolving.request import TORCH_BRINGS_IT, ResolverRequest
 
 
 @dataclass(frozen=True)

@@ -14,15 +14,21 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from pytest_torchcompat._driver.envs.cache import digest
-from pytest_torchcompat._driver.envs.project.lock_files import locked_indexes
-from pytest_torchcompat._driver.envs.project.needs import TORCH_FAMILY, WITH, Binding, IndexOption, Need
-from pytest_torchcompat._driver.envs.project.package import Package
-from pytest_torchcompat._driver.envs.project.source_tables import (
+from pytest_torchcompat._driver.envs.project.declarations.index_tables import (
     implied_bindings,
     named_indexes,
     stated_bindings,
 )
-from pytest_torchcompat._driver.envs.project.sources import workspace_root
+from pytest_torchcompat._driver.envs.project.declarations.lock_files import locked_indexes
+from pytest_torchcompat._driver.envs.project.declarations.needs import (
+    TORCH_FAMILY,
+    WITH,
+    Binding,
+    IndexOption,
+    Need,
+)
+from pytest_torchcompat._driver.envs.project.declarations.package import Package
+from pytest_torchcompat._driver.envs.project.declarations.uv_sources import workspace_root
 from pytest_torchcompat._driver.system.package_index import PYPI_URL, IndexSettings, is_public, is_pypi
 from pytest_torchcompat._shared.credentials import learn_index, without_user
 from pytest_torchcompat._shared.errors import UsageError

@@ -9,8 +9,8 @@ from typing import Any
 from packaging.markers import Marker
 from packaging.utils import canonicalize_name
 
-from pytest_torchcompat._driver.envs.project import poetry
-from pytest_torchcompat._driver.envs.project.needs import (
+from pytest_torchcompat._driver.envs.project.declarations import poetry
+from pytest_torchcompat._driver.envs.project.declarations.needs import (
     PACKAGE_INDEX_FIRST,
     Binding,
     Declared,
@@ -18,8 +18,8 @@ from pytest_torchcompat._driver.envs.project.needs import (
     index_options,
     table,
 )
-from pytest_torchcompat._driver.envs.project.package import Package
-from pytest_torchcompat._driver.envs.project.requirements_file import expanded
+from pytest_torchcompat._driver.envs.project.declarations.package import Package
+from pytest_torchcompat._driver.envs.project.declarations.requirements_file import expanded
 from pytest_torchcompat._driver.system.package_index import PYPI_URL, IndexSettings, is_public
 
 Source = dict[str, Any]

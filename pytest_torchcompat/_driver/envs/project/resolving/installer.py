@@ -16,12 +16,12 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from pytest_torchcompat._driver.envs.build_request import BuildRequest
-from pytest_torchcompat._driver.envs.project import companions, pins
-from pytest_torchcompat._driver.envs.project.further_indexes import POOLING, FurtherIndexes
-from pytest_torchcompat._driver.envs.project.gathering import Gathering
-from pytest_torchcompat._driver.envs.project.needs import COMPANIONS, TORCH_FAMILY, WITH, Need
-from pytest_torchcompat._driver.envs.project.outcome import Installed, notes_on
-from pytest_torchcompat._driver.envs.project.request import ResolverRequest, failed_build
+from pytest_torchcompat._driver.envs.project.declarations.gathering import Gathering
+from pytest_torchcompat._driver.envs.project.declarations.needs import COMPANIONS, TORCH_FAMILY, WITH, Need
+from pytest_torchcompat._driver.envs.project.resolving import companions, pins
+from pytest_torchcompat._driver.envs.project.resolving.further_indexes import POOLING, FurtherIndexes
+from pytest_torchcompat._driver.envs.project.resolving.outcome import Installed, notes_on
+from pytest_torchcompat._driver.envs.project.resolving.request import ResolverRequest, failed_build
 from pytest_torchcompat._driver.envs.recipe import UnfitPython
 from pytest_torchcompat._driver.envs.resolver import NEVER, Resolver
 from pytest_torchcompat._driver.system.uv import Unreachable, UvFailed

@@ -16,8 +16,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from pytest_torchcompat._driver.envs.build_request import BuildRequest
-from pytest_torchcompat._driver.envs.project import pins
-from pytest_torchcompat._driver.envs.project.needs import COMPANIONS, WITH, Need, Role
+from pytest_torchcompat._driver.envs.project.declarations.needs import COMPANIONS, WITH, Need, Role
+from pytest_torchcompat._driver.envs.project.resolving import pins
 from pytest_torchcompat._driver.envs.recipe import OLDEST_PYTEST, working_versions
 from pytest_torchcompat._shared.text import words
 

@@ -13,8 +13,8 @@ from packaging.metadata import parse_email
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
-from pytest_torchcompat._driver.envs.project import poetry
-from pytest_torchcompat._driver.envs.project.needs import (
+from pytest_torchcompat._driver.envs.project.declarations import poetry
+from pytest_torchcompat._driver.envs.project.declarations.needs import (
     Declared,
     Need,
     applies,
@@ -22,7 +22,7 @@ from pytest_torchcompat._driver.envs.project.needs import (
     parse_entry,
     table,
 )
-from pytest_torchcompat._driver.envs.project.setup_files import read_ini, setup_options
+from pytest_torchcompat._driver.envs.project.declarations.setup_files import read_ini, setup_options
 from pytest_torchcompat._shared.settings import read_toml
 
 

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from pytest_torchcompat._driver.envs.project import conda, pipfile
-from pytest_torchcompat._driver.envs.project.groups import declared_groups, tox_entries
-from pytest_torchcompat._driver.envs.project.needs import WITH, Declared, Need, parse_entries
-from pytest_torchcompat._driver.envs.project.package import Metadata, Package
-from pytest_torchcompat._driver.envs.project.requirements_file import (
+from pytest_torchcompat._driver.envs.project.declarations import conda, pipfile
+from pytest_torchcompat._driver.envs.project.declarations.groups import declared_groups, tox_entries
+from pytest_torchcompat._driver.envs.project.declarations.needs import WITH, Declared, Need, parse_entries
+from pytest_torchcompat._driver.envs.project.declarations.package import Metadata, Package
+from pytest_torchcompat._driver.envs.project.declarations.requirements_file import (
     files_for,
     read_requirements,
     runtime_files,

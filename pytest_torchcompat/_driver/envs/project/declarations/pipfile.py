@@ -5,9 +5,15 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from pytest_torchcompat._driver.envs.project import poetry
-from pytest_torchcompat._driver.envs.project.needs import Binding, Declared, bound_to, index_options, table
-from pytest_torchcompat._driver.envs.project.requirements_file import expanded
+from pytest_torchcompat._driver.envs.project.declarations import poetry
+from pytest_torchcompat._driver.envs.project.declarations.needs import (
+    Binding,
+    Declared,
+    bound_to,
+    index_options,
+    table,
+)
+from pytest_torchcompat._driver.envs.project.declarations.requirements_file import expanded
 from pytest_torchcompat._driver.system.package_index import PYPI_URL, is_public
 from pytest_torchcompat._shared.settings import read_toml
 

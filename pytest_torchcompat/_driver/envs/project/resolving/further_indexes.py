@@ -6,7 +6,7 @@ import functools
 from dataclasses import dataclass
 
 from pytest_torchcompat._driver.envs.build_request import BuildRequest
-from pytest_torchcompat._driver.envs.project.needs import PACKAGE_INDEX_FIRST, IndexOption
+from pytest_torchcompat._driver.envs.project.declarations.needs import PACKAGE_INDEX_FIRST, IndexOption
 from pytest_torchcompat._driver.system.package_index import PYPI_URL
 
 POOLING = "--index-strategy=unsafe-best-match"

@@ -12,8 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pytest_torchcompat._driver.envs.build_request import BuildRequest
-from pytest_torchcompat._driver.envs.project.needs import Declared, Need, applies, parse_entries
-from pytest_torchcompat._driver.envs.project.package import Metadata, Package, wheel_metadata
+from pytest_torchcompat._driver.envs.project.declarations.needs import Declared, Need, applies, parse_entries
+from pytest_torchcompat._driver.envs.project.declarations.package import Metadata, Package, wheel_metadata
 from pytest_torchcompat._driver.envs.project.tree import Tree
 from pytest_torchcompat._driver.system.uv import Unreachable, UvFailed
 from pytest_torchcompat._shared.errors import TorchcompatError
