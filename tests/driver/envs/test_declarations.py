@@ -2,10 +2,11 @@
 
 import pytest
 
-from pytest_torchcompat._driver.envs.project import ProjectRecipe, poetry
-from pytest_torchcompat._driver.envs.project.companions import matching_versions
-from pytest_torchcompat._driver.envs.project.gathering import Gathering
-from pytest_torchcompat._driver.envs.project.package import Metadata, Package
+from pytest_torchcompat._driver.envs.project import ProjectRecipe
+from pytest_torchcompat._driver.envs.project.declarations import poetry
+from pytest_torchcompat._driver.envs.project.declarations.gathering import Gathering
+from pytest_torchcompat._driver.envs.project.declarations.package import Metadata, Package
+from pytest_torchcompat._driver.envs.project.resolving.companions import matching_versions
 from pytest_torchcompat._driver.system.package_index import IndexSettings
 from pytest_torchcompat._shared.errors import TorchcompatError, UsageError
 from pytest_torchcompat._shared.release import Release
@@ -316,7 +317,7 @@ def test_pytorchs_index_keeps_the_packages_bound_to_it_that_do_not_follow_torch(
     project.write(
         {"pyproject.toml": f'[[tool.uv.index]]\nname = "cuda"\nurl = "{url}"\n[tool.uv.sources]\n{sources}'}
     )
-    assert {name: index["url"] for name, index in gather(project).pinned.items()} == {"xformers": url}
+    assert {name: index["url"] for name, index in gather(project).bound.items()} == {"xformers": url}
 
 
 def test_a_package_that_names_an_unknown_index_is_refused(project):

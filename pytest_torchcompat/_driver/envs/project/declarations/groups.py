@@ -10,11 +10,11 @@ from functools import partial
 from dependency_groups import resolve
 from packaging.utils import canonicalize_name
 
-from pytest_torchcompat._driver.envs.project import pipfile, poetry
-from pytest_torchcompat._driver.envs.project.needs import Declared, Local, parse_entries, table
-from pytest_torchcompat._driver.envs.project.package import Package
-from pytest_torchcompat._driver.envs.project.requirements_file import read_lines
-from pytest_torchcompat._driver.envs.project.setup_files import read_ini
+from pytest_torchcompat._driver.envs.project.declarations import pipfile, poetry
+from pytest_torchcompat._driver.envs.project.declarations.needs import Declared, Local, parse_entries, table
+from pytest_torchcompat._driver.envs.project.declarations.package import Package
+from pytest_torchcompat._driver.envs.project.declarations.requirements_file import read_lines
+from pytest_torchcompat._driver.envs.project.declarations.setup_files import read_ini
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.settings import read_toml
 
@@ -54,7 +54,7 @@ def _readers(package: Package) -> Iterator[tuple[str, Reader]]:
     for name in table(package.pyproject, "dependency-groups"):
         yield name, partial(_standard_group, package, name)
     for name in package.tool("poetry", "group"):
-        yield name, partial(_poetry_group, package, name, ())
+        yield name, partial(_poetry_group, package, name, parents=())
     if declared := package.tool("poetry", "dev-dependencies"):
         yield "dev", partial(poetry.entries, declared, "group dev", folder)
     for tool in ("uv", "rye"):
@@ -91,7 +91,8 @@ def _poetry_group(package: Package, name: str, parents: tuple[str, ...]) -> list
 def _hatch_environment(package: Package, environments: dict[str, object], name: str) -> list[Declared]:
     own = table(environments, name)
     stands_alone = own.get("detached") or name == "hatch-test"
-    values = {**({} if stands_alone else table(environments, own.get("template", "default"))), **own}
+    inherited = {} if stands_alone else table(environments, own.get("template", "default"))
+    values = {**inherited, **own}
     origin = f"hatch environment {name}"
     texts = [*values.get("dependencies", []), *values.get("extra-dependencies", [])]
     entries = parse_entries(texts, origin, package.folder)

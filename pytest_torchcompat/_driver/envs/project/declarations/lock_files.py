@@ -8,8 +8,8 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from pytest_torchcompat._driver.envs.project.needs import table
-from pytest_torchcompat._driver.envs.project.requirements_file import expanded
+from pytest_torchcompat._driver.envs.project.declarations.needs import table
+from pytest_torchcompat._driver.envs.project.declarations.requirements_file import expanded
 from pytest_torchcompat._shared.files import read_text
 from pytest_torchcompat._shared.settings import read_toml
 
@@ -38,11 +38,12 @@ def locked_indexes(folder: Path) -> dict[str, str]:
 
 
 def _entries(folder: Path) -> list[dict[str, Any]]:
-    path = next(filter(Path.is_file, (folder / name for name in LOCK_FILES)), None)
-    if not path:
-        return _of_pipenv(folder / "Pipfile.lock")
-    lock = read_toml(path)
-    return [entry for entry in lock.get("package") or lock.get("packages") or [] if "name" in entry]
+    for name in LOCK_FILES:
+        if (folder / name).is_file():
+            lock = read_toml(folder / name)
+            entries = lock.get("package") or lock.get("packages") or []
+            return [entry for entry in entries if "name" in entry]
+    return _of_pipenv(folder / "Pipfile.lock")
 
 
 def _of_pipenv(path: Path) -> list[dict[str, Any]]:
