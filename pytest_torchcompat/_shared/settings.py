@@ -33,7 +33,7 @@ CORPUS_RELEASES = ["1.13", "2.6", "latest"]
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/settings.md describes each field."""
+    """docs/running.md describes each field."""
 
     project: Path
     torch: list[str] = field(default_factory=list)

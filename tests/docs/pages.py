@@ -19,6 +19,17 @@ class Block:
         return f"{self.page}: {self.text.splitlines()[0]}"
 
 
+def names_in(tokens):
+    """The words in backticks, outside the examples: a name that an example only uses is not explained."""
+    return {
+        word
+        for token in tokens
+        for child in token.children or []
+        if child.type == "code_inline"
+        for word in re.findall(r"[\w-]+", child.content)
+    }
+
+
 class Page:
     def __init__(self, path):
         self.path = path
@@ -35,18 +46,19 @@ class Page:
             for child in inline
             if child.type in ("link_open", "image")
         ]
-        # The words in backticks, outside the examples: a name that an example only uses is not explained.
-        self.names = {
-            word
-            for child in inline
-            if child.type == "code_inline"
-            for word in re.findall(r"[\w-]+", child.content)
-        }
+        self.names = names_in(tokens)
         self.anchors = set()
-        for token, heading in itertools.pairwise(tokens):
+        sections = {"": []}
+        current = sections[""]
+        for token, following in itertools.pairwise(tokens):
             if token.type == "heading_open":
-                title = "".join(child.content for child in heading.children)
-                self.anchors.add(re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-"))
+                title = "".join(child.content for child in following.children)
+                anchor = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+                self.anchors.add(anchor)
+                if token.tag == "h2":
+                    current = sections.setdefault(anchor, [])
+            current.append(token)
+        self.names_by_section = {anchor: names_in(section) for anchor, section in sections.items()}
 
 
 PAGES = {

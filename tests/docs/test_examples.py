@@ -33,10 +33,9 @@ EXCUSED_BLOCKS = {
     "ci.md: # .gitlab-ci.yml": "tests/driver/gate/test_workflow.py runs it",
     "cuda.md: model.py:7": "sample output, which tests/tested asserts",
     "drift.md: Silent drift": "sample output",
-    "no-tests.md: Silent drift": "sample output, which tests/scripts asserts",
-    "no-tests.md: Causes": "sample output",
+    "getting-started.md: Silent drift": "sample output, which tests/scripts asserts",
+    "getting-started.md:     error    AttributeError": "sample output",
     "scan.md: Breaks": "sample output",
-    "upgrade-guide.md:     error    AttributeError": "sample output",
 }
 EXCUSED_COMMANDS = {
     "pip install path/to/pytest-torchcompat": "tests/test_packaging.py installs it",

@@ -1,7 +1,10 @@
+import re
 from urllib.parse import unquote, urlsplit
 
 import pytest
 from docs.pages import PAGES, Page
+
+from support import REPOSITORY
 
 
 def dead_links(page):
@@ -27,6 +30,15 @@ def test_a_dead_file_image_or_anchor_is_found(tmp_path):
         "## `a_b()`, c\n\n[1](#a_b-c) [2](page.md#d) [3](https://example.org) ![4](e.png)\n\n|x|\n|-|\n|[5](f.md)|"
     )
     assert dead_links(Page(path)) == ["page.md#d", "e.png", "f.md"]
+
+
+def test_every_page_that_the_source_names_exists():
+    source = "".join(
+        path.read_text(encoding="utf-8") for path in REPOSITORY.glob("pytest_torchcompat/**/*.py")
+    )
+    named = set(re.findall(r"(?<![\w/])docs/([\w-]+\.md)", source))
+    assert named
+    assert sorted(named - PAGES.keys()) == []
 
 
 def test_the_readme_links_to_every_page():

@@ -31,20 +31,26 @@ from support import REPOSITORY
 SOURCE = "".join(path.read_text(encoding="utf-8") for path in REPOSITORY.glob("pytest_torchcompat/**/*.py"))
 SETTINGS = [field.name for field in dataclasses.fields(Settings) if field.name != "project"]
 COMMAND_PAGES = {
-    "run": ["running.md", "sandbox.md"],
-    "gate": ["gate.md", "running.md", "sandbox.md"],
+    "run": ["running.md#options-and-settings"],
+    "gate": ["gate.md", "running.md#options-and-settings"],
     "scan": ["scan.md"],
-    "report": ["reports.md"],
-    "explain": ["atlas.md"],
-    "changes": ["atlas.md"],
-    "env": ["environments.md"],
+    "report": ["ci.md#reports"],
+    "explain": ["corpus.md#explaining-an-error"],
+    "changes": ["corpus.md#changes-between-two-releases"],
+    "env": ["environments.md#the-cache"],
 }
+
+
+def names_at(place):
+    """Of a page, or of one section of a page with several topics, as in "running.md#nox"."""
+    page, _, section = place.partition("#")
+    return PAGES[page].names_by_section[section] if section else PAGES[page].names
 
 
 def assert_documented(names, *pages):
     names = set(names)
     assert names, "the names are no longer where this test looks for them"
-    missing = sorted(names.difference(*(PAGES[page].names for page in pages)))
+    missing = sorted(names.difference(*map(names_at, pages)))
     assert not missing, f"{pages[0]} does not describe {', '.join(missing)}"
 
 
@@ -63,7 +69,7 @@ def subcommands(parser):
 def words_of(parser):
     """The options, their choices and the subcommands, at any depth."""
     for action in parser._actions:
-        if action.dest not in ("help", "verbose"):  # the index describes those once, for all commands
+        if action.dest not in ("help", "verbose"):  # the README describes those once, for all commands
             yield from [*action.option_strings, *(action.choices or [])]
     for inner in subcommands(parser).values():
         yield from words_of(inner)
@@ -83,7 +89,7 @@ def field_names(kind, outer=()):
 def test_the_commands(parser):
     assert subcommands(parser).keys() == COMMAND_PAGES.keys()
     options = [option for action in parser._actions for option in action.option_strings if option != "-h"]
-    assert_documented([*subcommands(parser), *options], "reference.md")
+    assert_documented([*subcommands(parser), *options], "README.md")
 
 
 @pytest.mark.parametrize("command", COMMAND_PAGES)
@@ -112,7 +118,7 @@ def test_the_fixtures_and_pytests_options(request):
 
 
 def test_the_settings():
-    assert_documented([name.replace("_", "-") for name in SETTINGS], "settings.md")
+    assert_documented([name.replace("_", "-") for name in SETTINGS], "running.md#options-and-settings")
 
 
 def test_the_variables():
@@ -125,7 +131,10 @@ def test_the_keys_and_values_of_a_results_file():
     never_stored = vars(Cell("", "")).keys() - cell_to_json(Cell("", "")).keys()
     keys = set(field_names(Cell, outer=(Checkpoint,))) - never_stored
     assert_documented(
-        [*json.loads(dumps([])), *keys, *OUTCOMES, *OBSERVED], "reports.md", "scripts.md", "sandbox.md"
+        [*json.loads(dumps([])), *keys, *OUTCOMES, *OBSERVED],
+        "running.md#the-results-file",
+        "scripts.md",
+        "sandbox.md",
     )
 
 
@@ -155,19 +164,24 @@ def test_the_keys_that_the_atlas_writes(command, tmp_path, monkeypatch):
     (tmp_path / "log").write_text("ModuleNotFoundError: No module named 'torch._six'")
     assert run_command([*command.split(), "--json", "out.json"]) == 0
     content = json.loads((tmp_path / "out.json").read_text())
-    assert_documented([*content.keys() - {"schema"}, *content["matches"][0]], "atlas.md")
+    assert_documented(
+        [*content.keys() - {"schema"}, *content["matches"][0]],
+        *COMMAND_PAGES["explain"],
+        *COMMAND_PAGES["changes"],
+    )
 
 
 def test_the_vocabulary_of_a_case():
     assert_documented(
-        {*corpus.__all__, *(field.name for field in dataclasses.fields(corpus.Case))}, "cases.md"
+        {*corpus.__all__, *(field.name for field in dataclasses.fields(corpus.Case))},
+        "corpus.md#adding-a-case",
     )
 
 
 def test_the_arguments_of_add_sessions():
-    assert_documented(inspect.signature(add_sessions).parameters, "running.md")
+    assert_documented(inspect.signature(add_sessions).parameters, "running.md#nox")
 
 
 def test_the_inputs_of_the_workflow():
     workflow = yaml.load((REPOSITORY / ".github/workflows/gate.yml").read_text(), yaml.BaseLoader)
-    assert_documented(workflow["on"]["workflow_call"]["inputs"], "ci.md")
+    assert_documented(workflow["on"]["workflow_call"]["inputs"], "ci.md#several-targets")

@@ -10,7 +10,7 @@ from pytest_torchcompat._shared.wire.results import Cell
 
 _ONLY_WHEELS = (
     "Only official wheels are recorded. You can still contribute what differs, "
-    "in a case's `expect_on` or `needs`: see docs/cases.md."
+    "in a case's `expect_on` or `needs`: see docs/corpus.md."
 )
 
 

@@ -1,4 +1,4 @@
-"""Matches the patterns by which a case says how its idiom is written. docs/cases.md gives their syntax."""
+"""Matches the patterns by which a case says how its idiom is written. docs/corpus.md gives their syntax."""
 
 from __future__ import annotations
 

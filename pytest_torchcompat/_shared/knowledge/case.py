@@ -20,7 +20,7 @@ _USUAL_COST_IF_SLOW = 0.03
 
 @dataclass(frozen=True)
 class Case:
-    """The `CASE` declaration of a case file. docs/cases.md describes each field."""
+    """The `CASE` declaration of a case file. docs/corpus.md describes each field."""
 
     sources: Sequence[str]
     fix: str
