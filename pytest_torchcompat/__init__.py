@@ -3,4 +3,4 @@
 PYTEST_DONT_REWRITE: a run's start-up imports this before pytest does, of which pytest would warn.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.3.0.dev0"

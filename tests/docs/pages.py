@@ -66,6 +66,7 @@ PAGES = {
     for path in [
         REPOSITORY / "README.md",
         REPOSITORY / "CONTRIBUTING.md",
+        REPOSITORY / "CHANGELOG.md",
         *sorted(REPOSITORY.glob("docs/**/*.md")),
     ]
 }
