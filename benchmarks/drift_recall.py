@@ -12,8 +12,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pytest_torchcompat._driver.checks.values.known import changes_value
 from pytest_torchcompat._driver.envs.interpreter import inspect_interpreter
+from pytest_torchcompat._shared.knowledge.case import changes_value
 from pytest_torchcompat._shared.knowledge.catalogue import load_catalogue
 from pytest_torchcompat._shared.knowledge.marked_lines import marked_lines
 from pytest_torchcompat._shared.text import words

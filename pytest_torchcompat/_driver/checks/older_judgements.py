@@ -1,4 +1,4 @@
-"""Gives a judgement from before 0.3 the keys that every check now shares, from those that each had of its own."""
+"""Gives a judgement from before 0.3 the keys that all checks share, from those that each has of its own."""
 
 from __future__ import annotations
 

@@ -37,7 +37,7 @@ def add_entries(path: Path, reason: str, results: Sequence[CheckResult]) -> bool
 
 
 def _description(check: str, symptom: Symptom) -> dict[str, str]:
-    """A failure is known by its tests, since its line moves with every edit. Anything else is known by its line."""
+    """A failure is known by its tests, since its line moves with every edit. All else goes by its line."""
     is_known_by_line = bool(symptom.location) and not (symptom.is_failure and symptom.test)
     keys = {
         "check": "" if check == DEFAULT_CHECK else check,

@@ -1,7 +1,8 @@
 """Finds the release that brought each finding, by having its check examine releases in between.
 
-The search goes first for the series, by its newest patch, and then for the patch. Each release that is built serves
-every finding that it can tell something about, of whichever check. One that gives no answer is stepped around.
+The search goes first for the series, by its newest patch, and then for the patch. Each release that is built
+serves every finding that it can tell something about, of whichever check. One that gives no answer is stepped
+around.
 """
 
 from __future__ import annotations
@@ -84,7 +85,7 @@ def with_boundaries(
         return results
 
     def examine(side: Side, asked: Sequence[int]) -> list[bool | None]:
-        answers = {}
+        answers: dict[int, bool | None] = {}
         for number, result in enumerate(results):
             own = [position for position in asked if wanted[position][0] == number]
             if own and result.examine:

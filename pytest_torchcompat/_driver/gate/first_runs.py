@@ -26,7 +26,7 @@ from pytest_torchcompat._shared.wire.results_file import read_results
 
 @dataclass
 class FirstRun:
-    """One side and its first results. The release, the interpreter and the cell are filled in as they come."""
+    """One side and its first results. The release, the interpreter and the cell are filled in later."""
 
     source: ProjectSource
     cell: Cell

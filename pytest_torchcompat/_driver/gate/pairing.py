@@ -1,7 +1,8 @@
 """Gives a test the same id on both sides, so that the checks can take an id for what it says.
 
-Two devices' ids differ by their device parameter. An id may also hold a time or an address. Such ids are paired by
-their position, but only if the baseline does not repeat them itself: otherwise the upgrade has changed them.
+Two devices' ids differ by their device parameter. An id may also hold a time or an address. Such ids are
+paired by their position, but only if the baseline does not repeat them itself: otherwise the upgrade has
+changed them.
 """
 
 from __future__ import annotations

@@ -1,7 +1,8 @@
 """Takes two sides through the checks, to a verdict.
 
-Each check gets the results of those before it. Its findings and doubts are then held against the accepted file. What
-still blocks is bisected on request, and `verdict_of` decides. Nothing here knows one check from another.
+Each check gets the results of those before it. Its findings and doubts are then held against the accepted
+file. What still blocks is bisected on request, and `verdict_of` decides. Nothing here knows one check from
+another.
 """
 
 from __future__ import annotations

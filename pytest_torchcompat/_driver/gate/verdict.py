@@ -1,7 +1,8 @@
 """The verdict. Pure.
 
-A pass is earned. It takes the evidence that the workload needs, and then nothing against it: no finding that blocks,
-and no doubt. So a check that did not run, or that compared too little, cannot give a pass by saying nothing.
+A pass is earned. It takes the evidence that the workload needs, and then nothing against it: no finding that
+blocks, and no doubt. So a check that did not run, or that compared too little, cannot give a pass by saying
+nothing.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""The JSON form of the gate's judgement. Each check's own keys stand at its top, beside those that all share."""
+"""The JSON form of the gate's judgement. Each check's own keys stand at its top, beside the shared ones."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ def _judgement_from_json(content: Any, path: Path, presentations: Sequence[Prese
     converter.register_structure_hook(Change, lambda record, _: _test_from_json(record))
     try:
         judgement = converter.structure(content, Judgement)
-        keys = {
+        keys: dict[str, Any] = {
             each.check: converter.structure(content, each.keys_type)
             for each in presentations
             if each.keys_type

@@ -68,7 +68,7 @@ class CellRunner:
         return cell
 
     def recheck(self, cell: Cell, side: Side, tests: Collection[str]) -> Cell:
-        """The cell, with how each of these failures does under plain pytest, to learn whether it is our doing."""
+        """Adds how each of these failures does under plain pytest, to learn whether it is our doing."""
         first = {test.id: test for test in cell.tests if test.id in tests}
         if not first:
             return cell

@@ -7,14 +7,13 @@ import functools
 from pathlib import Path
 from typing import NamedTuple
 
-from pytest_torchcompat._driver.checks.values.known import changes_value
 from pytest_torchcompat._driver.scan import table as tables
 from pytest_torchcompat._driver.scan.findings import BREAKS, CHANGES, DEPRECATED, LEVELS, MAY_BREAK
 from pytest_torchcompat._driver.scan.patterns import Pattern, Patterns
 from pytest_torchcompat._driver.scan.table import Fault, NameTable
 from pytest_torchcompat._driver.scan.uses import IMPORT, MEMBER, Context, Use
 from pytest_torchcompat._driver.scan.values import Reach
-from pytest_torchcompat._shared.knowledge.case import CaseFile, expected
+from pytest_torchcompat._shared.knowledge.case import CaseFile, changes_value, expected
 from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
 from pytest_torchcompat._shared.knowledge.names.missing import NEWER, REMOVED
 from pytest_torchcompat._shared.knowledge.names.table import Names

@@ -66,7 +66,7 @@ class Source:
 
 
 def _code_of(cell: CodeCell) -> str:
-    """Python under a magic such as `%%writefile` runs sooner or later. What cannot be parsed is another language."""
+    """Python under a magic such as `%%writefile` runs sooner or later. Other languages do not parse."""
     try:
         _parsed(cell.foreign_body, cell.number)
     except UsageError:

@@ -121,3 +121,11 @@ def expected(timeline: Timeline, release: Release, built_on: Release | None = No
         ):
             return expectation
     return None
+
+
+def changes_value(file: CaseFile, old: Release, new: Release) -> bool:
+    """Whether the case runs on both releases, with another result on each."""
+    before, after = (expected(file.case.expect, release) for release in (old, new))
+    if not (before and after) or not {before.kind, after.kind} <= {"works", "warns", "differs"}:
+        return False
+    return len({(each.kind == "differs", repr(each.value)) for each in (before, after)}) > 1

@@ -1,8 +1,8 @@
 """Reports how a script's process ends, and each error that it loses on the way.
 
-Python tells us of every exception that reaches a frame of the project. One of torch's counts at once, unless the code
-has a fallback for it. Any other is followed outwards. It is lost if a handler of the project's loses it, or if it
-leaves the project's code and never comes back, as from a thread or a child process.
+Python tells us of every exception that reaches a frame of the project. One of torch's counts at once, unless
+the code has a fallback for it. Any other is followed outwards. It is lost if a handler of the project's loses
+it, or if it leaves the project's code and never comes back, as from a thread or a child process.
 """
 
 from __future__ import annotations

@@ -1,8 +1,8 @@
 """Tells what the project's code does with an error: it passes it on, does without, or loses it.
 
 An error that only the target has is harmless if the code expected it and did the work in another way, as a
-check for a newer name does. It is lost if a handler takes whatever comes, or only reports it. The answer is read
-from the syntax of the `try` around the running line.
+check for a newer name does. It is lost if a handler takes whatever comes, or only reports it. The answer is
+read from the syntax of the `try` around the running line.
 """
 
 from __future__ import annotations

@@ -20,8 +20,8 @@ _NUDGE = 32
 class StepWatch:
     """A step is one update of the model, however many optimizers share it out.
 
-    It is counted as the first of them steps. Its loss is the sum of the numbers that `backward()` was called on
-    since the step before.
+    It is counted as the first of them steps. Its loss is the sum of the numbers that `backward()` was called
+    on since the step before.
     """
 
     def __init__(self, project: Path, nudge: int, on_step: Callable[[float | None], None]) -> None:

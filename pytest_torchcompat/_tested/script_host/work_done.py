@@ -1,4 +1,4 @@
-"""Notes what tells whether a script did the work that it was meant to: what it resumed from, and where it ran."""
+"""Notes whether a script did the work that it was meant to: what it resumed from, and where it ran."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ def has_used(device: Device) -> bool | None:
 
 
 def jobs_left() -> int:
-    """Those of Hydra's multirun after the running one. Its launcher keeps the list nowhere but in its loop."""
+    """Those of Hydra's multirun after the running one. Its launcher keeps the list only in its loop."""
     for frame, _ in traceback.walk_stack(sys._getframe()):
         if str(frame.f_globals.get("__name__")).endswith("basic_launcher") and "idx" in frame.f_locals:
             names = frame.f_locals

@@ -1,7 +1,7 @@
 """Gives each file and each item the same random numbers on every release, unless the project seeds.
 
-The three global generators are seeded before each item. A generator that asks the system for its seed, such as
-NumPy's `default_rng()`, gets the next of a series that starts anew with each item.
+The three global generators are seeded before each item. A generator that asks the system for its seed, such
+as NumPy's `default_rng()`, gets the next of a series that starts anew with each item.
 """
 
 from __future__ import annotations

@@ -1,9 +1,9 @@
 """The check of checkpoints: runs the target on the files that the baseline saved.
 
-The baseline runs once to keep its files, and the target once with those in the place of its own. A test that fails
-then may only mind other values, so it runs again with the target's values put into the baseline's objects. If it still
-fails, controls tell a comparison with what it holds in memory from a file that is of no use. What is left is confirmed
-like any regression.
+The baseline runs once to keep its files, and the target once with those in the place of its own. A test that
+fails then may only mind other values, so it runs again with the target's values put into the baseline's
+objects. If it still fails, controls tell a comparison with what it holds in memory from a file that is of no
+use. What is left is confirmed like any regression.
 """
 
 from __future__ import annotations

@@ -116,7 +116,7 @@ def _why_not_compared(change: Change, has_assertions: bool) -> str:
 
 
 def _with_plain_reruns(inquiry: Inquiry) -> tuple[Cell, Cell]:
-    """Old failures run again as under plain pytest: on the baseline, and then on the target if they pass there."""
+    """Old failures run again as under plain pytest, and if they then pass, on the target too."""
     baseline, target, runner = inquiry.baseline.cell, inquiry.target.cell, inquiry.runner
 
     def changes() -> list[Change]:

@@ -32,7 +32,9 @@ FATAL = frozenset({"crashed", "timeout"})
 EARLY_EXIT = "SystemExit(0)"
 _GETS_THROUGH = ("works", "warns", "differs")
 _MISSING_FROM_TORCH = re.compile(
-    r"module 'torch[\w.]*' has no attribute '\w+'|No module named 'torch\.[\w.]+'|import name '\w+' from 'torch[.']"
+    r"module 'torch[\w.]*' has no attribute '\w+'"
+    r"|No module named 'torch\.[\w.]+'"
+    r"|import name '\w+' from 'torch[.']"
 )
 
 
@@ -213,7 +215,7 @@ def _arrival(after: Result, baseline: Outcomes) -> Change:
 
 
 def _with_reason_for_skip(change: Change, after: Result) -> Change:
-    """Only where a whole file or a missing package is behind it. Any other skip is the project's own choice."""
+    """Only where a whole file or a missing package is behind it. Any other skip is the project's choice."""
     if change.is_file or after.missing:
         return change._replace(note=_reason_of(after), missing=after.missing)
     return change

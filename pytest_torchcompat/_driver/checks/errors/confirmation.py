@@ -1,7 +1,8 @@
 """Reruns suspected regressions on both sides, one side at a time, to tell them from flaky tests.
 
-Each round has new seeds, and runs every suspect that is still open on both sides. Rounds are forks of one import of
-torch while they repeat what the first runs showed. `flakiness.py` says when the counts settle a suspect.
+Each round has new seeds, and runs every suspect that is still open on both sides. Rounds are forks of one
+import of torch while they repeat what the first runs showed. `flakiness.py` says when the counts settle a
+suspect.
 """
 
 from __future__ import annotations

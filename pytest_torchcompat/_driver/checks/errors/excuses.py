@@ -1,7 +1,7 @@
 """Says when a failure on the baseline does not excuse the target's. Pure.
 
-An old failure is an excuse only if the user has it too. One that our own set-up may have caused says nothing of the
-upgrade, and could hide a regression.
+An old failure is an excuse only if the user has it too. One that our own set-up may have caused says nothing
+of the upgrade, and could hide a regression.
 """
 
 from __future__ import annotations

@@ -36,12 +36,14 @@ _WORDS = {
     # Doubts about a whole run.
     "run-incomplete": "{side} torch {torch}: {reason}",
     "nothing-ran": "{side} torch {torch}: {reason}",
-    "none-passed": "no {noun} passed on the baseline and ran on the target, so there is nothing to compare{example}",
+    "none-passed": "no {noun} passed on the baseline and ran on the target, "
+    "so there is nothing to compare{example}",
     "none-on-baseline": "no {noun} ran on the baseline, so there is nothing to compare{example}",
     # Doubts about an old failure.
     "after-stop": "on the baseline it did not pass after the sandbox had stopped {stopped}",
     "fails-on-baseline-alone": "it fails on the baseline, so the target's run has nothing to be held against",
-    "not-collected": "the baseline cannot collect it, so its tests were not compared: mend, deselect or accept it",
+    "not-collected": "the baseline cannot collect it, so its tests were not compared: "
+    "mend, deselect or accept it",
     "other-source": f"the two sides ran {_OTHER_SOURCE}",
     "unknown-source": f"the two sides may have run {_OTHER_SOURCE}",
     "timeout": "our timeout ended it on the baseline: raise --timeout, or deselect or accept it",
@@ -72,7 +74,8 @@ _WORDS = {
     "other-error": "the error changed from {error}",
     "judged-plain": "the baseline passes under plain pytest, so both sides ran that way",
     "passes-plain": "it failed on both sides, and on neither under plain pytest",
-    "reruns": "in {rounds} reruns it failed {on_baseline} times on the baseline and {on_target} on the target",
+    "reruns": "in {rounds} reruns it failed {on_baseline} times on the baseline "
+    "and {on_target} on the target",
     # What was not compared.
     "failing-on-both": "{counted} failing on both sides",
     "failing-on-baseline": "{counted} failing on the baseline alone",

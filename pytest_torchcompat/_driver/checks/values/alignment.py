@@ -1,9 +1,9 @@
 """Pairs the calls of two traces of one test, and says which of them changed by their own doing.
 
-Calls pair by their line, their operator and their count there. A call is judged only while its inputs agree: then a
-different result is its own doing. Once the inputs differ, it only follows from something earlier. If no earlier call
-accounts for that, it is unexplained, and the search looks closer. Results are held to a tolerance by their dtype, and
-to none where mathematics leaves them open.
+Calls pair by their line, their operator and their count there. A call is judged only while its inputs agree:
+then a different result is its own doing. Once the inputs differ, it only follows from something earlier. If
+no earlier call accounts for that, it is unexplained, and the search looks closer. Results are held to a
+tolerance by their dtype, and to none where mathematics leaves them open.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from pytest_torchcompat._driver.checks.values.tolerance import (
     gap,
     is_inexact,
     is_same_size,
+    number_gap,
     tolerance_of,
 )
 from pytest_torchcompat._shared.location import Location

@@ -1,6 +1,7 @@
-"""The check of values: the traced calls of torch, and for scripts also their losses and the work that they did.
+"""The check of values: the traced calls of torch, and for scripts also their losses and their work.
 
-A test has assertions of its own, so for tests this check is an extra. A script has none, and passes only through it.
+A test has assertions of its own, so for tests this check is an extra. A script has none, and passes only
+through it.
 """
 
 from __future__ import annotations
@@ -144,7 +145,7 @@ class _OfScripts:
         return LossCheck(before, after, self.inquiry.runner, self.reruns.baseline if self.reruns else None)
 
     def _judgeable(self, checks: list[LossCheck]) -> tuple[list[LossCheck], list[LossCheck]]:
-        """All of them, and those to judge. A script that blocks or fails on the baseline alone has had its answer."""
+        """All of them, and those to judge: not one that blocks already, or fails on the baseline alone."""
         blocked = {test for each in self.inquiry.earlier_findings if each.blocks for test in each.tests}
         ran_alike = {before.id for before, after in self.pairs if before.outcome in (*PASSES, after.outcome)}
         wanted = {*self.passing, *(ran_alike - blocked)}

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from pytest_torchcompat._driver.gate.results import Finding
-from pytest_torchcompat._shared.knowledge.case import CaseFile, expected
+from pytest_torchcompat._shared.knowledge.case import CaseFile, changes_value
 from pytest_torchcompat._shared.knowledge.marked_lines import marked_lines
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.release import Release
@@ -43,10 +43,3 @@ def known_drift(files: Iterable[CaseFile], op: str, what: str, old: Release, new
         ):
             scored.append((is_about_gradients == (what == "gradient"), -len(marked), file))
     return max(scored, key=lambda each: each[:2])[2] if scored else None
-
-
-def changes_value(file: CaseFile, old: Release, new: Release) -> bool:
-    before, after = (expected(file.case.expect, release) for release in (old, new))
-    if not (before and after) or not {before.kind, after.kind} <= {"works", "warns", "differs"}:
-        return False
-    return len({(each.kind == "differs", repr(each.value)) for each in (before, after)}) > 1

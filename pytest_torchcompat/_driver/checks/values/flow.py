@@ -1,7 +1,8 @@
 """Follows a difference through two traces, to learn whether it is what parts the losses. Pure.
 
-A tensor is known by the checksum of its bytes. Whatever a call makes from a tensor that carries the difference carries
-it too. Indexing is not traced, so a tensor that differs and that no recorded call has made may carry it or not.
+A tensor is known by the checksum of its bytes. Whatever a call makes from a tensor that carries the
+difference carries it too. Indexing is not traced, so a tensor that differs and that no recorded call has made
+may carry it or not.
 """
 
 from __future__ import annotations

@@ -2,9 +2,9 @@
 
 Curves that part have changed unless something shows that rounding parted them. In this order:
 
-1. A traced call changed before that step. That call is the finding, and the curves need none of their own.
-2. Rounding grew outside the model, as in an iterative solver, and the trace leads from there to the loss.
-3. The baseline parts from itself as far when its parameters are nudged in their last bits. That is the control.
+1. A traced call changed before that step. That call is the finding, and the curves need none of their own. 2.
+Rounding grew outside the model, as in an iterative solver, and the trace leads from there to the loss. 3. The
+baseline parts from itself as far when its parameters are nudged in their last bits. That is the control.
 
 An excuse leaves the later steps uncompared. If the baseline does not even repeat itself, that is a doubt.
 """
@@ -117,7 +117,7 @@ class LossCheck:
         return self.curves.is_changed(self.controls) if self.controls else bool(self.curves.parts_at)
 
     def _doubt_about_noise(self, training: Training) -> Remark | None:
-        """A nudge that parts the curves at a stroke may have done nothing, in a script that cannot repeat itself."""
+        """A nudge that parts the curves at a stroke proves nothing of a script that cannot repeat itself."""
         if self.baseline and any(self._with_baseline(control).is_changed([]) for control in self.controls):
             again = self._with_baseline(self._baselines_losses(nudge=0))
             if again.is_changed([]):

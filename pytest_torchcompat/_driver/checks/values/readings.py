@@ -46,7 +46,7 @@ class ReadingSearch:
         self._of_other_releases: dict[str, _Run] = {}
 
     def search(self, parted: Collection[str], explained: Collection[str]) -> list[Found]:
-        """Where the losses have `parted`, only another dtype is news. Where an error is `explained`, no lost work is."""
+        """Where the losses have `parted`, only another dtype is news. An `explained` script may lose work."""
         self.runner.progress.say("noting the numbers that the scripts read, on both sides")
         with ThreadPoolExecutor(self.runner.jobs) as pool:
             before, after = pool.map(self._run, (self.baseline, self.target))

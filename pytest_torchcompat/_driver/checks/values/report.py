@@ -29,15 +29,18 @@ _WORDS = {
     "no-losses": "it has no losses, and here nothing else can be compared: gate it between two releases or "
     "interpreters",
     "program-not-run": "it runs a program that was passed over: give that its own --script ({line})",
-    "loss-not-finite": "its loss is not finite from step {step} on the baseline, so there is nothing to compare",
-    "never-stepped": "it took gradients in {counted} and never stepped: raise --batches to what one step takes",
+    "loss-not-finite": "its loss is not finite from step {step} on the baseline, "
+    "so there is nothing to compare",
+    "never-stepped": "it took gradients in {counted} and never stepped: "
+    "raise --batches to what one step takes",
     "resumed": "it made none of its {steps} steps, after it had read {file}: start it without that file",
     "no-step": "it made none of its {steps} steps: leave out --steps if it is not meant to train",
     "not-repeatable": "the baseline does not repeat its own losses from step {step}: "
     "seed or fix whatever changes from run to run",
     "no-step-compared": "the losses part at once, and so do the baseline's own under rounding, "
     "so no step could be compared",
-    "noise-or-change": "the losses part at step {step}, and the traces do not tell whether that is the rounding "
+    "noise-or-change": "the losses part at step {step}, "
+    "and the traces do not tell whether that is the rounding "
     "which grew at {line}",
     "hidden-by-accepted": "what was accepted kept {counted} of {total} from being compared: "
     "mend it, or accept that too",
@@ -57,9 +60,11 @@ _WORDS = {
     "sampled": "long loops, beyond a sample of their rounds",
     # Notes.
     "rounded": "calls at {counted} differ by rounding alone: {places}",
-    "left-open": "calls at {counted} differ only where sign, order or conditioning leaves the result open: {places}",
+    "left-open": "calls at {counted} differ only where sign, order or conditioning leaves the result open: "
+    "{places}",
     "steep": "calls at {counted} differ on some calls whose inputs differ by rounding: {places}",
-    "other-inputs": "calls at {counted} were not compared: their inputs differ, by magnified rounding or for no "
+    "other-inputs": "calls at {counted} were not compared: "
+    "their inputs differ, by magnified rounding or for no "
     "traced reason: {places}",
     "one-side-only": "calls at {counted} were not compared: only one side makes them: {places}",
     "own-noise": "the baseline does not repeat its own result at {location}",

@@ -1,7 +1,7 @@
 """Looks for silent drift, in runs of their own, so that tracing never decides whether a test passes.
 
-Both sides are traced quickly, with long loops sampled. A test whose sides part between two samples is traced again in
-full. A change counts only if the baseline, traced once more, repeats its own result at that line.
+Both sides are traced quickly, with long loops sampled. A test whose sides part between two samples is traced
+again in full. A change counts only if the baseline, traced once more, repeats its own result at that line.
 """
 
 from __future__ import annotations
@@ -120,7 +120,7 @@ class Traced:
         return read_trace(self.old.folder, test), read_trace(self.new.folder, test)
 
     def changed_before(self, script: str, step: int) -> Location | None:
-        """The latest is the likeliest to have parted the losses, as they agreed for longer after the others."""
+        """The latest is the likeliest to have parted the losses, which still agreed after the others."""
         changed = [
             (site.tests.get(script, step), operation.location) for operation, site in self.drifted.items()
         ]

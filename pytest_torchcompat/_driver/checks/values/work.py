@@ -1,8 +1,8 @@
-"""Whether a script did the work that it was meant to, and on the target all that it did on the baseline. Pure.
+"""Whether a script did the work that it was meant to, and on the target all of the baseline's. Pure.
 
-A script that ends with status 0 has proved nothing by that. Releases may take other routes to one result, as when a
-script checks for a fused operator, so a line that only the baseline runs is not enough. Work is lost where the target
-has nothing in its place, and it comes at the end or gives a number that goes no further.
+A script that ends with status 0 has proved nothing by that. Releases may take other routes to one result, as
+when a script checks for a fused operator, so a line that only the baseline runs is not enough. Work is lost
+where the target has nothing in its place, and it comes at the end or gives a number that goes no further.
 """
 
 from __future__ import annotations
@@ -61,7 +61,7 @@ def departure(old: Route, new: Route, lost: list[Location]) -> Location:
 
 
 def shortened_loop(old: Trace, new: Trace) -> Location | None:
-    """The first line of a loop that the target leaves after a fraction of its rounds, if that is most of the work."""
+    """The first line of a loop that is most of the work, if the target leaves it after few of its rounds."""
     before, after = _counts(old), _counts(new)
     repeated = [site for site in before if site in after and before[site] >= _FAR_FEWER]
     shortened = [site for site in repeated if _FAR_FEWER * after[site] <= before[site]]
