@@ -103,7 +103,7 @@ def test_every_rule_can_fail(rule, statement):
         ("_driver.gate.procedure", "pytest"),
         ("_driver.gate.procedure", f"{PACKAGE}._tested.probes"),
         ("_driver.gate.procedure", f"{PACKAGE}.{NODE_IDS}"),
-        ("_driver.checks.errors.causes", f"{PACKAGE}._driver.run"),
+        ("_driver.gate.verdict", f"{PACKAGE}._driver.checks.errors"),
         ("_driver.nox_sessions", "rich"),
     ],
 )

@@ -23,7 +23,7 @@ from pytest_torchcompat._driver.gate.results import (
     remark,
 )
 from pytest_torchcompat._driver.report.judgement import CheckSummary, Judgement
-from pytest_torchcompat._driver.report.wording import Wording
+from pytest_torchcompat._driver.report.wording import Phrasebook
 from pytest_torchcompat._shared.wire.results import Result
 
 
@@ -47,11 +47,11 @@ def with_shared_keys(judgement: Judgement) -> Judgement:
         checks.append(CheckSummary(Checkpoints.name, *coverage_of_files(checkpoints.checkpoint_coverage)))
     if values.drift_coverage or values.training:
         checks.append(CheckSummary(VALUES, _evidence_of(values)))
-    wording = Wording(PRESENTATIONS, judgement.noun)
+    phrasebook = Phrasebook(PRESENTATIONS, judgement.noun)
     return replace(
         judgement,
-        checks=[replace(check, left_out=wording.of_each(check.left_out)) for check in checks],
-        findings=[replace(finding, notes=wording.of_each(finding.notes)) for finding in findings],
+        checks=[replace(check, left_out=phrasebook.of_each(check.left_out)) for check in checks],
+        findings=[replace(finding, notes=phrasebook.of_each(finding.notes)) for finding in findings],
         doubts=[Remark("unknown", text=problem) for problem in judgement.problems],
         notes=[*judgement.notes, *(values.drift_coverage.notes if values.drift_coverage else [])],
     )

@@ -93,7 +93,7 @@ def main(options: argparse.Namespace) -> ExitCode:
         if inquiry.reruns:
             last_failed.remember(decision, inquiry.reruns.unstable)
         judgement = judgement_of(decision, inquiry, PRESENTATIONS)
-    log_reasons(judgement, inquiry.baseline.cell)
+    log_reasons(judgement, decision.results)
     try:
         if options.json:
             write_text(options.json, dumps_judgement(judgement))

@@ -13,7 +13,7 @@ from pytest_torchcompat._driver.gate.first_runs import FirstRun
 from pytest_torchcompat._driver.gate.pairing import paired
 from pytest_torchcompat._driver.gate.reruns import Reruns
 from pytest_torchcompat._driver.gate.results import CheckResult, Finding, Symptom
-from pytest_torchcompat._driver.gate.verdict import Need
+from pytest_torchcompat._driver.gate.verdict import EvidenceNeed
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
 from pytest_torchcompat._driver.run.workload import Workload
 from pytest_torchcompat._shared.release import Release
@@ -78,7 +78,7 @@ class Check(abc.ABC):
     def check_release(self, release: Release) -> None:  # noqa: B027
         """Raises UsageError, before anything is built, if the check was asked for and cannot work there."""
 
-    def needs(self, inquiry: Inquiry) -> list[Need]:
+    def needs(self, inquiry: Inquiry) -> list[EvidenceNeed]:
         """The evidence without which there is no pass."""
         return []
 

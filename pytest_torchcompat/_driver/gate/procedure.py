@@ -14,7 +14,7 @@ from pytest_torchcompat._driver.envs.provider import Provider
 from pytest_torchcompat._driver.gate.first_bad_release import with_boundaries
 from pytest_torchcompat._driver.gate.inquiry import Check, Inquiry
 from pytest_torchcompat._driver.gate.results import Change, CheckResult, Finding, Remark, remark
-from pytest_torchcompat._driver.gate.verdict import Need, verdict_of
+from pytest_torchcompat._driver.gate.verdict import EvidenceNeed, verdict_of
 from pytest_torchcompat._shared.errors import TorchcompatError, UsageError
 
 
@@ -22,7 +22,7 @@ from pytest_torchcompat._shared.errors import TorchcompatError, UsageError
 class Decision:
     verdict: str
     results: tuple[CheckResult, ...]
-    unmet: tuple[Need, ...]
+    unmet: tuple[EvidenceNeed, ...]
     stale: tuple[str, ...]  # the names in the accepted file that match nothing
     notes: tuple[Remark, ...]
 

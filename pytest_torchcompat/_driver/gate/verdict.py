@@ -18,7 +18,7 @@ EXIT_CODES = {PASS: ExitCode.OK, BLOCKED: ExitCode.FAILED, INCONCLUSIVE: ExitCod
 
 
 @dataclass(frozen=True)
-class Need:
+class EvidenceNeed:
     """Evidence that a pass takes: that a check compared some of a unit, or all that there was."""
 
     check: str
@@ -34,7 +34,9 @@ class Need:
         )
 
 
-def verdict_of(results: Sequence[CheckResult], needs: Iterable[Need], is_partial: bool = False) -> str:
+def verdict_of(
+    results: Sequence[CheckResult], needs: Iterable[EvidenceNeed], is_partial: bool = False
+) -> str:
     """A finding is certain whatever else is unknown, so it outranks a doubt."""
     if any(finding.blocks for result in results for finding in result.findings):
         return BLOCKED

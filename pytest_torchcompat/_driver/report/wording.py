@@ -24,7 +24,7 @@ _WORDS = {
 }
 
 
-class Wording:
+class Phrasebook:
     def __init__(self, presentations: Iterable[Presentation], noun: str) -> None:
         self.noun, self.templates = noun, dict(_WORDS)
         for presentation in presentations:
@@ -62,19 +62,19 @@ def counted(count: int, unit: str) -> str:
 def judgement_of(decision: Decision, inquiry: Inquiry, presentations: Sequence[Presentation]) -> Judgement:
     baseline, target = inquiry.baseline.cell, inquiry.target.cell
     noun = "test" if inquiry.has_assertions else "script"
-    wording = Wording(presentations, noun)
-    findings = [replace(finding, notes=wording.of_each(finding.notes)) for finding in decision.findings]
-    doubts = wording.of_each(_doubts_of(decision))
-    remarks = wording.of_each(_notes_of(decision, inquiry, doubts))
+    phrasebook = Phrasebook(presentations, noun)
+    findings = [replace(finding, notes=phrasebook.of_each(finding.notes)) for finding in decision.findings]
+    doubts = phrasebook.of_each(_doubts_of(decision))
+    remarks = phrasebook.of_each(_notes_of(decision, inquiry, doubts))
     details = {result.check: result.details for result in decision.results}
     presented = {each.check: each.keys(details.get(each.check), findings) for each in presentations}
     return Judgement(
         verdict=decision.verdict,
         baseline=_summary_of(baseline),
         target=_summary_of(target),
-        tests=list(map(wording.of_change, decision.changes)),
+        tests=list(map(phrasebook.of_change, decision.changes)),
         checks=[
-            CheckSummary(result.check, result.evidence, wording.of_each(result.left_out))
+            CheckSummary(result.check, result.evidence, phrasebook.of_each(result.left_out))
             for result in decision.results
         ],
         findings=findings,

@@ -49,6 +49,7 @@ class ErrorWatch:
 
     def start(self) -> None:
         wrap(sys, "exit", self._exit)
+        wrap(threading.Thread, "run", self._run_thread)
         if sys.version_info >= (3, 12):
             raising = sys.monitoring.events.RAISE
             sys.monitoring.use_tool_id(_MONITORING_TOOL, "torchcompat")
@@ -77,6 +78,15 @@ class ErrorWatch:
 
     def _is_new(self, kind: str, location: Location) -> bool:
         return (kind, location) not in self.reported and len(self.reported) < _MOST_REPORTED
+
+    def _run_thread(self, original: Callable[..., None], thread: threading.Thread) -> None:
+        """A thread whose target is a library's function has no frame of the project's to show its error."""
+        try:
+            original(thread)
+        except Exception as error:
+            seen = self.escaping.pop(threading.get_ident(), None)
+            self.report_lost(seen or self._described(error))
+            raise
 
     def _exit(self, original: Callable[..., None], status: object = None) -> None:
         """Hydra and `mp.spawn` catch the error, and exit while they handle it."""

@@ -5,9 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_torchcompat._driver.atlas.explanation import Explainer
-from pytest_torchcompat._driver.checks.errors.comparison import Outcomes, compare, doubts
-from pytest_torchcompat._driver.checks.errors.flakiness import Evidence
-from pytest_torchcompat._driver.report.judgement import Cause
+from pytest_torchcompat._driver.checks.errors.comparison import Outcomes, compare
+from pytest_torchcompat._driver.checks.errors.flakiness import FailureCount
 from pytest_torchcompat._driver.run.pytest_names import PytestNames
 from pytest_torchcompat._shared.location import UNKNOWN
 from pytest_torchcompat._shared.release import Release
@@ -45,7 +44,7 @@ def test_a_pass_is_never_lost_in_silence(before, after, complete):
     assert found.keys() == {*before, *after}
     for test, outcome in before.items():
         if outcome == "passed" and after.get(test) not in ("passed", "xpassed"):
-            assert found[test][1] or doubts(baseline, target)
+            assert found[test][1] or baseline.doubts or target.doubts
 
 
 @pytest.mark.parametrize(
@@ -108,16 +107,16 @@ def test_a_file_that_only_the_target_cannot_import_blocks_even_if_its_tests_were
     ],
 )
 def test_a_test_is_flaky_only_where_the_baseline_fails_comparably(rounds, on_baseline, on_target, verdict):
-    assert Evidence(rounds=rounds, on_baseline=on_baseline, on_target=on_target).is_regression is verdict
+    assert FailureCount(rounds=rounds, on_baseline=on_baseline, on_target=on_target).is_regression is verdict
 
 
 @pytest.mark.parametrize(
     ("is_checkpoint", "case"), [(False, "wrapper-missing-defaults"), (True, "artefact-pickled-optimizer")]
 )
 def test_a_checkpoints_error_gets_the_case_about_two_releases(is_checkpoint, case, tmp_path):
-    cause, message = Cause(), "'Adam' object has no attribute 'defaults'"
-    Explainer(tmp_path, Release(1, 13)).explain(
-        cause, "AttributeError", message, UNKNOWN, "torch/optim/adam.py", is_checkpoint
+    message = "'Adam' object has no attribute 'defaults'"
+    cause = Explainer(tmp_path, Release(1, 13)).explain(
+        "AttributeError", message, UNKNOWN, "torch/optim/adam.py", is_checkpoint
     )
     assert cause.case == case
 
@@ -129,12 +128,12 @@ def test_an_early_acquittal_is_one_that_no_further_rounds_could_change(rounds):
             return {evidence.is_regression}
         outcomes = itertools.product((0, 1), repeat=2)
         later = (
-            Evidence(4, evidence.rounds + 1, evidence.on_baseline + old, evidence.on_target + new)
+            FailureCount(4, evidence.rounds + 1, evidence.on_baseline + old, evidence.on_target + new)
             for old, new in outcomes
         )
         return {ending for each in later for ending in endings(each)}
 
-    every = [Evidence(4, rounds, *counts) for counts in itertools.product(range(rounds + 1), repeat=2)]
+    every = [FailureCount(4, rounds, *counts) for counts in itertools.product(range(rounds + 1), repeat=2)]
     early = [evidence for evidence in every if evidence.must_acquit]
     assert all(endings(evidence) == {False} for evidence in early)
     assert bool(early) == (rounds >= 5)

@@ -1,7 +1,7 @@
 import pytest
-from pytest_torchcompat._driver.gate.device_pairs import pair_devices
 
 from pytest_torchcompat._driver.checks.errors.comparison import Outcomes, compare
+from pytest_torchcompat._driver.gate.pairing import pair_devices
 from pytest_torchcompat._driver.run.pytest_names import PytestNames
 from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.node_ids import without_device

@@ -4,6 +4,7 @@ import venv
 
 import pytest
 
+from scripted import ScriptedGate
 from support import REPOSITORY, stand_in_torch
 
 
@@ -40,3 +41,8 @@ def gate(project, stand_in_python, outside):
         return project.torchcompat("gate", *sides, "--json", project.results, *arguments, **variables)
 
     return run
+
+
+@pytest.fixture
+def scripted(project, monkeypatch):
+    return ScriptedGate(project.write({"test_it.py": ""}), monkeypatch)

@@ -1,7 +1,8 @@
 import pytest
 
-from pytest_torchcompat._driver.gate.accepted import Accepted, Finding
-from pytest_torchcompat._driver.report.judgement import Drift
+from pytest_torchcompat._driver.checks.values.drift import drift_finding
+from pytest_torchcompat._driver.gate.accepted import Accepted, symptoms_of
+from pytest_torchcompat._driver.gate.failures import failure_symptom
 from pytest_torchcompat._driver.run.pytest_names import PytestNames
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.location import Location
@@ -61,14 +62,15 @@ def test_what_an_entry_covers(tmp_path, entry, covers):
         message="Weights only load",
         location=Location("pkg/net.py", 41),
     )
-    reason = file.reason_for(TEST, Finding.of_failure(failure), Release(2, 10, 1))
+    reason = file.reason_for("errors", failure_symptom(TEST, failure), Release(2, 10, 1))
     assert reason == ("known" if covers else "")
 
 
 @pytest.mark.parametrize(("error", "reason"), [("", ""), ('error = "drift"', "known")])
 def test_drift_is_accepted_only_by_name(tmp_path, error, reason):
     file = accepted(tmp_path, f'reason = "known"\ntests = ["*"]\n{error}')
-    assert file.reason_for(TEST, Finding.of_drift(Drift(op="clamp")), Release(2, 14)) == reason
+    (symptom,) = symptoms_of(drift_finding([TEST], Location("net.py", 3), "clamp", "value", "1", "2"))
+    assert file.reason_for("values", symptom, Release(2, 14)) == reason
 
 
 @pytest.mark.parametrize(

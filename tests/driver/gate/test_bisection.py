@@ -3,8 +3,8 @@ import math
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pytest_torchcompat._driver.gate.bisection import bisect, way_between
 
+from pytest_torchcompat._driver.gate.first_bad_release import bisect, way_between
 from pytest_torchcompat._shared.release import Release
 
 RELEASES = [Release(2, minor, patch) for minor in range(17) for patch in range(1 + minor % 3)]

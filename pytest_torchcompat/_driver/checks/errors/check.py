@@ -27,9 +27,9 @@ from pytest_torchcompat._driver.gate.results import (
     Remark,
     remark,
 )
-from pytest_torchcompat._driver.gate.verdict import Need
+from pytest_torchcompat._driver.gate.verdict import EvidenceNeed
 from pytest_torchcompat._shared.text import one_line
-from pytest_torchcompat._shared.wire.results import DID_NOT_RUN, FAILURES, PASSES, Cell
+from pytest_torchcompat._shared.wire.results import DID_NOT_RUN, FAILURES, PASSES, Cell, Result
 
 _LEFT_OUT = {
     STILL_FAILING: "failing-on-both",
@@ -41,19 +41,20 @@ _LEFT_OUT = {
 
 @dataclass(frozen=True)
 class Seen:
-    """What the two first runs show besides their failures."""
+    """What the two first runs show besides the changes."""
 
     warnings: list[NewWarning]
     lacking: list[str]
     passed_over: list[str]
+    old_failures: dict[str, Result]  # each with its rerun under plain pytest
 
 
 class Errors(Check):
     name = "errors"
     activity = "judging what changed"
 
-    def needs(self, inquiry: Inquiry) -> list[Need]:
-        return [Need(self.name, ITEM)]
+    def needs(self, inquiry: Inquiry) -> list[EvidenceNeed]:
+        return [EvidenceNeed(self.name, ITEM)]
 
     def run(self, inquiry: Inquiry) -> CheckResult:
         baseline, target = _with_plain_reruns(inquiry)
@@ -157,4 +158,5 @@ def _seen(baseline: Cell, target: Cell, inquiry: Inquiry) -> Seen:
         warnings=[] if baseline.doubts else new_warnings(baseline, target, inquiry.explainer),
         lacking=sorted({module for script in old for module in script.lacking}),
         passed_over=[line for script in new for line in script.passed_over],
+        old_failures={test.id: test for test in baseline.tests if test.failed},
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pytest_torchcompat._driver.atlas.explanation import Advice
@@ -17,6 +18,7 @@ from pytest_torchcompat._driver.gate.results import (
     STILL_FAILING,
     UNCHANGED,
     Change,
+    CheckResult,
     Finding,
 )
 from pytest_torchcompat._driver.report.document import Annotation, Entry, Fact, Section, entry, shortened
@@ -26,7 +28,7 @@ from pytest_torchcompat._driver.report.script_entries import lacking_entries
 from pytest_torchcompat._shared.location import UNKNOWN, Location
 from pytest_torchcompat._shared.text import one_line
 from pytest_torchcompat._shared.wire.plan import ALONE
-from pytest_torchcompat._shared.wire.results import Cell, Result
+from pytest_torchcompat._shared.wire.results import Result
 
 _log = logging.getLogger(__name__)
 _MOST_QUIET = 10  # of the tests that do not block
@@ -127,7 +129,11 @@ class ErrorsPresentation(Presentation):
 
     def keys(self, details: Seen | None, findings: list[Finding]) -> ErrorKeys:
         causes = [_cause(finding) for finding in findings if finding.fails_its_tests]
-        return ErrorKeys(causes, **vars(details)) if details else ErrorKeys(causes)
+        if not details:
+            return ErrorKeys(causes)
+        return ErrorKeys(
+            causes, warnings=details.warnings, lacking=details.lacking, passed_over=details.passed_over
+        )
 
     def sections(self, judgement: Judgement, keys: ErrorKeys) -> list[Section]:
         # Those that keep the gate from a verdict come first. An accepted regression is listed with its cause.
@@ -155,9 +161,10 @@ class ErrorsPresentation(Presentation):
         ]
 
 
-def log_reasons(judgement: Judgement, baseline: Cell) -> None:
+def log_reasons(judgement: Judgement, results: Sequence[CheckResult]) -> None:
     """Why each test that failed or was lost does or does not block."""
-    old_failures = {test.id: test for test in baseline.tests if test.failed}
+    seen = (result.details for result in results if isinstance(result.details, Seen))
+    old_failures = next((each.old_failures for each in seen), {})
     for change in judgement.tests:
         reason = _reason(change, old_failures.get(change.id))
         if reason:

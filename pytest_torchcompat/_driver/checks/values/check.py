@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from pytest_torchcompat._driver.checks.values.drift import VALUES
 from pytest_torchcompat._driver.checks.values.losses import CHANGED_LOSS, JudgedLosses, LossCheck, Training
 from pytest_torchcompat._driver.checks.values.readings import ReadingSearch
-from pytest_torchcompat._driver.checks.values.search import Coverage, DriftSearch, Found, Traced
+from pytest_torchcompat._driver.checks.values.search import Coverage, DriftSearch, Found, TracedSides
 from pytest_torchcompat._driver.checks.values.work import missed_work
 from pytest_torchcompat._driver.gate.accepted import symptoms_of
 from pytest_torchcompat._driver.gate.inquiry import Check, Inquiry
@@ -27,7 +27,7 @@ from pytest_torchcompat._driver.gate.results import (
     Symptom,
     remark,
 )
-from pytest_torchcompat._driver.gate.verdict import Need
+from pytest_torchcompat._driver.gate.verdict import EvidenceNeed
 from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.location import UNKNOWN
@@ -57,8 +57,12 @@ class Values(Check):
         if self.needs_traces and release < OLDEST_TRACED:
             raise UsageError(f"--drift needs torch {OLDEST_TRACED.series} or later, not {release}")
 
-    def needs(self, inquiry: Inquiry) -> list[Need]:
-        return [Need(self.name, "line") if inquiry.has_assertions else Need(self.name, ITEM, is_for_all=True)]
+    def needs(self, inquiry: Inquiry) -> list[EvidenceNeed]:
+        return [
+            EvidenceNeed(self.name, "line")
+            if inquiry.has_assertions
+            else EvidenceNeed(self.name, ITEM, is_for_all=True)
+        ]
 
     def run(self, inquiry: Inquiry) -> CheckResult:
         return _of_tests(inquiry) if inquiry.has_assertions else _OfScripts(inquiry).result()
@@ -118,7 +122,8 @@ class _OfScripts:
             judged[each.script].training if each.script in judged else each.unjudged for each in checks
         ]
         findings = [*self.inquiry.earlier_findings, *(each.finding for each in found)]
-        doubts = [doubt for pair in self.pairs if (doubt := self._doubt(*pair, judged, findings, traced))]
+        doubts = [doubt for old, _ in self.pairs if (doubt := self._doubt(old, judged, findings, traced))]
+        doubted = {each.tests[0] for each in doubts if not self.inquiry.reason_for(VALUES, each.symptoms[0])}
         steps = sum(each.compared_steps for each in training)
         unseen = self._unseen(traced, training)
         if self.passing and not (lines or steps):
@@ -126,7 +131,7 @@ class _OfScripts:
         return _result(
             found,
             evidence=(
-                Evidence(ITEM, len(self.passing) - len(unseen), len(self.passing)),
+                Evidence(ITEM, len({*self.passing} - unseen.keys() - doubted), len(self.passing)),
                 *_if_any(Evidence("step", steps, sum(len(each.baseline.loss) for each in training))),
                 *_if_any(Evidence("line", lines, lines)),
             ),
@@ -142,7 +147,10 @@ class _OfScripts:
         )
 
     def _loss_check(self, before: Result, after: Result) -> LossCheck:
-        return LossCheck(before, after, self.inquiry.runner, self.reruns.baseline if self.reruns else None)
+        failures = (each for each in self.inquiry.earlier_findings if each.fails_its_tests)
+        has_failed = after.failed or any(after.id in each.tests for each in failures)
+        baseline = self.reruns.baseline if self.reruns else None
+        return LossCheck(before, after, self.inquiry.runner, baseline, has_failed)
 
     def _judgeable(self, checks: list[LossCheck]) -> tuple[list[LossCheck], list[LossCheck]]:
         """All of them, and those to judge: not one that blocks already, or fails on the baseline alone."""
@@ -174,7 +182,7 @@ class _OfScripts:
         passed = [pair for pair in _paired(old, new) if all(each.outcome in PASSES for each in pair)]
         return {before.id: self._loss_check(before, after) for before, after in passed}
 
-    def _compare_calls(self, checks: list[LossCheck]) -> tuple[Traced | None, list[Found], int]:
+    def _compare_calls(self, checks: list[LossCheck]) -> tuple[TracedSides | None, list[Found], int]:
         """By the best means that the two sides allow. Also gives the number of lines compared."""
         reruns = self.reruns
         if not self.passing:
@@ -201,7 +209,7 @@ class _OfScripts:
         found = readings.search({check.script for check in checks if check.curves.parts_at}, explained)
         return None, found, readings.lines
 
-    def _unseen(self, traced: Traced | None, training: list[Training]) -> dict[str, Remark]:
+    def _unseen(self, traced: TracedSides | None, training: list[Training]) -> dict[str, Remark]:
         """The scripts of which nothing could be compared. A suite has other tests to speak for such a one."""
         trained = {each.test for each in training if each.compared_steps}
         if traced:
@@ -219,10 +227,9 @@ class _OfScripts:
     def _doubt(
         self,
         before: Result,
-        after: Result,
         judged: dict[str, JudgedLosses],
         findings: list[Finding],
-        traced: Traced | None,
+        traced: TracedSides | None,
     ) -> Remark | None:
         """Why this script's values prove too little. The user may accept that, as they may a finding."""
         script, run = before.id, before.script
@@ -234,7 +241,7 @@ class _OfScripts:
         losses = judged.get(script)
         doubt = doubt or (losses.doubt if losses else None)
         if own and not doubt:
-            doubt = _hidden_by_accepted(losses, after, traced.lines_behind(script) if traced else (0, 0))
+            doubt = _hidden_by_accepted(losses, traced.lines_behind(script) if traced else (0, 0))
         if not doubt:
             return None
         label = f"doubt: {doubt.code}"
@@ -266,14 +273,15 @@ class _OfScripts:
         return found
 
 
-def _hidden_by_accepted(losses: JudgedLosses | None, after: Result, lines: tuple[int, int]) -> Remark | None:
+def _hidden_by_accepted(losses: JudgedLosses | None, lines: tuple[int, int]) -> Remark | None:
     """Accepting a finding does not accept what it kept from being compared."""
     if losses:
         training = losses.training
         steps = len(training.baseline.loss)
-        is_cut = after.failed and len(training.target.loss) < steps
-        compared = max(training.compared_steps, training.parts_at or 0)
-        if (is_cut or training.finding == CHANGED_LOSS) and compared < steps:
+        compared = min(steps, len(training.target.loss))
+        if training.finding == CHANGED_LOSS:
+            compared = training.parts_at or compared
+        if compared < steps:
             return remark("hidden-by-accepted", count=steps - compared, unit="step", total=steps)
     compared_lines, hidden_lines = lines
     if hidden_lines > compared_lines:

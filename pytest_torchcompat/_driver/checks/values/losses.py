@@ -2,9 +2,9 @@
 
 Curves that part have changed unless something shows that rounding parted them. In this order:
 
-1. A traced call changed before that step. That call is the finding, and the curves need none of their own. 2.
-Rounding grew outside the model, as in an iterative solver, and the trace leads from there to the loss. 3. The
-baseline parts from itself as far when its parameters are nudged in their last bits. That is the control.
+1. A traced call changed before that step. That call is the finding, and the curves need none of their own.
+2. Rounding grew outside the model, as in an iterative solver, and the trace leads from there to the loss.
+3. The baseline parts from itself as far when its parameters are nudged in their last bits: the control.
 
 An excuse leaves the later steps uncompared. If the baseline does not even repeat itself, that is a doubt.
 """
@@ -17,7 +17,7 @@ from pytest_torchcompat._driver.checks.values.alignment import FREE, SUSPECT, UN
 from pytest_torchcompat._driver.checks.values.curves import Curves, Losses
 from pytest_torchcompat._driver.checks.values.drift import drift_finding
 from pytest_torchcompat._driver.checks.values.flow import DOES_NOT_REACH, MAY_REACH, REACHES, way_to_loss
-from pytest_torchcompat._driver.checks.values.search import Traced
+from pytest_torchcompat._driver.checks.values.search import TracedSides
 from pytest_torchcompat._driver.gate.results import Finding, Remark, remark
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
 from pytest_torchcompat._driver.run.launch import Side
@@ -59,23 +59,25 @@ class JudgedLosses:
 
 
 class LossCheck:
-    def __init__(self, before: Result, after: Result, runner: CellRunner, baseline: Side | None) -> None:
+    def __init__(
+        self, before: Result, after: Result, runner: CellRunner, baseline: Side | None, has_failed: bool
+    ) -> None:
         """`baseline` is None where it cannot be run again."""
         self.script, self.outcome, self.runner, self.baseline = before.id, before.outcome, runner, baseline
         self.before, self.after = before.script or ScriptRun(), after.script or ScriptRun()
         old, new = self.before.loss, self.after.loss
         # A failure of the target has been judged already. Here only the steps before it count.
-        self.curves = Curves(old[: len(new)] if after.failed else old, new, self.before.is_low_precision)
+        self.curves = Curves(old[: len(new)] if has_failed else old, new, self.before.is_low_precision)
         self.unjudged = Training(
             self.script, Curve(list(old)), Curve(list(new)), parts_at=self.curves.parts_at
         )
         self.controls: list[Losses] = []
 
-    def judge(self, traced: Traced | None) -> JudgedLosses:
+    def judge(self, traced: TracedSides | None) -> JudgedLosses:
         step = self.curves.parts_at
         training = replace(self.unjudged, compared_steps=self.curves.compared_steps([]))
         if not step:
-            return JudgedLosses(replace(training, finding=SAME_LOSS))
+            return JudgedLosses(replace(training, finding=SAME_LOSS) if training.compared_steps else training)
         line = traced.changed_before(self.script, step) if traced else None
         if line:
             compared = training.compared_steps + 1

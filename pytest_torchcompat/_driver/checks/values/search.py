@@ -87,7 +87,7 @@ class _Traces:
 
 
 @dataclass(frozen=True)
-class Traced:
+class TracedSides:
     old: _Traces
     new: _Traces
     survey: Survey
@@ -144,7 +144,7 @@ class DriftSearch:
 
     def search(
         self, tests: list[str], has_changed_loss: Mapping[str, Callable[[], bool]] | None = None
-    ) -> Traced:
+    ) -> TracedSides:
         """`has_changed_loss` has an entry for each script that trains."""
         noun = self.runner.workload.noun
         self.runner.progress.say(f"tracing {plural(len(tests), noun)} on both sides")
@@ -176,9 +176,9 @@ class DriftSearch:
             )
             for operation, site in drifted.items()
         ]
-        return Traced(old, new, survey, drifted, coverage, found)
+        return TracedSides(old, new, survey, drifted, coverage, found)
 
-    def lost_work(self, traced: Traced, scripts: list[str], untrained: Collection[str]) -> list[Found]:
+    def lost_work(self, traced: TracedSides, scripts: list[str], untrained: Collection[str]) -> list[Found]:
         """Only what a second pair of runs shows too, since a script may branch on a clock."""
         if self.baseline.device != self.target.device:  # a branch on the device is the project's own choice
             return []

@@ -42,6 +42,9 @@ class Route:
 def lost_work(old: Route, new: Route) -> list[Location]:
     """The lines at which only the baseline computes, if the target has nothing in their place."""
     ran_before, ran_after = set(old.executed), set(new.executed)
+    if not old.computing:  # as where torch is too old to trace: the lines alone must tell
+        lost = [line for line in old.executed if line not in ran_after]
+        return lost if len(lost) > len(ran_after - ran_before) and lost[-1] == old.executed[-1] else []
     lost = list(dict.fromkeys(line for line in old.computing if line not in ran_after))
     gained = {line for line in new.computing if line not in ran_before}
     if not lost:
