@@ -15,7 +15,8 @@ from scripts.samples import training
 from pytest_torchcompat._driver.cli import run_command
 from pytest_torchcompat._driver.cli.arguments import parse_arguments
 from pytest_torchcompat._driver.envs.targets import Target
-from pytest_torchcompat._driver.gate.accepted import Accepted, Finding
+from pytest_torchcompat._driver.gate.accepted import Accepted
+from pytest_torchcompat._driver.gate.failures import failure_symptom
 from pytest_torchcompat._driver.run.pytest_names import PytestNames
 from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._shared.script_command import ScriptCommand
@@ -33,6 +34,7 @@ EXCUSED_BLOCKS = {
     "ci.md: # .gitlab-ci.yml": "tests/driver/gate/test_workflow.py runs it",
     "cuda.md: model.py:7": "sample output, which tests/tested asserts",
     "drift.md: Silent drift": "sample output",
+    "gate.md:   check        compared": "sample output",
     "getting-started.md: Silent drift": "sample output, which tests/scripts asserts",
     "getting-started.md:     error    AttributeError": "sample output",
     "scan.md: Breaks": "sample output",
@@ -302,8 +304,8 @@ def test_the_accepted_regressions_cover_what_their_page_says(block, project):
     accepted = Accepted(project.write({"accepted.toml": block.text}).folder / "accepted.toml", PytestNames())
 
     def is_covered(test, error):
-        failure = Finding.of_failure(Result(test, "failed", error=error))
-        return bool(accepted.reason_for(test, failure, Release(2, 6)))
+        failure = failure_symptom(test, Result(test, "failed", error=error))
+        return bool(accepted.reason_for("errors", failure, Release(2, 6)))
 
     assert is_covered("tests/test_io.py::test_load_v1", "UnpicklingError")
     assert is_covered("tests/legacy/test_old.py::test_any", "UnpicklingError")

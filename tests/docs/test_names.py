@@ -12,10 +12,14 @@ import yaml
 from docs.pages import PAGES
 
 from pytest_torchcompat import corpus, plugin
+from pytest_torchcompat._driver.checks.registry import PRESENTATIONS
 from pytest_torchcompat._driver.cli import run_command
 from pytest_torchcompat._driver.cli.arguments import parse_arguments
 from pytest_torchcompat._driver.gate.accepted import _KEYS as ACCEPTED_KEYS
-from pytest_torchcompat._driver.report.judgement import CHANGES, EXIT_CODES, Judgement
+from pytest_torchcompat._driver.gate.results import CHANGES, Change, Remark, Symptom
+from pytest_torchcompat._driver.gate.verdict import EXIT_CODES
+from pytest_torchcompat._driver.report.judgement import Judgement, SideSummary
+from pytest_torchcompat._driver.report.judgement_file import dumps_judgement
 from pytest_torchcompat._driver.scan.findings import LEVELS, Scan
 from pytest_torchcompat._shared.errors import ExitCode
 from pytest_torchcompat._shared.location import Location
@@ -139,15 +143,21 @@ def test_the_keys_and_values_of_a_results_file():
 
 
 def test_the_keys_and_values_of_a_judgement():
-    assert_documented(
-        [*field_names(Judgement), *CHANGES, *EXIT_CODES],
-        "gate.md",
-        "drift.md",
-        "scripts.md",
-        "checkpoints.md",
-        "scan.md",
-        "sandbox.md",
-    )
+    """Those that all checks share. A test's remarks get further keys as they are written."""
+    side, remark = SideSummary("", ""), Remark("code", text="text")
+    judgement = Judgement("pass", side, side, tests=[Change("id", "new", note=remark, doubt=remark)])
+    (written,) = json.loads(dumps_judgement(judgement))["tests"]
+    keys = set(field_names(Judgement, outer=(Symptom,))) - {"keys", "symptoms"}  # those two are never stored
+    assert_documented([*keys, *written], "gate.md#json", "scripts.md#json", "sandbox.md")
+    assert_documented([*CHANGES, *EXIT_CODES], "gate.md")
+
+
+@pytest.mark.parametrize("presentation", PRESENTATIONS, ids=lambda each: each.check)
+def test_the_name_and_the_keys_of_a_check(presentation):
+    assert_documented([presentation.check], "gate.md#checks")
+    if presentation.keys_type:
+        pages = ("gate.md", "drift.md", "scripts.md", "checkpoints.md", "scan.md")
+        assert_documented(field_names(presentation.keys_type), *(f"{page}#json" for page in pages))
 
 
 def test_the_keys_and_levels_of_a_scan():
@@ -155,7 +165,7 @@ def test_the_keys_and_levels_of_a_scan():
 
 
 def test_the_keys_of_an_accepted_regression():
-    assert_documented(ACCEPTED_KEYS, "gate.md")
+    assert_documented(ACCEPTED_KEYS, "gate.md#accepted-regressions")
 
 
 @pytest.mark.parametrize("command", ["explain log", "changes 2.5 2.6"])
