@@ -3,6 +3,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 from docs.pages import PAGES, Page
+from test_import_rules import DRIVER
 
 from support import REPOSITORY
 
@@ -39,6 +40,18 @@ def test_every_page_that_the_source_names_exists():
     named = set(re.findall(r"(?<![\w/])docs/([\w-]+\.md)", source))
     assert named
     assert sorted(named - PAGES.keys()) == []
+
+
+def test_every_path_that_the_architecture_names_exists():
+    package = REPOSITORY / "pytest_torchcompat"
+    paths = re.findall(r"`([\w/]+(?:/|\.py))`", PAGES["architecture.md"].text)
+    roots = (REPOSITORY, package, package / "_driver")
+    assert paths
+    assert [path for path in paths if not any((root / path).exists() for root in roots)] == []
+
+
+def test_the_architecture_lists_the_layers_in_their_order():
+    assert re.findall(r"^\| `([a-z]+)/` \|", PAGES["architecture.md"].text, re.MULTILINE) == DRIVER
 
 
 def test_the_readme_links_to_every_page():
