@@ -44,7 +44,7 @@ def test_every_page_that_the_source_names_exists():
 
 def test_every_path_that_the_architecture_names_exists():
     package = REPOSITORY / "pytest_torchcompat"
-    paths = re.findall(r"`([\w/]+(?:/|\.py))`", PAGES["architecture.md"].text)
+    paths = re.findall(r"`(\w+/[\w/.]*)`", PAGES["architecture.md"].text)
     roots = (REPOSITORY, package, package / "_driver")
     assert paths
     assert [path for path in paths if not any((root / path).exists() for root in roots)] == []
