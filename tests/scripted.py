@@ -21,7 +21,7 @@ from pytest_torchcompat._shared.wire.results import Cell, Result
 
 import in_process
 
-RELEASES = [Release(2, minor, 0) for minor in range(3, 9)]
+RELEASES = [Release(2, minor, 0) for minor in range(3, 17)]
 PASSED = Result("", "passed")
 
 

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.speed.timing import TORCHCOMPAT, Cost, Row, cost, in_turn, side_by_side
+from pytest_torchcompat._driver.envs.interpreter import Interpreter
 from pytest_torchcompat._driver.envs.provider import Provider
 from pytest_torchcompat._driver.envs.recipe import Recipe
 from pytest_torchcompat._driver.run.cell_runner import CellRunner
@@ -44,7 +45,7 @@ def scripts(scratch: Path) -> Iterator[Row]:
             ]
             gate = (*TORCHCOMPAT, "gate", "--from", old.path, "--to", new.path, "--script", script)
             traced, whole, on_old, on_new = side_by_side(
-                partial(_traced, replace(settings, scripts=[script]), Side(new, CPU)),
+                partial(_traced, replace(settings, scripts=[script]), new),
                 partial(cost, *gate, cwd=scratch, says="PASS"),
                 *bare,
                 rounds=3,
@@ -59,13 +60,14 @@ def scripts(scratch: Path) -> Iterator[Row]:
             )
 
 
-def _traced(settings: Settings, side: Side) -> Cost:
+def _traced(settings: Settings, interpreter: Interpreter) -> Cost:
     """No command makes the traced run alone."""
     began = time.perf_counter()
     with (
         script_workload(settings, Recipe()).as_it_stands(settings, False) as workload,
         tempfile.TemporaryDirectory() as traces,
     ):
+        side = Side(workload.source, interpreter, CPU)
         cell = CellRunner(settings, workload, Progress(), [CPU]).run(side, Plan(traces=traces))
         if [test.outcome for test in cell.tests] != ["passed"] or not any(Path(traces).iterdir()):
             raise SystemExit(f"the traced run failed: {cell}")

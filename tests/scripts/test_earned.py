@@ -3,6 +3,9 @@
 import pytest
 from scripts.samples import FIRST, training
 
+from pytest_torchcompat._driver.envs.cache import Cache
+from pytest_torchcompat._shared.settings import load_settings
+
 LOOP = "for _ in range(12):\n    step()\n"
 
 
@@ -231,8 +234,33 @@ def test_accepting_a_finding_does_not_accept_what_it_hid(gate, body):
     assert "of 20" in done.json["doubts"][0]["text"]
 
 
+def test_an_accepted_failure_does_not_accept_the_values_after_it(gate):
+    files = {"t.py": training("assert not NEW\nprint(model(data).sum())")}
+    assert gate(files, "t.py", options=["--accept", "known"], old="1.12").code == 1
+    done = gate(files, "t.py", options=["--accept", "not needed"], old="1.12")
+    assert (done.code, doubts_of(done)) == (3, ["values-hidden-by-accepted"])
+    assert gate(files, "t.py", old="1.12").code == 0
+
+
 def test_an_accepted_finding_that_hid_nothing_passes(gate):
     files = {"t.py": training(LOOP + "assert not NEW")}
     assert gate(files, "t.py", options=["--accept", "known"], old="1.12").code == 1
     done = gate(files, "t.py", old="1.12")
     assert (done.code, done.json["causes"][0]["location"]) == (0, f"t.py:{FIRST + 2}")
+
+
+def test_the_jobs_of_a_sweep_that_steps_cuts_off_are_counted(project):
+    sweep = """
+        import hydra
+        @hydra.main(version_base=None)
+        def main(config):
+            while True:
+                step(config.scale)
+        main()
+    """
+    done = project.write({"t.py": training(sweep)}).torchcompat(
+        *("gate", "--from", "1.13", "--to", "1.13", "--with", "hydra-core", "--steps", "3"),
+        *("--script", "t.py --multirun +scale=1,2,3"),
+        TORCHCOMPAT_CACHE=str(Cache(load_settings(project.folder)).folder),
+    )
+    assert (done.code, "2 later jobs of the sweep" in done.text) == (0, True)

@@ -1,4 +1,10 @@
-"""The reviewed file of regressions that a team upgrades with anyway."""
+"""The reviewed file of regressions that a team upgrades with anyway.
+
+Every check describes a finding, or a doubt, by its symptoms, so nothing here knows one check from another. An
+entry covers a symptom if each key that it has fits. One that `--accept` wrote is exact: it has no wildcards,
+and holds the gist of the message, which leaves out numbers and paths. Entries note the names that were used,
+and the others are reported as stale.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Runs one cell to its end, through crashes and hangs, and trusts no exit status."""
+"""Runs one cell to its end, through crashes and hangs, and trusts no exit status.
+
+The tested process writes each event to a journal, and the cell is built from that alone. If the process dies
+or hangs, the items that were running are charged with it, and a new process takes up those that are left. All
+of a cell's processes work in one private tree.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Holds one use of torch against the table of names and the cases."""
+"""Holds one use of torch against the table of names and the cases.
+
+The table says whether the release has a name, and takes its arguments. A case's pattern says what the corpus
+has seen such a call do. The worst of their rulings counts. A method only may break, since the scan cannot be
+sure that its owner is a tensor.
+"""
 
 from __future__ import annotations
 

@@ -65,7 +65,7 @@ def test_a_layer_that_loads_and_then_fails_is_named_with_both_lines_and_its_case
     found = {"location": "test_it.py:6", "saved_at": "storing.py:3", "case": "artefact-pickled-gelu"}
     assert (done.code, done.json["checkpoints"]) == (1, [{"test": "test_it.py::test_round_trip", **found}])
     assert "saved by the baseline at storing.py:3" in done.text and "Save a state_dict" in done.text
-    assert "checkpoints: 1 file crossed" in done.out.splitlines()[-1]
+    assert "checkpoints 1 file" in done.text
     assert "storing.py:3" in project.torchcompat("report", project.results, "--format", "html").out
     again = project.call(
         "bash", "-c", f'"$0" -m pytest_{done.json["causes"][0]["reproduce"]}', sys.executable
@@ -145,6 +145,11 @@ def test_a_test_that_compares_a_file_with_what_it_holds_is_no_finding(gate):
             torch.save(torch.ones(2), tmp_path / "a")
             (tmp_path / "a").write_bytes(bytes((tmp_path / "a").stat().st_size))
             with pytest.raises(Exception): torch.load(tmp_path / "a")
+        def test_fine_tuning_leaves_the_head_out_on_every_release():
+            model = torch.nn.ModuleDict({"trunk": torch.nn.Linear(5, 2)})
+            saved = round_trip(model.state_dict())
+            model["head"] = torch.nn.Linear(2, 1)
+            model.load_state_dict(saved, strict=False)
         def test_second_try(tmp_path):
             torch.save(torch.ones(1) if NEW else range(1), tmp_path / "a")
             try: torch.load(tmp_path / "a", weights_only=True)
@@ -152,9 +157,9 @@ def test_a_test_that_compares_a_file_with_what_it_holds_is_no_finding(gate):
     """)
     coverage = done.json["checkpoint_coverage"]
     stopped = {each["test"].partition("::")[2] for each in coverage["comparisons"]}
-    assert (done.code, coverage["crossed"]) == (0, 8)
+    assert (done.code, coverage["crossed"]) == (0, 9)
     assert stopped == {"test_release", "test_new_option", "test_new_option_by_its_key"}
-    assert "8 files crossed, 3 tests stopped by their own comparison" in done.text
+    assert "checkpoints 9 files 3 tests stopped by a comparison" in done.text
 
 
 def test_no_control_excuses_a_real_failure(gate, project):
@@ -167,6 +172,15 @@ def test_no_control_excuses_a_real_failure(gate, project):
             loaded(torch.ones(2))
         def test_format():
             if round_trip({"format": 1 + NEW, "minor": 1.5})["format"] != 1 + NEW: raise RuntimeError("too old")
+        def test_asserted_format():
+            assert round_trip({"version": 1 + NEW, "weight": torch.ones(2)})["version"] == 1 + NEW
+        def test_a_refusal_that_is_caught():
+            first, second = (torch.nn.ModuleDict({str(NEW): torch.nn.Linear(3, 2)}) for _ in "ab")
+            try: second.load_state_dict(round_trip(first.state_dict()))
+            except RuntimeError: print("training from scratch")
+        def test_weights_that_nothing_misses():
+            first, second = (torch.nn.ModuleDict({str(NEW): torch.nn.Linear(4, 2)}) for _ in "ab")
+            second.load_state_dict(round_trip(first.state_dict()), strict=False)
         def test_round_version():
             if round_trip(1.0 + NEW / 2) != 1.0 + NEW / 2: raise RuntimeError("too old")
         def test_needed_key():
@@ -188,7 +202,7 @@ def test_no_control_excuses_a_real_failure(gate, project):
             layer(torch.ones(2))
     """)
     found = broken(done)
-    assert (done.code, len(found), found["test_after_a_comparison"]["location"]) == (1, 7, USE)
+    assert (done.code, len(found), found["test_after_a_comparison"]["location"]) == (1, 10, USE)
     assert found["test_the_right_file_of_three"]["saved_at"] == line_of(project, "torch.save(Layer()")
 
 
@@ -243,12 +257,12 @@ def test_files_cross_chained_scripts_and_backwards(real_gate):
     assert (done.code, found) == (1, [("use.py", "use.py:3", "train.py:2")])
 
 
-def test_the_verdict_says_when_no_file_crossed_and_a_file_of_the_projects_is_not_touched(gate, project):
+def test_the_table_says_when_no_file_crossed_and_a_file_of_the_projects_is_not_touched(gate, project):
     done = gate("""
         def test_saves(tmp_path): torch.save(Refused(), tmp_path / "a")
         def test_loads(): pytest.raises(FileNotFoundError, torch.load, "absent.pt")
     """)
-    assert (done.code, "checkpoints: no file crossed" in done.out.splitlines()[-1]) == (0, True)
+    assert (done.code, "checkpoints - no file crossed" in done.text) == (0, True)
     assert "the baseline saved 1 file" in done.text
 
 
@@ -258,7 +272,7 @@ def test_a_save_with_no_twin_is_counted_and_gets_no_other_file(gate):
             if NEW: assert round_trip("new") == "new"
             assert round_trip("both") == "both"
     """)
-    assert (done.code, "1 file crossed, 1 with no match" in done.text) == (0, True)
+    assert (done.code, "checkpoints 1 of 2 files 1 file with no match" in done.text) == (0, True)
 
 
 def test_a_file_over_the_limit_gives_no_verdict_and_nothing_stays_on_disk(gate, tmp_path):

@@ -1,3 +1,34 @@
+import pytest
+
+from scripted import passing
+
+UNUSED = "import torch\ndef factor(x):\n    return torch.{}"
+SUITE = {"test_it": passing}
+
+
+@pytest.mark.parametrize(
+    ("call", "code"),
+    [
+        ("solve(x, x)", 0),  # it is gone on the baseline too
+        ("qr(x)", 1),
+        ("qr(x)  # torchcompat: ignore", 0),
+        ("qr(x) if hasattr(torch, 'qr') else None", 0),
+        ("linalg.qr(x)", 0),
+    ],
+)
+def test_a_line_that_is_sure_to_break_blocks_although_no_test_reaches_it(scripted, project, call, code):
+    project.write({"ops.py": UNUSED.format(call)})
+    done = scripted(SUITE, new="2.16")
+    assert (done.code, [each["location"] for each in done.json["unreached"]]) == (code, ["ops.py:3"] * code)
+
+
+def test_an_accepted_line_passes_and_accepts_no_other(scripted, project):
+    project.write({"ops.py": UNUSED.format("qr(x)")})
+    assert [scripted(SUITE, *options, new="2.16").code for options in (["--accept", "unused"], [])] == [1, 0]
+    project.write({"more.py": UNUSED.format("qr(x)")})
+    assert scripted(SUITE, new="2.16").code == 1
+
+
 def test_the_gate_lists_the_breaking_lines_behind_a_failure(real_gate, project):
     files = {
         "ops.py": "import torch\nfrom torch._six import inf\ndef factor(x):\n    return torch.qr(x)\ndef old(x):\n    return torch.rfft(x, 1)",
@@ -5,5 +36,5 @@ def test_the_gate_lists_the_breaking_lines_behind_a_failure(real_gate, project):
     }
     done = real_gate(files, new="latest")
     assert (done.code, [each["location"] for each in done.json["unreached"]]) == (1, ["ops.py:4"])
-    assert "the scan finds 1 breaking line where no test failed" in done.out.splitlines()[-1]
+    assert "breaks 1 line that nothing reached" in done.out.splitlines()[-1]
     assert "removed-qr" in project.torchcompat("report", project.results).out

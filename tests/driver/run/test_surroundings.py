@@ -95,8 +95,32 @@ def test_a_failure_beside_a_full_temporary_folder_names_the_disk(supervised, pro
     monkeypatch.setenv("PYTHONPATH", project.variables["PYTHONPATH"])
     pretend_full(monkeypatch, tempfile.gettempdir())
     workload = project_workload(project.write({"test_a.py": "def test_a(): assert 0"}).folder, [], Recipe())
-    cell = Supervisor(workload, Side(Interpreter(sys.executable, "3", "2.6.0+cpu"), CPU), 60).run()
+    cell = Supervisor(
+        workload, Side(workload.source, Interpreter(sys.executable, "3", "2.6.0+cpu"), CPU), 60
+    ).run()
     assert (cell.complete, "point TMPDIR at a larger disk" in cell.problems[0]) == (False, True)
+
+
+def test_a_test_that_fills_a_small_temporary_disk_excuses_nothing(supervised, project, tmp_path):
+    unshare = ["unshare", "--mount", "--map-root-user"]
+    if not shutil.which("unshare") or subprocess.run([*unshare, "true"], capture_output=True).returncode:
+        pytest.skip("a small disk takes a mount namespace")
+    suite = """
+        import os
+        def test_fine(): pass
+        def test_it():
+            try:
+                with open("large", "wb") as file:
+                    file.write(bytes(40_000_000))
+            finally:
+                os.remove("large")
+    """
+    small = tmp_path / "small"
+    small.mkdir()
+    mounting = ["sh", "-c", 'mount -t tmpfs -o size=20m tmpfs "$TMPDIR" && exec "$@"', "sh"]
+    gate = [*COMMAND, "gate", "--from", sys.executable, "--to", sys.executable]
+    done = project.write({"test_it.py": suite}).call(*unshare, *mounting, *gate, TMPDIR=str(small))
+    assert (done.code, "point TMPDIR at a larger disk" in done.text) == (3, True)
 
 
 @pytest.mark.parametrize("variable", ["TMPDIR", "TORCHCOMPAT_CACHE"])

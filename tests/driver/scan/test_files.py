@@ -252,3 +252,13 @@ def test_no_worker_outlives_the_command(project, how, seconds_of_work):
             for each in family:
                 if not has_ended(each):
                     each.kill()
+
+
+@pytest.mark.parametrize("magic", ["%%writefile model.py", "%%memit", "%%unheard_of -x"])
+def test_python_under_a_cell_magic_is_scanned(scan, notebook, magic):
+    done = scan({"t.ipynb": notebook(f"{magic}\nimport torch\ntorch.symeig(x)")})
+    assert (done.code, places(done)) == (1, ["t.ipynb:cell 2:3"])
+
+
+def test_another_language_under_a_cell_magic_is_no_finding(scan, notebook):
+    assert scan({"t.ipynb": notebook("%%bash\nfor f in *; do grep torch.symeig $f; done")}).code == 0

@@ -1,4 +1,10 @@
-"""The check of errors: compares each item's two outcomes, and confirms those that got worse."""
+"""The check of errors: compares each item's two outcomes, and confirms those that got worse.
+
+First, each failure on both sides runs again as under plain pytest, since one that we caused excuses nothing.
+`comparison` then names each item's change, and `excuses` raises a doubt where an old failure may hide a new
+one. What would block is a suspect, which `regressions` confirms by reruns. The evidence is the number of
+items whose two outcomes could be compared.
+"""
 
 from __future__ import annotations
 

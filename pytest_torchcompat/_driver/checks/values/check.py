@@ -42,6 +42,7 @@ Pair = tuple[Result, Result]  # one item on the baseline and on the target
 @dataclass(frozen=True)
 class Compared:
     coverage: Coverage | None  # None where nothing was traced
+    notes: tuple[Remark, ...] = ()  # on the differences that do not block
     training: list[Training] = field(default_factory=list)
 
 
@@ -87,7 +88,7 @@ def _of_tests(inquiry: Inquiry) -> CheckResult:
         doubts=tuple(doubts),
         left_out=traced.left_out,
         notes=traced.notes,
-        details=Compared(coverage),
+        details=Compared(coverage, traced.notes),
     )
 
 
@@ -142,7 +143,9 @@ class _OfScripts:
             ),
             left_out=(*self._cut_off(), *self.notes, *(traced.left_out if traced else ())),
             notes=traced.notes if traced else (),
-            details=Compared(traced.coverage if traced else None, training),
+            details=Compared(traced.coverage, traced.notes, training)
+            if traced
+            else Compared(None, (), training),
             is_whole=traced is not None,
         )
 
@@ -190,9 +193,9 @@ class _OfScripts:
         if not reruns:
             self.notes.append(remark("stored"))
             return None, [], 0
-        # Work that a failure or a changed course of training has cost is no finding of its own.
-        explained = {test for each in self.inquiry.earlier_findings for test in each.tests}
-        explained |= {check.script for check in checks if len(check.curves.old) != len(check.curves.new)}
+        # Work that a blocking failure or a changed course of training has cost is no finding of its own.
+        explained = {test for each in self.inquiry.earlier_findings if each.blocks for test in each.tests}
+        explained |= {before.id for before, after in self.pairs if _steps(before) != _steps(after)}
         if _oldest(reruns) >= OLDEST_TRACED:
             has_changed_loss = {check.script: check.is_changed for check in checks}
             search = DriftSearch(reruns, self.inquiry.scratch)
@@ -242,6 +245,8 @@ class _OfScripts:
         doubt = doubt or (losses.doubt if losses else None)
         if own and not doubt:
             doubt = _hidden_by_accepted(losses, traced.lines_behind(script) if traced else (0, 0))
+        if own and not (doubt or losses or script in self.passing):
+            doubt = remark("values-hidden-by-accepted")
         if not doubt:
             return None
         label = f"doubt: {doubt.code}"
@@ -297,6 +302,10 @@ def _result(found: list[Found], **parts: object) -> CheckResult:
 
     result = CheckResult(VALUES, findings=tuple(each.finding for each in found), examine=examine)
     return replace(result, **parts)  # type: ignore[arg-type]
+
+
+def _steps(result: Result) -> int:
+    return len(result.script.loss) if result.script else 0
 
 
 def _if_any(evidence: Evidence) -> list[Evidence]:

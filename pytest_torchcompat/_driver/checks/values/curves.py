@@ -67,7 +67,8 @@ class Curves:
     def _ends_elsewhere(self, controls: list[Losses], has_noise: bool) -> bool:
         """Noise can move the step at which a script finds that it has converged."""
         spread = max((abs(len(control) - len(self.old)) for control in controls), default=0)
-        return abs(len(self.new) - len(self.old)) > max(3 * spread, has_noise * len(self.old) // 10)
+        by_chance = len(self.old) // 10 if has_noise else 0
+        return abs(len(self.new) - len(self.old)) > max(3 * spread, by_chance)
 
 
 def _gaps(old: Losses, new: Losses) -> list[float]:

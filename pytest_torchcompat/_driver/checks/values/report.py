@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pytest_torchcompat._driver.checks.values.check import Compared, Values
 from pytest_torchcompat._driver.checks.values.losses import (
@@ -18,6 +18,7 @@ from pytest_torchcompat._driver.report.chart import Chart
 from pytest_torchcompat._driver.report.document import Entry, Fact, Section, entry, shortened
 from pytest_torchcompat._driver.report.judgement import Judgement, Presentation
 from pytest_torchcompat._driver.report.script_entries import course_of, shown_loss
+from pytest_torchcompat._driver.report.wording import Phrasebook
 from pytest_torchcompat._shared.location import UNKNOWN, Location
 
 _WORDS = {
@@ -43,6 +44,8 @@ _WORDS = {
     "and the traces do not tell whether that is the rounding "
     "which grew at {line}",
     "hidden-by-accepted": "what was accepted kept {counted} of {total} from being compared: "
+    "mend it, or accept that too",
+    "values-hidden-by-accepted": "its accepted failure kept its values from being compared: "
     "mend it, or accept that too",
     "device-not-used": "no tensor reached {device} on the {side}: tell the script to use it",
     # What was not compared.
@@ -113,7 +116,10 @@ class ValuesPresentation(Presentation):
 
     def keys(self, details: Compared | None, findings: list[Finding]) -> ValueKeys:
         drift = [_drift(finding) for finding in findings if finding.check == self.check]
-        return ValueKeys(drift, details.coverage, details.training) if details else ValueKeys(drift)
+        if not details:
+            return ValueKeys(drift)
+        notes = [each.text for each in Phrasebook([self], "test").of_each(details.notes)]
+        return ValueKeys(drift, details.coverage and replace(details.coverage, notes=notes), details.training)
 
     def sections(self, judgement: Judgement, keys: ValueKeys) -> list[Section]:
         # A side that failed before its first step has said all in its error.

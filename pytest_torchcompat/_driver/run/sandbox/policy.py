@@ -109,8 +109,13 @@ def _allows_every_write(shared: dict[str, str]) -> bool:
 
 
 def _require(files: bool, network: bool) -> None:
-    harms = ["changing your files outside the project"] * files + ["publishing"] * network
-    options = ["--allow-write /"] * files + [f"--allow-upload '{ANY_HOST}'"] * network
+    harms, options = [], []
+    if files:
+        harms.append("changing your files outside the project")
+        options.append("--allow-write /")
+    if network:
+        harms.append("publishing")
+        options.append(f"--allow-upload '{ANY_HOST}'")
     if harms:
         raise TorchcompatError(
             f"no script was run: this system offers no way to keep one from {' or from '.join(harms)}. "

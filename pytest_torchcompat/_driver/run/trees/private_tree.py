@@ -85,7 +85,7 @@ class PrivateTree:
         """A folder that we know, wherever it stands, or any other path that is a word of its own."""
         known = [str(self.project), *self.in_place, *(self.rules.shared if self.rules else ())]
         folders = "|".join(re.escape(each) for each in sorted(known, key=len, reverse=True) if each != os.sep)
-        other = r"""|(?<![^\s='"])(?P<other>/[^\s'":]+)(?![^\s'"])""" * (sys.platform != "win32")
+        other = "" if sys.platform == "win32" else r"""|(?<![^\s='"])(?P<other>/[^\s'":]+)(?![^\s'"])"""
         return re.compile(rf"(?<![\w./-])(?:{folders})(?![\w.-]){other}")
 
     def _led(self, match: re.Match[str]) -> str:

@@ -1,4 +1,10 @@
-"""Blends what two files load as, to learn whether a test minds their values or their make-up."""
+"""Blends what two files load as, to learn whether a test minds their values or their make-up.
+
+The two loaded objects are walked together. In the mode for the target's own values, the result is the
+baseline's object, with each computed value taken from the target's: a test that still fails minds the
+make-up. The other modes are controls. They give the target its own object, changed a little in the places
+where the two differ, and a test that fails then as well only compares the file with what it holds.
+"""
 
 from __future__ import annotations
 

@@ -128,7 +128,10 @@ def op_name(function: Function) -> str:
     if name == "grad.__get__":
         return "grad"
     if name.startswith("__") and name.endswith("__"):
-        name = name.strip("_") + "_" * (name in ("__bool__", "__int__", "__float__", "__index__"))
+        is_conversion = name in ("__bool__", "__int__", "__float__", "__index__")
+        name = name.strip("_")
+        if is_conversion:  # or it would have the name of a method, such as `Tensor.float`
+            name += "_"
         if re.fullmatch(
             "[ri](add|sub|mul|div|truediv|floordiv|mod|pow|matmul|and|or|xor|lshift|rshift)", name
         ):
