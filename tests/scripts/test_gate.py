@@ -8,15 +8,18 @@ from scripts.samples import FIRST, training
 LOOP = "for _ in range(12):\n    step()\n"
 
 
-def test_an_unchanged_script_passes_and_the_verdict_says_what_was_compared(gate):
+def compared(done):
+    (values,) = (check for check in done.json["checks"] if check["name"] == "values")
+    return {each["unit"]: each["compared"] for each in values["evidence"]}
+
+
+def test_an_unchanged_script_passes_and_the_table_says_what_was_compared(gate):
     done = gate({"t.py": training("while True:\n    step()")}, "t.py", options=["--steps", "6"], new="latest")
     (curves,) = done.json["training"]
     assert (done.code, curves["test"], curves["finding"]) == (0, "t.py", "same")
     assert curves["target"]["loss"] == pytest.approx(curves["baseline"]["loss"])
-    assert (
-        "breaks no script; compared 1 script, shortened by --steps; losses compared at 6 of 6 steps; drift checked at"
-        in done.text
-    )
+    assert "values 1 script what follows step 6, where --steps ends it 6 steps" in done.text
+    assert compared(done) == {"item": 1, "step": 6, "line": 3}
 
 
 def test_a_real_silent_change_is_given_with_its_step_and_its_line(gate, project):
@@ -122,7 +125,7 @@ def test_a_loss_that_changes_for_no_traced_reason_blocks(gate, old):
     (drift,) = done.json["drift"]
     assert (done.code, drift["what"], done.json["training"][0]["parts_at"]) == (1, "loss", 5)
     assert drift["location"] == {"1.12": "t.py:8", "1.13": "t.py:7"}[old]
-    assert ("too old to trace" in done.text, "drift not checked" in done.text) == (old == "1.12",) * 2
+    assert ("calls of torch: 1.12.1 is too old to trace" in done.text) == (old == "1.12")
 
 
 def test_a_target_that_stops_training_early_blocks(gate):
@@ -148,10 +151,7 @@ def test_rounding_that_training_magnifies_is_no_finding(gate, old):
     done = gate({"t.py": CHAOS.format("1")}, "t.py", old=old)
     (curves,) = done.json["training"]
     assert (done.code, curves["finding"], done.json["drift"]) == (0, "noise", [])
-    assert (
-        5 < curves["compared_steps"] < 80
-        and f"losses compared at {curves['compared_steps']} of 80" in done.text
-    )
+    assert 5 < curves["compared_steps"] < 80 and f"{curves['compared_steps']} of 80 steps" in done.text
 
 
 def test_chaos_does_not_excuse_an_early_change(gate):
@@ -236,7 +236,7 @@ def test_a_childs_calls_are_traced(gate):
     ("script", "old", "reason"),
     [
         ("import torch\nprint('no data')", "1.13", "make no call of torch"),
-        ("", "1.12", "on both sides imports torch"),
+        ("", "1.12", "make no call of torch"),
     ],
 )
 def test_a_script_that_computes_nothing_gives_no_verdict(gate, script, old, reason):
@@ -247,7 +247,7 @@ def test_a_script_that_computes_nothing_gives_no_verdict(gate, script, old, reas
 @pytest.mark.parametrize(
     ("second", "options", "code", "reason"),
     [
-        ("1 / 0", [], 0, "not compared: 1 script failing on both sides"),
+        ("1 / 0", [], 0, "1 of 2 scripts 1 script failing on both sides"),
         ("1 / 0", ["--steps", "2"], 3, "perhaps because the run was shortened"),
         ("import os\nassert 'NEW' not in os.environ\n1 / 0", [], 3, "the target's failure may be new"),
         ("input()", [], 3, "standard input is closed"),
@@ -271,14 +271,14 @@ def test_stored_results_are_judged_by_their_losses(run, project, tmp_path):
         project.torchcompat("gate", "--from", tmp_path / "old.json", "--to", tmp_path / f"{name}.json")
         for name in ("old", "new")
     )
-    assert (same.code, "losses compared at 8 of 8 steps; drift not checked" in same.text) == (0, True)
+    assert (same.code, "stored results hold no traces 8 steps" in same.text) == (0, True)
     assert (changed.code, "at step 5" in changed.text) == (1, True)
 
 
-def test_a_script_that_fails_on_the_baseline_alone_is_not_counted_as_compared(gate):
+def test_a_script_that_fails_on_the_baseline_alone_gives_no_verdict(gate):
     done = gate({"t.py": training("assert NEW\nstep()")}, "t.py", old="1.12")
-    assert "compared 0 scripts; not compared: 1 script failing on the baseline alone" in done.text
-    assert (done.code, f"t.py:{FIRST}: AssertionError" in done.text) == (0, True)
+    assert "0 of 1 script 1 script failing on the baseline alone" in done.text
+    assert (done.code, f"t.py:{FIRST}: AssertionError" in done.text) == (3, True)
 
 
 def test_another_dtype_is_found_after_the_values_have_parted(gate):

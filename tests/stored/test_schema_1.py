@@ -14,7 +14,8 @@ import pytest
 
 from pytest_torchcompat._driver.cli import run_command
 from pytest_torchcompat._driver.cli.arguments import FORMATS
-from pytest_torchcompat._driver.gate.accepted import Accepted, Finding
+from pytest_torchcompat._driver.gate.accepted import Accepted
+from pytest_torchcompat._driver.gate.results import Symptom
 from pytest_torchcompat._driver.run.pytest_names import PytestNames
 from pytest_torchcompat._shared.device import Device
 from pytest_torchcompat._shared.location import Location
@@ -41,7 +42,8 @@ FOR_READERS = {
         "[1, 1]",
         "[0, 0]",
         "clamp-gradient-at-bound",
-        "compared 1 test at 3 project lines",
+        "1 test",
+        "3 lines",
     ],
 }
 # Tests, failures, errors and skips. A cell with no verdict adds an error, and a drift a failure.
@@ -177,12 +179,9 @@ def test_stored_acceptances_leave_only_the_unfinished_run(gate):
     ],
 )
 def test_each_key_of_a_stored_acceptance_keeps_its_meaning(test, location, error, torch, reason):
-    assert (
-        Accepted(STORED / "accepted.toml", PytestNames()).reason_for(
-            test, Finding(Location.parse(location), error, is_drift=not test), Release.parse(torch)
-        )
-        == reason
-    )
+    symptom = Symptom(test, Location.parse(location), error, error, is_failure=bool(test))
+    accepted = Accepted(STORED / "accepted.toml", PytestNames())
+    assert accepted.reason_for("errors" if test else "values", symptom, Release.parse(torch)) == reason
 
 
 def test_stored_settings_keep_their_meaning(tmp_path, monkeypatch):

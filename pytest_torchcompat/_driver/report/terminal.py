@@ -79,17 +79,19 @@ def show(document: Document, console: Console | None = None) -> None:
 
 def _show_checks(rows: Sequence[CheckRow], console: Console) -> None:
     """A phrase to a line. The verdict stays the last line, where programs look for it."""
-    lines = [CHECK_HEADINGS]
-    for row in rows:
-        phrases = itertools.zip_longest([row.check], row.compared or ["-"], row.left_out, fillvalue="")
-        lines += [(one_line(check), one_line(compared), one_line(rest)) for check, compared, rest in phrases]
-    first, second = (max(len(line[at]) for line in lines) + 2 for at in (0, 1))
+    check, compared, left_out = CHECK_HEADINGS
+    heading = CheckRow(check, [compared], [left_out])
+    first = max(len(one_line(row.check)) for row in (heading, *rows)) + 2
+    second = max(len(one_line(amount)) for row in (heading, *rows) for amount in row.compared) + 2
     _say(console)
-    for line in lines:
-        start = f"  {line[0]:{first}}{line[1]:{second}}"
-        for number, piece in enumerate(_wrap(line[2], console.width - len(start))):
-            text = (" " * len(start) if number else start) + piece
-            console.print(Text(inert(text.rstrip()), "dim" if line is lines[0] else ""), soft_wrap=True)
+    for row in (heading, *rows):
+        room = console.width - 2 - first - second
+        reasons = [piece for phrase in row.left_out for piece in _wrap(one_line(phrase), room)]
+        for name, amount, reason in itertools.zip_longest(
+            [row.check], row.compared or ["-"], reasons, fillvalue=""
+        ):
+            text = f"  {one_line(name):{first}}{one_line(amount):{second}}{reason}"
+            console.print(Text(inert(text.rstrip()), "dim" if row is heading else ""), soft_wrap=True)
     _say(console)
 
 

@@ -136,6 +136,7 @@ class Raised(NamedTuple):
 
 
 class Refused(NamedTuple):
+    pid: int
     what: str  # that simulated CUDA cannot do
     is_fatal: bool
 

@@ -35,9 +35,11 @@ class Simulated:
         if error is None and (call.when != "call" or report.failed):
             return
         fatal = simulated.refusal_behind(error) if error else ""
+        if not fatal and (error is None or simulated.may_be_a_childs_doing(type(error).__name__, str(error))):
+            fatal = simulated.refusal_in_child(simulated.FATAL)
         reason = simulated.reason_to_skip(
             has_failed=report.failed,
-            fatal=fatal or simulated.refusal_in_child(simulated.FATAL),
+            fatal=fatal,
             caught=simulated.swallowed_refusal() or simulated.refusal_in_child(simulated.CAUGHT),
         )
         _skip(report, str(item.path), reason)

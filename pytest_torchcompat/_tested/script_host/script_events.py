@@ -12,7 +12,7 @@ from pytest_torchcompat._shared.wire import events
 from pytest_torchcompat._shared.wire.results import Result, ScriptRun
 from pytest_torchcompat._shared.wire.results_file import result_from_json
 from pytest_torchcompat._shared.wire.trace import joined, read_trace, trace_path, write_lines, write_trace
-from pytest_torchcompat._tested.session.simulated import reason_to_skip
+from pytest_torchcompat._tested.session.simulated import may_be_a_childs_doing, reason_to_skip
 
 Kind = TypeVar("Kind")
 MOST_LOSSES = 100_000
@@ -40,7 +40,9 @@ class ScriptEvents:
 
     def result(self, status: int) -> Result:
         failure = self._failure(status) if status else Result("", "passed")
-        refusals = {each.is_fatal: each.what for each in self._of(events.Refused)}
+        heeds_children = not failure.failed or may_be_a_childs_doing(failure.error, failure.message)
+        refused = [each for each in self._of(events.Refused) if each.pid == self.main or heeds_children]
+        refusals = {each.is_fatal: each.what for each in refused}
         reason = reason_to_skip(failure.failed, fatal=refusals.get(True, ""), caught=refusals.get(False, ""))
         if reason:
             failure = Result("", "skipped", message=reason)

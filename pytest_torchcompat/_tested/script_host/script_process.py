@@ -69,7 +69,9 @@ class ScriptProcess:
         self.emit(events.Joined(self.pid))
         FailedChildren(self.session.project, self.errors.report_lost).watch()
         if self.device.kind == SIMULATED:
-            simulated.watch_for_fatal_refusal(lambda what: self.emit(events.Refused(what, is_fatal=True)))
+            simulated.watch_for_fatal_refusal(
+                lambda what: self.emit(events.Refused(os.getpid(), what, is_fatal=True))
+            )
         self.errors.start()
 
     def _watch(self, torch: Any) -> None:
@@ -137,7 +139,7 @@ class ScriptProcess:
             events.Worked(steps.has_optimizer, steps.backward_passes, self.loaded, has_used(self.device))
         )
         if simulated.swallowed_refusal():
-            self.emit(events.Refused(simulated.swallowed_refusal(), is_fatal=False))
+            self.emit(events.Refused(os.getpid(), simulated.swallowed_refusal(), is_fatal=False))
         if self.session.traces and os.getpid() == self.pid:
             self.tracing.close()
             self.emit(events.Traced(_process_name(), self.pid))

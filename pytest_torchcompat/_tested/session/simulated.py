@@ -6,6 +6,7 @@ import atexit
 import contextlib
 import functools
 import os
+import re
 import sys
 import traceback
 from pathlib import Path
@@ -20,6 +21,9 @@ from pytest_torchcompat._tested.intercept.wrapping import wrap
 from pytest_torchcompat._tested.session import children, installed_torch
 
 CAUGHT, FATAL = "caught", "fatal"  # what a refusal was to a child
+_ABOUT_A_CHILD = re.compile(
+    r"NotSimulated|process|worker|child|exit|return_?code|status|system\(", re.IGNORECASE
+)
 
 
 def start() -> None:
@@ -51,6 +55,11 @@ def reason_to_skip(has_failed: bool, fatal: str, caught: str) -> str:
     """A refusal that was caught leaves a pass unproven. It does not explain a later failure."""
     what = fatal or ("" if has_failed else caught)
     return f"cuda-sim cannot simulate {what}" if what else ""
+
+
+def may_be_a_childs_doing(error: str, message: str) -> bool:
+    """A child that died of a refusal explains a failure only if that is about how a process ended."""
+    return bool(_ABOUT_A_CHILD.search(f"{error} {message}"))
 
 
 def watch_for_fatal_refusal(on_fatal: Callable[[str], None]) -> None:

@@ -8,8 +8,10 @@ import sys
 import pytest
 
 from pytest_torchcompat._driver.cli.arguments import FORMATS
-from pytest_torchcompat._driver.gate.accepted import Accepted, Finding
+from pytest_torchcompat._driver.gate.accepted import Accepted
 from pytest_torchcompat._driver.gate.accepting import add_entries
+from pytest_torchcompat._driver.gate.failures import failure_symptom
+from pytest_torchcompat._driver.gate.results import CheckResult, Finding
 from pytest_torchcompat._driver.run.pytest_names import PytestNames
 from pytest_torchcompat._shared.credentials import hidden
 from pytest_torchcompat._shared.wire.results import Result
@@ -121,8 +123,9 @@ def test_accepting_keeps_the_rest_of_the_file(tmp_path, encoding, line_end, star
     start, end = start.replace("\n", line_end), end.replace("\n", line_end)
     path.write_bytes((start + end).encode(encoding))
     path.chmod(0o600)
-    failure = Finding.of_failure(Result("", "failed", error="KeyError", message="lr"))
-    add_entries(path, 'a "new"\none', [("t[\\*]", failure)], [])
+    symptom = failure_symptom("t[\\*]", Result("", "failed", error="KeyError", message="lr"))
+    result = CheckResult("errors", (Finding("errors", "failure", "KeyError", symptoms=(symptom,)),))
+    add_entries(path, 'a "new"\none', [result])
     text = path.read_bytes().decode(encoding)
     assert path.read_bytes().startswith(start.encode(encoding)) and text.endswith(end)
     assert (text.count("\n"), stat.S_IMODE(path.stat().st_mode)) == (text.count(line_end), 0o600)

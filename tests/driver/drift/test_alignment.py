@@ -41,6 +41,8 @@ def trace(*steps):
             positions[len(inputs) :],
             [],
             len(inputs),
+            tracked_inputs=[],
+            tracked_outputs=[],
         )
         calls.append(call._replace(**more))
     return Trace(fingerprints, calls, 0)

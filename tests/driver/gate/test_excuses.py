@@ -237,7 +237,7 @@ def stored(project, sides):
     [({"notes.log": "of a run"}, 0), ({"expected.txt": "new"}, 3), ({"helper.py": "new = 1"}, 3)],
 )
 def test_a_stored_failure_excuses_only_on_the_same_source(project, sides, stored, edit, code):
-    text = "def test_it():\n    assert open('expected.txt').read() == 'new'\n    removed()"
+    text = "def test_it():\n    assert open('expected.txt').read() == 'new'\n    assert not UPGRADED"
     stored(0, "old.json", {**suite(text), "expected.txt": "old"})
     stored(1, "new.json", edit)
     codes = [

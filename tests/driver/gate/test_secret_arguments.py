@@ -6,7 +6,8 @@ import shlex
 import pytest
 
 from pytest_torchcompat._driver.cli.arguments import FORMATS
-from pytest_torchcompat._driver.gate.accepted import Accepted, Finding
+from pytest_torchcompat._driver.gate.accepted import Accepted
+from pytest_torchcompat._driver.gate.failures import failure_symptom
 from pytest_torchcompat._driver.run.script_workload import ScriptNames
 from pytest_torchcompat._shared import credentials, hidden_ids
 from pytest_torchcompat._shared.credentials import hidden, hidden_command, learn_command, learn_environment
@@ -122,7 +123,7 @@ def test_two_scripts_that_differ_in_a_secret_stay_apart_and_keep_it(gate, projec
     )
     reports = [project.torchcompat("report", project.results, "--format", each) for each in FORMATS]
     assert leaks(project, ["zq1", "wv'", "wv\\'", '"kj'], done, *reports) == []
-    assert "compared 2 scripts" in judge("pear4", "plum5", "", "--last-failed").text
+    assert "errors 2 scripts" in judge("pear4", "plum5", "", "--last-failed").text
     causes = judge("pear4", "plum5", "pear4 plum5").json["causes"]
     assert {cause["accepted"]: cause["tests"] for cause in causes} == {"": ids[:1], "known": ids[1:]}
 
@@ -161,7 +162,7 @@ def covered(tmp_path, entry, scripts):
     (tmp_path / "accepted.toml").write_text(f"[[accept]]\nreason = 'r'\n{entry}")
     (acceptance,) = Accepted(tmp_path / "accepted.toml", ScriptNames()).entries
     failures = [Result(each, "failed", error="E", message=f"no {each.split()[2]}") for each in scripts]
-    return [acceptance.covers(each.id, Finding.of_failure(each), ScriptNames()) for each in failures]
+    return [acceptance.covers("errors", failure_symptom(each.id, each), ScriptNames()) for each in failures]
 
 
 @pytest.mark.parametrize(

@@ -84,6 +84,10 @@ def test_a_closed_pipe_changes_nothing(project, stand_in_python):
                 stdout=closed,
                 stderr=closed,
             )
-            for options in (["--accept", "why"], ["--json", "/dev/stdout"])
+            # The second acceptance is for the values that the failure hides.
+            for options in (["--accept", "why"], ["--accept", "why"], ["--json", "/dev/stdout"])
         ]
-    assert (codes, 'reason = "why"' in (folder / "torchcompat-accepted.toml").read_text()) == ([1, 0], True)
+    assert (codes, 'reason = "why"' in (folder / "torchcompat-accepted.toml").read_text()) == (
+        [1, 3, 0],
+        True,
+    )

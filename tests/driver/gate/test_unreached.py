@@ -12,7 +12,7 @@ SUITE = {"test_it": passing}
         ("solve(x, x)", 0),  # it is gone on the baseline too
         ("qr(x)", 1),
         ("qr(x)  # torchcompat: ignore", 0),
-        ("qr(x) if hasattr(torch, 'qr') else None", 0),
+        ("qr(x) if torch.__version__ < '2.14' else None", 0),
         ("linalg.qr(x)", 0),
     ],
 )

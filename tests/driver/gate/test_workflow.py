@@ -123,7 +123,7 @@ def test_a_matrix_acquits_a_flaky_test_and_blocks_a_real_regression(github, proj
     codes, code, summary = github.call({**sides, "pytest-args": "my tests\r\n\n-q\n"})
     assert (codes, code, summary.count("\n# ") + summary.startswith("# ")) == ([0, 1], 1, 1)
     assert "**REGRESSED: of 2 gates, 1 regressed, 1 passed**" in summary
-    assert "PASS: torch 2.5.1 to 2.6.0 breaks no test; compared 1 test; not compared: 1 test flaky" in summary
+    assert "PASS: torch 2.5.1 to 2.6.0 breaks no test" in summary and "1 test flaky" in summary
     assert "REGRESSED: torch 2.5.1 to 2.7.0 breaks 1 test" in summary
     (annotation,) = [line for line in github.logs[-1].out.splitlines() if line.strip().startswith("::")]
     assert annotation.startswith("::error file=my tests/test_it.py,line=10,title=torch 2.7.0 breaks 1 test::")

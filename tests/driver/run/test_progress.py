@@ -17,13 +17,17 @@ def test_the_time_left_follows_the_pace_so_far(monkeypatch, done, total, said):
 def test_a_line_in_a_log_names_the_step_and_the_time_left(monkeypatch, capsys):
     now, shown = [0], progress.Progress()
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
-    shown.begin("step 1 of 2")
+    shown.plan(["testing", "judging"])
+    shown.advance("testing")
     with shown.counting("torch 2.6.0 cpu", most_steps=20) as update:
         now[0] = 30  # start-up
         update(0, 0, 0)
         now[0] = 50
         update(0, 1, 5)
-    assert "step 1 of 2: torch 2.6.0 cpu: 0/1, optimizer step 5, about 60 s left" in capsys.readouterr().err
+    assert (
+        "step 1 of 2, testing: torch 2.6.0 cpu: 0/1, optimizer step 5, about 60 s left"
+        in capsys.readouterr().err
+    )
 
 
 def test_a_long_cell_takes_few_lines_of_a_log(monkeypatch, capsys):

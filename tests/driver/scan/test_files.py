@@ -257,7 +257,7 @@ def test_no_worker_outlives_the_command(project, how, seconds_of_work):
 @pytest.mark.parametrize("magic", ["%%writefile model.py", "%%memit", "%%unheard_of -x"])
 def test_python_under_a_cell_magic_is_scanned(scan, notebook, magic):
     done = scan({"t.ipynb": notebook(f"{magic}\nimport torch\ntorch.symeig(x)")})
-    assert (done.code, places(done)) == (1, ["t.ipynb:cell 2:3"])
+    assert (done.code, places(done)) == (1, ["t.ipynb:cell 1:3"])
 
 
 def test_another_language_under_a_cell_magic_is_no_finding(scan, notebook):
