@@ -196,7 +196,7 @@ def test_another_way_to_the_same_work_passes(gate, old):
 
 def test_a_caught_refusal_does_not_excuse_a_later_failure(run, real_python):
     script = """
-        import torch
+        import os, sys, torch; os.system(f"{sys.executable} -c 'import torch; torch.cuda.CUDAGraph()'")
         try:
             torch.cuda.CUDAGraph()
         except BaseException:

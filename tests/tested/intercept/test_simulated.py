@@ -134,11 +134,13 @@ def test_only_a_refusal_of_the_simulations_own_is_a_skip(newest_pytest):
         def test_fails_after_a_childs_refusal():
             subprocess.run([sys.executable, "-c", "import torch; torch.cuda.CUDAGraph()"])
             torch.ones(2).cuda() + torch.ones(2)
+        def test_childs_status():
+            assert subprocess.run([sys.executable, "-c", "import torch; torch.cuda.CUDAGraph()"]).returncode == 0
         def test_fails_in_a_child(): subprocess.run([sys.executable, "-c", "1 / 0"], check=True)
         def test_nvcc(): torch.utils.cpp_extension.CUDAExtension("kernels", [])
     """
     done = newest_pytest({"test_it.py": suite}, SIM)
-    assert len(done.outcomes) == 10
+    assert len(done.outcomes) == 11
     assert done.outcomes == {name: "failed" if "fails" in name else "skipped" for name in done.outcomes}
 
 
