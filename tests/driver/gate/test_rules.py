@@ -35,6 +35,19 @@ def test_an_old_failure_does_not_excuse_a_name_that_torch_has_lost(scripted):
     assert (done.code, [cause["location"] for cause in done.json["causes"]]) == (1, ["test_it.py:3"])
 
 
+def test_an_old_failure_that_meets_a_regressions_error_is_not_counted_with_it(scripted):
+    tests = {**suite(lambda turn: REMOVED if turn.is_new else OLD), "test_new": breaking(REMOVED)}
+    done = scripted(tests, "--accept", "known")
+    assert (done.code, [cause["tests"] for cause in done.json["causes"]]) == (1, [["test_it.py::test_new"]])
+    assert scripted(tests).code == 0
+
+
+def test_it_blocks_by_itself_if_that_regression_proves_flaky(scripted):
+    once = {"test_once": lambda turn: REMOVED if turn.is_new and not turn.number else PASSED}
+    done = scripted(suite(lambda turn: REMOVED if turn.is_new else OLD) | once)
+    assert (done.code, [cause["tests"] for cause in done.json["causes"]]) == (1, [[IT]])
+
+
 def test_a_name_that_both_releases_lack_is_an_old_failure(scripted):
     assert scripted(suite(lambda turn: REMOVED)).code == 0
 

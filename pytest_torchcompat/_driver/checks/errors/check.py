@@ -11,12 +11,12 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from pytest_torchcompat._driver.checks.errors.comparison import Outcomes, compare
+from pytest_torchcompat._driver.checks.errors.comparison import FATAL, Outcomes, compare
 from pytest_torchcompat._driver.checks.errors.excuses import doubt_about
 from pytest_torchcompat._driver.checks.errors.new_warnings import NewWarning, new_warnings
 from pytest_torchcompat._driver.checks.errors.regressions import Regressions
 from pytest_torchcompat._driver.checks.errors.suspect import Suspect
-from pytest_torchcompat._driver.gate.failures import failure_symptom
+from pytest_torchcompat._driver.gate.failures import failure_symptom, signature
 from pytest_torchcompat._driver.gate.inquiry import Check, Inquiry
 from pytest_torchcompat._driver.gate.results import (
     FIXED,
@@ -25,6 +25,7 @@ from pytest_torchcompat._driver.gate.results import (
     NEW,
     NEWLY_SKIPPED,
     NOT_RUN,
+    REGRESSED,
     STILL_FAILING,
     UNCHANGED,
     Change,
@@ -65,7 +66,18 @@ class Errors(Check):
     def run(self, inquiry: Inquiry) -> CheckResult:
         baseline, target = _with_plain_reruns(inquiry)
         old, new = (Outcomes(cell, inquiry.runner.workload.names) for cell in (baseline, target))
-        changes = {change.id: change for change in compare(old, new)}
+        changes = compare(old, new)
+        followers = _followers(changes, new)
+        leading = [change._replace(blocks=False) if change.id in followers else change for change in changes]
+        result = self._judged(leading, baseline, target, inquiry)
+        reported = {signature(new.of(test)) for finding in result.findings for test in finding.tests}
+        if all(signature(new.of(test)) in reported for test in followers):
+            return result
+        return self._judged(changes, baseline, target, inquiry)  # what they followed has proved flaky
+
+    def _judged(self, compared: list[Change], baseline: Cell, target: Cell, inquiry: Inquiry) -> CheckResult:
+        old, new = (Outcomes(cell, inquiry.runner.workload.names) for cell in (baseline, target))
+        changes = {change.id: change for change in compared}
         doubts = _doubts_about_runs(baseline, target)
         for change in [change for change in changes.values() if not change.blocks]:
             before, after = old.of(change.id), new.of(change.id)
@@ -92,6 +104,13 @@ class Errors(Check):
             left_out=left_out,
             details=_seen(baseline, target, inquiry),
         )
+
+
+def _followers(changes: list[Change], target: Outcomes) -> set[str]:
+    """Old failures that now meet a regression's very error. Its finding speaks for them."""
+    causes = {signature(target.of(each.id)) for each in changes if each.change == REGRESSED and each.blocks}
+    old = [target.of(each.id) for each in changes if each.change == STILL_FAILING and each.blocks]
+    return {each.id for each in old if each.outcome not in FATAL and signature(each) in causes}
 
 
 def coverage_of(changes: list[Change], has_assertions: bool) -> tuple[Evidence, tuple[Remark, ...]]:
