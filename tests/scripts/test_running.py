@@ -117,6 +117,11 @@ def test_a_run_that_is_cut_before_any_gradient_gives_no_verdict(run):
     assert (done.code, "before it had computed any gradient" in done.text) == (3, True)
 
 
+def test_the_request_for_a_stack_does_not_end_the_run(run):
+    script = "import os, signal, time, torch\nos.kill(os.getppid(), signal.SIGUSR2)\ntime.sleep(0.3)"
+    assert run({"t.py": script}, "t.py").outcomes == {"t.py": "passed"}
+
+
 def test_a_timeout_names_the_limits_and_the_line(run):
     body = "step()\nstep()\nimport time; time.sleep(600)"
     done = run({"t.py": training(body)}, "t.py", options=["--timeout", "25"])

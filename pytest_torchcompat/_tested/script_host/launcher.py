@@ -134,6 +134,9 @@ def _end_by(number: int) -> None:
 
 
 def main() -> None:
+    if hasattr(signal, "SIGUSR2"):
+        # That asks a hanging script for its stack. If it ended us, the sandbox would end the script too soon.
+        signal.signal(signal.SIGUSR2, lambda *_: None)
     launcher = Launcher(*sys.argv[1:])
     try:
         launcher.run()
