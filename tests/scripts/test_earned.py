@@ -61,6 +61,20 @@ def test_what_could_not_be_compared_gives_no_verdict(gate, project, real_python)
     assert "last.pt" in doubted["resumed.py"] and "never stepped" in doubted["gathering.py"]
 
 
+@pytest.mark.parametrize(
+    ("body", "doubts"),
+    [
+        ("if not os.path.exists('data.csv'):\n    sys.exit(print('no data'))\n" + LOOP, ["idle"]),
+        ("model.to('cpu').requires_grad_(False)\nprint(model(data).mean())", []),
+    ],
+)
+def test_a_trainer_that_gives_up_on_both_sides_gives_no_verdict_and_one_that_evaluates_passes(
+    gate, body, doubts
+):
+    done = gate({"t.py": training(body)}, "t.py")
+    assert (done.code, doubts_of(done)) == (3 if doubts else 0, doubts)
+
+
 FUSED = """
     import os, torch
     model, data = torch.nn.Sequential(*(torch.nn.Linear(4, 4) for _ in range(12))), torch.randn(8, 4)

@@ -14,7 +14,7 @@ from pytest_torchcompat._driver.checks.values.drift import VALUES
 from pytest_torchcompat._driver.checks.values.losses import CHANGED_LOSS, JudgedLosses, LossCheck, Training
 from pytest_torchcompat._driver.checks.values.readings import ReadingSearch
 from pytest_torchcompat._driver.checks.values.search import Coverage, DriftSearch, Found, TracedSides
-from pytest_torchcompat._driver.checks.values.work import missed_work
+from pytest_torchcompat._driver.checks.values.work import missed_work, runs_a_model
 from pytest_torchcompat._driver.gate.accepted import symptoms_of
 from pytest_torchcompat._driver.gate.inquiry import Check, Inquiry
 from pytest_torchcompat._driver.gate.reruns import Reruns
@@ -240,7 +240,9 @@ class _OfScripts:
         if not run or before.failed or not all(map(self._is_accepted, own)):
             return None
         has_any_stepped = any(each.script and each.script.steps for each, _ in self.pairs)
-        doubt = missed_work(run, self.inquiry.runner.settings.steps, has_any_stepped)
+        trace = traced.baseline_trace(script) if traced and script in self.passing and not run.steps else None
+        is_idle = trace is not None and not runs_a_model(trace)
+        doubt = missed_work(run, self.inquiry.runner.settings.steps, has_any_stepped, is_idle)
         losses = judged.get(script)
         doubt = doubt or (losses.doubt if losses else None)
         if own and not doubt:

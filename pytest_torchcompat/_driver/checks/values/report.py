@@ -36,6 +36,9 @@ _WORDS = {
     "raise --batches to what one step takes",
     "resumed": "it made none of its {steps} steps, after it had read {file}: start it without that file",
     "no-step": "it made none of its {steps} steps: leave out --steps if it is not meant to train",
+    "idle": "it is written to train, and on the baseline it ended before it had run its model",
+    "idle-after-loading": "it neither trained nor ran its model, after it had read {file}: "
+    "start it without that file",
     "not-repeatable": "the baseline does not repeat its own losses from step {step}: "
     "seed or fix whatever changes from run to run",
     "no-step-compared": "the losses part at once, and so do the baseline's own under rounding, "

@@ -119,6 +119,9 @@ class TracedSides:
     def traces_of(self, test: str) -> tuple[Trace, Trace]:
         return read_trace(self.old.folder, test), read_trace(self.new.folder, test)
 
+    def baseline_trace(self, test: str) -> Trace | None:
+        return None if self.old.why_not(test) else read_trace(self.old.folder, test)
+
     def changed_before(self, script: str, step: int) -> Location | None:
         """The latest is the likeliest to have parted the losses, which still agreed after the others."""
         changed = [

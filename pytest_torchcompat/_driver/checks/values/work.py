@@ -78,8 +78,19 @@ def _counts(trace: Trace) -> dict[tuple[Location, str], int]:
     return counts
 
 
-def missed_work(script: ScriptRun, steps_asked: int | None, has_any_stepped: bool) -> Remark | None:
-    """Why a run of the baseline is not the work that the user wants judged."""
+def runs_a_model(trace: Trace) -> bool:
+    """Whether it calls a module, which is recorded by its class, or brings data and parameters together."""
+    return any(
+        call.op[0].isupper() or {True, False} <= set(call.tracked_inputs)
+        for call in trace.calls
+        if call.role == VALUE and call.inputs
+    )
+
+
+def missed_work(
+    script: ScriptRun, steps_asked: int | None, has_any_stepped: bool, is_idle: bool = False
+) -> Remark | None:
+    """Why a run of the baseline is not the work that the user wants judged. An idle one ran no model."""
     if script.unrun_programs:
         return remark("program-not-run", line=script.unrun_programs[0])
     if script.not_finite_from and 2 * script.not_finite_from <= script.steps + 1:
@@ -92,4 +103,6 @@ def missed_work(script: ScriptRun, steps_asked: int | None, has_any_stepped: boo
         return remark("resumed", steps=steps_asked, file=script.loaded[0])
     if steps_asked and not has_any_stepped and not script.backward_passes:
         return remark("no-step", steps=steps_asked)
+    if is_idle and not has_any_stepped and not script.backward_passes:
+        return remark("idle-after-loading", file=script.loaded[0]) if script.loaded else remark("idle")
     return None
