@@ -91,7 +91,11 @@ class CellRunner:
         is_recorded = plan.traces or plan.readings
         plan = replace(plan, seed=(seed or 0) if is_recorded else seed)  # unseeded records would not compare
         plan = replace(plan, steps=self.settings.steps, batches=self.settings.batches, **side.plan_changes)
-        plan = replace(plan, only=[side.own_ids.get(item, item) for item in plan.only])
+        plan = replace(
+            plan,
+            only=[side.own_ids.get(item, item) for item in plan.only],
+            equal_draws=[side.own_ids.get(item, item) for item in plan.equal_draws],
+        )
         gpus = contextlib.nullcontext({SHARED_OUT: "1"}) if is_alone else self.gpus.taken(side.device)
         with (
             self._occupying(self.jobs if is_alone else 1),

@@ -39,6 +39,7 @@ class Plan:
     )  # in restoring a state, which a side's own files leave too
     checkpoint_limit: float = 0  # bytes
     is_across_devices: bool = False  # draw all random numbers on the CPU, and use no TF32
+    equal_draws: list[str] = field(default_factory=list)  # the items whose samplers are the portable ones
     prefix: str = ""  # what stands before the user's paths in a linked tree, and is no part of an id
     authority: str = ""  # the certificate by which a script trusts the relay
     upload_hosts: list[str] = field(default_factory=list)

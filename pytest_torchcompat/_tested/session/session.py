@@ -8,7 +8,7 @@ import platform
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import ContextManager
+from typing import ContextManager, Iterator
 
 from pytest_torchcompat._shared.credentials import learn_arguments, learn_environment
 from pytest_torchcompat._shared.device import CPU, SIMULATED, Device
@@ -22,6 +22,7 @@ from pytest_torchcompat._tested.intercept.import_hooks import once_imported
 from pytest_torchcompat._tested.session import children, installed_torch, simulated
 from pytest_torchcompat._tested.session.checkpoints import CheckpointWatch
 from pytest_torchcompat._tested.session.deprecations import DeprecationWatch
+from pytest_torchcompat._tested.session.draws import DrawSwitch
 from pytest_torchcompat._tested.session.seeds import Seeds
 from pytest_torchcompat._tested.session.traces import Traces
 
@@ -39,6 +40,7 @@ class Session:
                 once_imported("torch", simulated.install_unless_too_old)
             once_imported("torch", _draw_on_cpu)
         self.checkpoints = CheckpointWatch(plan, project) if plan.checkpoints else None
+        self.draws = DrawSwitch(plan, project) if plan.equal_draws else None
         self.traces = Traces(Path(plan.traces), project, plan.is_thorough) if plan.traces else None
         self.has_seen_torch = False
 
@@ -55,14 +57,20 @@ class Session:
 
     def begin(self, item: str, name: str) -> None:
         """`name` is the same on both sides of a gate, as an id may not be."""
+        if self.draws:
+            self.draws.begin(item)
         if self.checkpoints:
             self.checkpoints.item, self.checkpoints.name = item, name
             # The lists of ids would be too long for a variable.
             plan = vars(replace(self.plan, done=[], only=[], arguments=[]))
             children.pass_on(plan=plan, project=str(self.project), item=item, name=name)
 
-    def tracing(self, name: str) -> ContextManager[None]:
-        return self.traces.of(name) if self.traces else contextlib.nullcontext()
+    @contextlib.contextmanager
+    def tracing(self, name: str) -> Iterator[None]:
+        with self.traces.of(name) if self.traces else contextlib.nullcontext():
+            yield
+        if self.draws:
+            self.draws.end()
 
     def own_seed_ending(self) -> ContextManager[None]:
         """In traces an item's own seed ends with it, or one that drifts would spoil all after it."""

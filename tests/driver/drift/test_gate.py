@@ -55,7 +55,7 @@ SUITE = """
 
 def test_silent_changes_stop_the_gate_at_their_lines(project, real_python):
     project.write({"model.py": MODEL, "test_it.py": SUITE})
-    accepted = '[[accept]]\nreason = "weights are stored"\nlocation = "model.py:15"\nerror = "drift"'
+    accepted = '[[accept]]\nreason = "never that far"\nlocation = "model.py:20"\nerror = "drift"'
     done = project.write({"torchcompat-accepted.toml": accepted}).torchcompat(
         *(
             "gate",
@@ -74,9 +74,9 @@ def test_silent_changes_stop_the_gate_at_their_lines(project, real_python):
     }
     assert found == {
         "model.py:12": ("clamp", "gradient", "clamp-gradient-at-bound", ""),
-        "model.py:20": ("bitwise_right_shift", "value", None, ""),
-        "model.py:15": ("trunc_normal_", "random stream", "rng-trunc-normal", "weights are stored"),
+        "model.py:20": ("bitwise_right_shift", "value", None, "never that far"),
     }
+    assert "a seed no longer repeats an old run" in done.text and "trunc_normal_ at model.py:15" in done.text
     assert (done.code, {test["change"] for test in done.json["tests"]}) == (1, {"unchanged"})
     coverage = done.json["drift_coverage"]
     assert [each["test"] for each in coverage["untraced"]] == ["test_it.py::test_dislikes_tracing"]

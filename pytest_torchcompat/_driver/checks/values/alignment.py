@@ -35,6 +35,7 @@ from pytest_torchcompat._shared.wire.trace import (
 SAME, ROUNDED, FREE, CHANGED, SUSPECT, FOLLOWS, UNEXPLAINED, UNPAIRED = (
     "same", "rounded", "free", "changed", "suspect", "follows", "unexplained", "unpaired",
 )  # fmt: skip
+RANDOM_STREAM = "random stream"
 # Mathematics leaves the signs, the basis or the pivots of these open, but not their size.
 _FREE_BASIS = words(
     "eig symeig linalg_eig linalg_eigh linalg_eigvals svd linalg_svd svd_lowrank pca_lowrank lobpcg qr "
@@ -152,7 +153,7 @@ class _Walk:
             and call.role == VALUE
         ):
             self.shifted_stream = Comparison(
-                call, CHANGED, "random stream", "the same result", "leaves other draws"
+                call, CHANGED, RANDOM_STREAM, "the same result", "leaves other draws"
             )
         self.has_rounded = self.has_rounded or bool(agreement) or found.verdict == ROUNDED
         return self._explaining(found) if found.verdict in (FREE, CHANGED, SUSPECT) else found
@@ -233,7 +234,7 @@ def _judge(old: _Side, new: _Side, is_exact: bool) -> Comparison:
         return Comparison(call, FREE if is_exact else FOLLOWS)
     shown = [_show(each, what) for each in (first, second)]
     if is_about_values:
-        what = call.role if call.role not in (VALUE, ENCLOSING) else "random stream" if call.stream else what
+        what = call.role if call.role not in (VALUE, ENCLOSING) else RANDOM_STREAM if call.stream else what
     return Comparison(call, SUSPECT if is_about_values and not is_exact else CHANGED, what, *shown)
 
 

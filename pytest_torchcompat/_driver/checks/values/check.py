@@ -14,6 +14,7 @@ from pytest_torchcompat._driver.checks.values.drift import VALUES
 from pytest_torchcompat._driver.checks.values.losses import CHANGED_LOSS, JudgedLosses, LossCheck, Training
 from pytest_torchcompat._driver.checks.values.readings import ReadingSearch
 from pytest_torchcompat._driver.checks.values.search import Coverage, DriftSearch, Found, TracedSides
+from pytest_torchcompat._driver.checks.values.streams import may_draw_otherwise, with_equal_draws
 from pytest_torchcompat._driver.checks.values.work import missed_work, runs_a_model
 from pytest_torchcompat._driver.gate.accepted import symptoms_of
 from pytest_torchcompat._driver.gate.inquiry import Check, Inquiry
@@ -73,12 +74,13 @@ def _of_tests(inquiry: Inquiry) -> CheckResult:
     passing = [before.id for before, after in _pairs(inquiry) if {before.outcome, after.outcome} <= PASSES]
     if not (inquiry.reruns and passing):
         return CheckResult(VALUES, doubts=(remark("none-to-trace"),))
-    traced = DriftSearch(_with_equal_draws(inquiry.reruns), inquiry.scratch).search(passing)
+    traced = DriftSearch(_drawing_on_cpu(inquiry.reruns), inquiry.scratch).search(passing)
     coverage, doubts = traced.coverage, []
     if not coverage.tests:
         doubts.append(remark("none-traced", coverage.untraced[0].test, reason=coverage.untraced[0].reason))
     elif not coverage.lines:
         doubts.append(remark("no-shared-call"))
+    doubts += _untried(traced)
     return _result(
         traced.found,
         evidence=(
@@ -104,7 +106,7 @@ class _OfScripts:
         self.passing = [
             before.id for before, after in self.pairs if {before.outcome, after.outcome} <= PASSES
         ]
-        self.reruns = _with_equal_draws(self.inquiry.reruns) if self.inquiry.reruns else None
+        self.reruns = _drawing_on_cpu(self.inquiry.reruns) if self.inquiry.reruns else None
 
     def result(self) -> CheckResult:
         checks = [
@@ -139,6 +141,7 @@ class _OfScripts:
             doubts=(
                 *doubts,
                 *self._about_devices(),
+                *(_untried(traced) if traced else ()),
                 *(replace(why, tests=(script,)) for script, why in unseen.items()),
             ),
             left_out=(*self._cut_off(), *self.notes, *(traced.left_out if traced else ())),
@@ -160,11 +163,16 @@ class _OfScripts:
         blocked = {test for each in self.inquiry.earlier_findings if each.blocks for test in each.tests}
         ran_alike = {before.id for before, after in self.pairs if before.outcome in (*PASSES, after.outcome)}
         wanted = {*self.passing, *(ran_alike - blocked)}
-        if self.inquiry.baseline.cell.device == self.inquiry.target.cell.device:
-            return checks, [check for check in checks if check.script in wanted]
         parted = [check.script for check in checks if check.curves.parts_at and check.script in wanted]
+        # A loss that only the target loses is no matter of luck, and other draws must not excuse it.
+        lost = [
+            each.script for each in checks if each.after.not_finite_from and not each.before.not_finite_from
+        ]
+        parted = [script for script in parted if script not in lost]
         again = self._drawn_again(parted)
         checks, judgeable = [again.get(check.script, check) for check in checks], []
+        if self.inquiry.baseline.cell.device == self.inquiry.target.cell.device:
+            return checks, [check for check in checks if check.script in wanted]
         for check in (check for check in checks if check.script in wanted):
             if check.script in parted and check.script not in again:
                 self.notes.append(remark("other-draws", script=check.script))
@@ -175,14 +183,32 @@ class _OfScripts:
         return checks, judgeable
 
     def _drawn_again(self, scripts: list[str]) -> dict[str, LossCheck]:
-        """Two devices draw other random numbers. So curves that part are drawn again, with the same."""
-        if not (scripts and self.reruns and _oldest(self.reruns) >= OLDEST_TRACED):
+        """Two devices draw other random numbers, and two releases may. So parted curves are drawn again."""
+        reruns = self.reruns
+        if not (scripts and reruns and _oldest(reruns) >= OLDEST_TRACED):
             return {}
-        runner, sides = self.inquiry.runner, (self.reruns.baseline, self.reruns.target)
-        self.inquiry.say("the losses part: running both devices with the same random numbers")
+        needs_samplers = may_draw_otherwise(reruns.baseline, reruns.target)
+        if not needs_samplers and reruns.baseline.device == reruns.target.device:
+            return {}
+
+        def equalled(items: list[str]) -> Reruns:
+            old, new = (with_equal_draws(side, items) for side in (reruns.baseline, reruns.target))
+            return replace(reruns, baseline=old, target=new) if needs_samplers else reruns
+
+        runner, sides = self.inquiry.runner, equalled(scripts)
+        self.inquiry.say("the losses part: running both sides with the same random numbers")
         with ThreadPoolExecutor(runner.jobs) as pool:
-            old, new = pool.map(lambda side: runner.run(side, Plan(only=scripts)), sides)
-        passed = [pair for pair in _paired(old, new) if all(each.outcome in PASSES for each in pair)]
+            old, new = pool.map(
+                lambda side: runner.run(side, Plan(only=scripts)), (sides.baseline, sides.target)
+            )
+        passed = [
+            (before, after)
+            for before, after in _paired(old, new)
+            if before.id in scripts
+            and before.id in self.passing
+            and {before.outcome, after.outcome} <= PASSES
+        ]
+        self.reruns = equalled([before.id for before, _ in passed])
         return {before.id: self._loss_check(before, after) for before, after in passed}
 
     def _compare_calls(self, checks: list[LossCheck]) -> tuple[TracedSides | None, list[Found], int]:
@@ -306,6 +332,10 @@ def _result(found: list[Found], **parts: object) -> CheckResult:
     return replace(result, **parts)  # type: ignore[arg-type]
 
 
+def _untried(traced: TracedSides) -> list[Remark]:
+    return [remark("sampler-untried", item) for item in traced.streams.untried]
+
+
 def _steps(result: Result) -> int:
     return len(result.script.loss) if result.script else 0
 
@@ -327,7 +357,7 @@ def _oldest(reruns: Reruns) -> Release:
     return min(side.interpreter.release for side in (reruns.baseline, reruns.target))
 
 
-def _with_equal_draws(reruns: Reruns) -> Reruns:
+def _drawing_on_cpu(reruns: Reruns) -> Reruns:
     if reruns.baseline.device == reruns.target.device or _oldest(reruns) < OLDEST_TRACED:
         return reruns
     old, new = (side.asking(is_across_devices=True) for side in (reruns.baseline, reruns.target))

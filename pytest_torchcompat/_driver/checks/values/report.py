@@ -50,6 +50,7 @@ _WORDS = {
     "mend it, or accept that too",
     "values-hidden-by-accepted": "its accepted failure kept its values from being compared: "
     "mend it, or accept that too",
+    "sampler-untried": "a sampler was replaced to compare its values, and the real one could not be tried",
     "device-not-used": "no tensor reached {device} on the {side}: tell the script to use it",
     # What was not compared.
     "cut-by-steps": "what follows step {step}, where --steps ends it",
@@ -65,6 +66,8 @@ _WORDS = {
     "other-input-lines": "{counted} whose inputs differ",
     "sampled": "long loops, beyond a sample of their rounds",
     # Notes.
+    "stream-changed": "a seed no longer repeats an old run: the target draws other numbers, from the same "
+    "distribution, for {places}. Values were compared with the same draws on both sides",
     "rounded": "calls at {counted} differ by rounding alone: {places}",
     "left-open": "calls at {counted} differ only where sign, order or conditioning leaves the result open: "
     "{places}",

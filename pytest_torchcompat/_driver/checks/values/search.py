@@ -26,6 +26,13 @@ from pytest_torchcompat._driver.checks.values.alignment import (
     UNPAIRED,
 )
 from pytest_torchcompat._driver.checks.values.drift import drift_finding, known_drift, lost_work_finding
+from pytest_torchcompat._driver.checks.values.streams import (
+    Streams,
+    compare_samplers,
+    may_draw_otherwise,
+    parted_by_draws,
+    with_equal_draws,
+)
 from pytest_torchcompat._driver.checks.values.survey import Operation, Survey, Verdicts
 from pytest_torchcompat._driver.checks.values.work import Route, departure, lost_work, shortened_loop
 from pytest_torchcompat._driver.gate.reruns import Reruns
@@ -37,6 +44,7 @@ from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.text import one_line, plural
 from pytest_torchcompat._shared.wire.plan import Plan
 from pytest_torchcompat._shared.wire.results import PASSES
+from pytest_torchcompat._shared.wire.samplers import copy_notes
 from pytest_torchcompat._shared.wire.trace import GRADIENT, Trace, read_lines, read_trace, trace_path
 
 _MOST_NAMED = 8
@@ -94,6 +102,7 @@ class TracedSides:
     drifted: dict[Operation, Verdicts]
     coverage: Coverage
     found: list[Found]
+    streams: Streams
 
     @property
     def left_out(self) -> tuple[Remark, ...]:
@@ -114,7 +123,11 @@ class TracedSides:
             if places:
                 notes.append(remark(code, count=len(places), unit="place", places=", ".join(named)))
         unrepeatable = [each.location for each in self.survey.drifted() if each not in self.drifted]
-        return (*notes, *(remark("own-noise", location=str(each)) for each in unrepeatable))
+        return (
+            *self.streams.notes,
+            *notes,
+            *(remark("own-noise", location=str(each)) for each in unrepeatable),
+        )
 
     def traces_of(self, test: str) -> tuple[Trace, Trace]:
         return read_trace(self.old.folder, test), read_trace(self.new.folder, test)
@@ -153,14 +166,16 @@ class DriftSearch:
         self.runner.progress.say(f"tracing {plural(len(tests), noun)} on both sides")
         old, new = self._trace_both(tests, is_thorough=False)
         survey, untraced = self._compare(old, new, tests)
+        if self._trace_past_changed_streams(old, new, tests, survey):
+            survey, untraced = self._compare(old, new, tests)
+        streams = compare_samplers(old.folder, new.folder)
         doubtful = [
             test for test in tests if _needs_every_call(test, survey, (has_changed_loss or {}).get(test))
         ]
         if doubtful:
             self.runner.progress.say(f"tracing every call of {plural(len(doubtful), noun)}")
             for quick, thorough in zip((old, new), self._trace_both(doubtful, is_thorough=True), strict=True):
-                for path in filter(Path.exists, (trace_path(thorough.folder, test) for test in doubtful)):
-                    path.replace(quick.folder / path.name)
+                _take_traces(thorough, quick, doubtful)
             survey, untraced = self._compare(old, new, tests)
         drifted = self._repeatable(old, survey.drifted())
         coverage = Coverage(
@@ -179,7 +194,41 @@ class DriftSearch:
             )
             for operation, site in drifted.items()
         ]
-        return TracedSides(old, new, survey, drifted, coverage, found)
+        found += [
+            Found(each, functools.partial(self._draws_otherwise, old, each)) for each in streams.findings
+        ]
+        return TracedSides(old, new, survey, drifted, coverage, found, streams)
+
+    def _trace_past_changed_streams(
+        self, old: _Traces, new: _Traces, tests: list[str], survey: Survey
+    ) -> bool:
+        """A test that fails with other random numbers keeps its first traces, and so its findings."""
+        parted = parted_by_draws(survey).difference(self.target.plan_changes.get("equal_draws", ()))
+        if not (parted and may_draw_otherwise(self.baseline, self.target)):
+            return False
+        file_of = old.outcomes.names.file
+        files = [item for item in parted if item not in tests]
+        wanted = [test for test in tests if test in parted or file_of(test) in files]
+        self.runner.progress.say(
+            f"tracing {plural(len(wanted), self.runner.workload.noun)} again, with the same random numbers"
+        )
+        sides = [with_equal_draws(side, [*files, *wanted]) for side in (self.baseline, self.target)]
+        with ThreadPoolExecutor(self.runner.jobs) as pool:
+            again = list(pool.map(lambda side: self._trace(side, wanted, is_thorough=False), sides))
+        failed = [test for test in wanted if any(side.why_not(test) for side in again)]
+        kept = [item for item in (*files, *wanted) if item not in (*failed, *map(file_of, failed))]
+        for first, second in zip((old, new), again, strict=True):
+            _take_traces(second, first, kept)
+            copy_notes(second.folder, first.folder)
+        self.baseline, self.target = (with_equal_draws(side, kept) for side in (self.baseline, self.target))
+        return True
+
+    def _draws_otherwise(self, old: _Traces, finding: Finding, side: Side) -> bool | None:
+        other = self._trace(side.asking(**self.target.plan_changes), list(finding.tests), is_thorough=False)
+        if any(map(other.why_not, finding.tests)):
+            return None
+        found = compare_samplers(old.folder, other.folder).findings
+        return any((each.location, each.subject) == (finding.location, finding.subject) for each in found)
 
     def lost_work(self, traced: TracedSides, scripts: list[str], untrained: Collection[str]) -> list[Found]:
         """Only what a second pair of runs shows too, since a script may branch on a clock."""
@@ -290,6 +339,11 @@ class DriftSearch:
         releases = (side.interpreter.release for side in (self.baseline, self.target))
         file = known_drift(corpus_matcher().files.values(), operation.op, example.what, *releases)
         return replace(finding, advice=Advice(file.id, file.title, file.case.fix)) if file else finding
+
+
+def _take_traces(source: _Traces, destination: _Traces, items: list[str]) -> None:
+    for path in filter(Path.exists, (trace_path(source.folder, item) for item in items)):
+        path.replace(destination.folder / path.name)
 
 
 def _needs_every_call(test: str, survey: Survey, has_changed_loss: Callable[[], bool] | None) -> bool:
