@@ -163,15 +163,15 @@ class _OfScripts:
         blocked = {test for each in self.inquiry.earlier_findings if each.blocks for test in each.tests}
         ran_alike = {before.id for before, after in self.pairs if before.outcome in (*PASSES, after.outcome)}
         wanted = {*self.passing, *(ran_alike - blocked)}
-        parted = [check.script for check in checks if check.curves.parts_at and check.script in wanted]
-        # A loss that only the target loses is no matter of luck, and other draws must not excuse it.
-        lost = [
-            each.script for each in checks if each.after.not_finite_from and not each.before.not_finite_from
+        is_one_device = self.inquiry.baseline.cell.device == self.inquiry.target.cell.device
+        parted = [
+            check.script
+            for check in checks
+            if check.script in wanted and _may_part_by_draws(check, is_one_device)
         ]
-        parted = [script for script in parted if script not in lost]
         again = self._drawn_again(parted)
         checks, judgeable = [again.get(check.script, check) for check in checks], []
-        if self.inquiry.baseline.cell.device == self.inquiry.target.cell.device:
+        if is_one_device:
             return checks, [check for check in checks if check.script in wanted]
         for check in (check for check in checks if check.script in wanted):
             if check.script in parted and check.script not in again:
@@ -330,6 +330,12 @@ def _result(found: list[Found], **parts: object) -> CheckResult:
 
     result = CheckResult(VALUES, findings=tuple(each.finding for each in found), examine=examine)
     return replace(result, **parts)  # type: ignore[arg-type]
+
+
+def _may_part_by_draws(check: LossCheck, is_one_device: bool) -> bool:
+    if check.after.not_finite_from and not check.before.not_finite_from:
+        return False  # that is no matter of luck, and other draws must not excuse it
+    return bool(check.curves.parts_at) and (check.curves.may_be_from_draws or not is_one_device)
 
 
 def _untried(traced: TracedSides) -> list[Remark]:

@@ -13,6 +13,7 @@ Losses = Sequence[float | None]
 _TOLERANCE, _LOW_PRECISION_TOLERANCE = 1e-3, 3e-2
 _BEYOND_NOISE = 30  # a change is this many times what a nudge does
 _SUDDEN = 100  # rounding does not grow this many times in one step
+_ROUNDING = 2e-7  # of a loss in float32
 _BLIND = 0.3  # where noise would excuse this much, a step does not count as compared
 
 
@@ -38,6 +39,14 @@ class Curves:
     def parts_suddenly(self) -> bool:
         step, gaps = self.parts_at or 0, _gaps(self.old, self.new)
         return 0 < step <= len(gaps) and gaps[step - 1] > _SUDDEN * max(gaps[: step - 1], default=0)
+
+    @property
+    def may_be_from_draws(self) -> bool:
+        """Other random numbers open a gap at a stroke, before the curves part or as they do."""
+        gaps = _gaps(self.old, self.new)[: self.parts_at]
+        earlier = itertools.accumulate(gaps, max, initial=_ROUNDING)
+        has_jump = any(gap > _SUDDEN * before for gap, before in zip(gaps, earlier, strict=False))
+        return has_jump or len(self.old) != len(self.new)
 
     def is_changed(self, controls: list[Losses]) -> bool:
         """With no control, only a sudden and large change is sure not to be noise."""

@@ -166,9 +166,8 @@ class DriftSearch:
         self.runner.progress.say(f"tracing {plural(len(tests), noun)} on both sides")
         old, new = self._trace_both(tests, is_thorough=False)
         survey, untraced = self._compare(old, new, tests)
-        if self._trace_past_changed_streams(old, new, tests, survey):
+        if self._trace_past_changed_streams(old, new, tests, survey, is_thorough=False):
             survey, untraced = self._compare(old, new, tests)
-        streams = compare_samplers(old.folder, new.folder)
         doubtful = [
             test for test in tests if _needs_every_call(test, survey, (has_changed_loss or {}).get(test))
         ]
@@ -177,6 +176,9 @@ class DriftSearch:
             for quick, thorough in zip((old, new), self._trace_both(doubtful, is_thorough=True), strict=True):
                 _take_traces(thorough, quick, doubtful)
             survey, untraced = self._compare(old, new, tests)
+            if self._trace_past_changed_streams(old, new, tests, survey, is_thorough=True):
+                survey, untraced = self._compare(old, new, tests)
+        streams = compare_samplers(old.folder, new.folder)
         drifted = self._repeatable(old, survey.drifted())
         coverage = Coverage(
             tests=len(tests) - len(untraced),
@@ -200,7 +202,7 @@ class DriftSearch:
         return TracedSides(old, new, survey, drifted, coverage, found, streams)
 
     def _trace_past_changed_streams(
-        self, old: _Traces, new: _Traces, tests: list[str], survey: Survey
+        self, old: _Traces, new: _Traces, tests: list[str], survey: Survey, is_thorough: bool
     ) -> bool:
         """A test that fails with other random numbers keeps its first traces, and so its findings."""
         parted = parted_by_draws(survey).difference(self.target.plan_changes.get("equal_draws", ()))
@@ -214,12 +216,11 @@ class DriftSearch:
         )
         sides = [with_equal_draws(side, [*files, *wanted]) for side in (self.baseline, self.target)]
         with ThreadPoolExecutor(self.runner.jobs) as pool:
-            again = list(pool.map(lambda side: self._trace(side, wanted, is_thorough=False), sides))
+            again = list(pool.map(lambda side: self._trace(side, wanted, is_thorough), sides))
         failed = [test for test in wanted if any(side.why_not(test) for side in again)]
         kept = [item for item in (*files, *wanted) if item not in (*failed, *map(file_of, failed))]
         for first, second in zip((old, new), again, strict=True):
             _take_traces(second, first, kept)
-            copy_notes(second.folder, first.folder)
         self.baseline, self.target = (with_equal_draws(side, kept) for side in (self.baseline, self.target))
         return True
 
@@ -344,6 +345,7 @@ class DriftSearch:
 def _take_traces(source: _Traces, destination: _Traces, items: list[str]) -> None:
     for path in filter(Path.exists, (trace_path(source.folder, item) for item in items)):
         path.replace(destination.folder / path.name)
+    copy_notes(source.folder, destination.folder)
 
 
 def _needs_every_call(test: str, survey: Survey, has_changed_loss: Callable[[], bool] | None) -> bool:

@@ -42,8 +42,13 @@ def with_equal_draws(side: Side, items: Iterable[str]) -> Side:
 def parted_by_draws(survey: Survey) -> set[str]:
     """A stream that changes in a worker, or in a shared fixture, shows only as inputs that differ."""
     changed = (site for site in survey.sites.values() if site.example and site.example.what == RANDOM_STREAM)
-    first = survey.first_difference.items()
-    unexplained = {test for test, each in first if each.verdict == UNEXPLAINED and not each.is_slight}
+    unexplained = {
+        test
+        for test, first in survey.first_difference.items()
+        if first.verdict == UNEXPLAINED and not first.is_slight
+        # Rounding explains enough between two samples of a long run, and in the gradients of an update.
+        if test in survey.differs_before_sampling and not first.call.op.endswith(".step")
+    }
     return unexplained.union(*(site.tests for site in changed))
 
 
