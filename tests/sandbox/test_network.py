@@ -14,6 +14,8 @@ from pytest_torchcompat._driver.run.sandbox.reads import is_read
 from pytest_torchcompat._shared.errors import UsageError
 from pytest_torchcompat._shared.hosts import host_pattern, is_among
 
+pytestmark = pytest.mark.slow
+
 everywhere = pytest.mark.parametrize("machine", ["root", "user in a container"], indirect=True)
 WEIGHTS = bytes(range(256)) * 20_000
 

@@ -63,7 +63,9 @@ def test_another_distribution_is_a_finding_although_the_losses_agree(gate):
 
 
 def test_equal_draws_do_not_excuse_a_loss_that_the_real_run_loses(gate):
-    unlucky = "hidden + (float('nan') if NEW and 'bernoulli_.float' not in str(torch.library._impls) else 1)"
+    unlucky = (
+        "hidden + (float('nan') if NEW and 'bernoulli_.float/CPU' not in str(torch.library._impls) else 1)"
+    )
     done = gate_model(gate, behind=unlucky)
     assert (done.code, [each["what"] for each in done.json["drift"]]) == (1, ["loss"])
 
