@@ -36,6 +36,10 @@ def last_lines(text: str, count: int = 6) -> str:
     return "\n".join(text.strip().splitlines()[-count:])
 
 
+def first_few(names: list[str], most: int) -> str:
+    return ", ".join(names if len(names) <= most else [*names[:most], "..."])
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 

@@ -22,7 +22,7 @@ from pytest_torchcompat._driver.gate.reruns import Reruns
 from pytest_torchcompat._driver.gate.results import ITEM, CheckResult, Evidence, Finding, Remark, remark
 from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._shared.location import UNKNOWN, Location
-from pytest_torchcompat._shared.text import plural
+from pytest_torchcompat._shared.text import first_few, plural
 from pytest_torchcompat._shared.wire.checkpoints import (
     BASELINE,
     CONTROL,
@@ -123,8 +123,7 @@ def coverage_of_files(files: CrossedFiles) -> tuple[tuple[Evidence, ...], tuple[
 
 def saved_at_note(lines: list[str]) -> Remark:
     known = list(filter(None, lines))
-    shown = known if len(known) <= _MOST_LINES else [*known[:_MOST_LINES], "..."]
-    return remark("saved-at", locations=", ".join(shown)) if known else remark("saved-somewhere")
+    return remark("saved-at", locations=first_few(known, _MOST_LINES)) if known else remark("saved-somewhere")
 
 
 def _with_saves(finding: Finding, saved_at: dict[str, Location]) -> Finding:

@@ -94,7 +94,7 @@ class Errors(Check):
         for test in (test for test in target.tests if test.script and test.id in changes):
             changes[test.id] = changes[test.id]._replace(limits=test.script.limits if test.script else ())
         evidence, left_out = coverage_of(list(changes.values()), inquiry.has_assertions)
-        if not evidence.compared and not _doubts_about_runs(baseline, target):
+        if not (evidence.compared or baseline.doubts or target.doubts):
             doubts.insert(0, _nothing_compared(baseline))
         return replace(
             settled,

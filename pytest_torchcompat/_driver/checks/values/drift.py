@@ -10,6 +10,7 @@ from pytest_torchcompat._shared.knowledge.case import CaseFile, changes_value
 from pytest_torchcompat._shared.knowledge.marked_lines import marked_lines
 from pytest_torchcompat._shared.location import Location
 from pytest_torchcompat._shared.release import Release
+from pytest_torchcompat._shared.text import first_few
 
 VALUES = "values"  # the check's name
 _MOST_LINES = 5
@@ -23,7 +24,7 @@ def drift_finding(
 
 
 def lost_work_finding(script: str, departure: Location, lost: list[Location]) -> Finding:
-    lines = ", ".join(map(str, lost[:_MOST_LINES])) + (", ..." if len(lost) > _MOST_LINES else "")
+    lines = first_few(list(map(str, lost)), _MOST_LINES)
     return drift_finding(
         [script], departure, "the script", "work", f"it computes at {lines}", "it does not get there"
     )

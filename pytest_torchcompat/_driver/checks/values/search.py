@@ -41,7 +41,7 @@ from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._driver.system.processes import check_stop
 from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
 from pytest_torchcompat._shared.location import Location
-from pytest_torchcompat._shared.text import one_line, plural
+from pytest_torchcompat._shared.text import first_few, one_line, plural
 from pytest_torchcompat._shared.wire.plan import Plan
 from pytest_torchcompat._shared.wire.results import PASSES
 from pytest_torchcompat._shared.wire.samplers import copy_notes
@@ -119,9 +119,9 @@ class TracedSides:
         notes = []
         for verdict, code in _NOTE_CODES.items():
             places = self.survey.locations(verdict)
-            named = places if len(places) <= _MOST_NAMED else [*places[:_MOST_NAMED], "..."]
             if places:
-                notes.append(remark(code, count=len(places), unit="place", places=", ".join(named)))
+                named = first_few(places, _MOST_NAMED)
+                notes.append(remark(code, count=len(places), unit="place", places=named))
         unrepeatable = [each.location for each in self.survey.drifted() if each not in self.drifted]
         return (
             *self.streams.notes,

@@ -19,6 +19,7 @@ from pytest_torchcompat._driver.checks.values.survey import Survey
 from pytest_torchcompat._driver.gate.results import Finding, Remark, remark
 from pytest_torchcompat._driver.run.launch import Side
 from pytest_torchcompat._shared.location import Location
+from pytest_torchcompat._shared.text import first_few
 from pytest_torchcompat._shared.wire.samplers import SamplerSample, read_samples, read_uses
 from pytest_torchcompat._shared.wire.trace import OLDEST_TRACED
 
@@ -79,8 +80,7 @@ def compare_samplers(old: Path, new: Path) -> Streams:
         elif first.checksum != second.checksum:
             restreamed.append(f"{name} at {use.location}" if use.location else name)
     places = list(dict.fromkeys(restreamed))
-    named = places if len(places) <= _MOST_NAMED else [*places[:_MOST_NAMED], "..."]
-    notes = (remark("stream-changed", places=", ".join(named)),) if places else ()
+    notes = (remark("stream-changed", places=first_few(places, _MOST_NAMED)),) if places else ()
     return Streams(tuple(findings.values()), notes, tuple(dict.fromkeys(untried)))
 
 
