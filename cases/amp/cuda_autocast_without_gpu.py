@@ -25,6 +25,10 @@ CASE = Case(
         ">=1.10": differs({"bits": 32}, DISABLED),
     },
     fix_works_on=">=1.10.1",
+    reported=[
+        "autocast only affects CUDA ops, but CUDA is not available",
+        "GradScaler is enabled, but CUDA is not available",
+    ],
     devices=["cpu"],
     other_causes="If the machine has a GPU, the installed torch is a CPU build or cannot use the driver.",
 )

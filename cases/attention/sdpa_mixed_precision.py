@@ -23,6 +23,7 @@ CASE = Case(
         ">=2.0": raises("RuntimeError", "Expected query, key, and value to have the same dtype"),
     },
     fix_works_on=">=2.0",
+    reported=["Expected attn_mask dtype to be bool or (float or )?to match query dtype"],
     devices=["cpu"],
 )
 

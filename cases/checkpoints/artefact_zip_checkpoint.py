@@ -37,6 +37,7 @@ CASE = Case(
         r"Only one file\(not dir\) is allowed in the zipfile",
         "version_ <= kMaxSupportedFileFormatVersion INTERNAL ASSERT FAILED at .{0,60}inline_container.cc:132",
         r"invalid literal for int\(\) with base 8: '",
+        "mmap can only be used with files saved with",
     ],
     devices=["cpu"],
     ignore_warnings=["You are using `torch.load` with `weights_only=False`"],

@@ -33,10 +33,11 @@ CASE = Case(
         r"Cannot load Graphbolt C\+\+ library",
         "CUDA Setup failed despite (GPU|CUDA) being available",
         "Could not find the bitsandbytes CUDA binary at",
-        r"libbitsandbytes_cpu\.so: undefined symbol: c(get_col_row_stats|(de)?quantize)",
         "undefined symbol: cget_col_row_stats",
         "not available in CPU-only version of bitsandbytes",
         r"libtensoradapter_pytorch_[\d.]+so: cannot open",
+        r"libbitsandbytes_cpu\.so: undefined symbol: c",
+        r"not found(:| at) \S{0,160}libbitsandbytes_cuda\d",
     ],
     other_causes="The library is there, but the CUDA libraries that it needs are not found. Old releases "
     "of bitsandbytes have none for Windows.",

@@ -25,7 +25,11 @@ CASE = Case(
     other_causes="The code fails without the compiler too, or a C++ compiler or Triton does not fit torch.",
     last_resort=True,
     devices=["cpu"],
-    reported=["(InternalTorchDynamo|TorchRuntime|Inductor)Error:"],
+    reported=[
+        "(InternalTorchDynamo|TorchRuntime|Inductor)Error:",
+        r"torch\._(dynamo|inductor)\.exc\.\w+:",
+        "BackendCompilerFailed",
+    ],
 )
 
 

@@ -31,6 +31,10 @@ CASE = Case(
     reported=[
         r"cannot import name 'AttrsDescriptor' from 'triton\.(compiler|backends)\.compiler'",
         "'CompiledKernel' has no attribute 'launch_enter_hook'",
+        "(KernelMetadata|CompiledKernel).{0,80}'cluster_dims'",
+        r"No module named 'triton\.common'",
+        r"AttrsDescriptor\.__init__\(\) got an unexpected keyword",
+        "_inductor.{0,600}must be called with a dataclass type or instance",
     ],
     needs_modules=["triton"],
     slow=True,

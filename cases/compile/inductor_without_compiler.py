@@ -36,8 +36,12 @@ CASE = Case(
         r"Failed to find C compiler\. Please specify via CC environment variable",
         "Cannot find a working triton installation",
         "which is too old to be supported by the triton GPU compiler",
+        r"libcuda\.so cannot found",
+        "Cannot find ptxas",
     ],
     needs=["linux|macos"],
+    other_causes="Triton also links against the driver's libcuda.so, which some containers and Colab keep "
+    "off the library path.",
     devices=["cpu"],
     cost=1.5,
 )

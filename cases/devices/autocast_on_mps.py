@@ -23,6 +23,10 @@ CASE = Case(
         ">=2.5": works(),
     },
     fix_works_on=">=1.10",
+    reported=[
+        r"mixed precision requires a GPU \(not 'mps'\)",
+        "MPS autocast, but the target dtype is not supported",
+    ],
     other_causes='The device type has an index, as in "cuda:0". Pass device.type.',
     devices=["cpu"],
     written_as=['torch.autocast("mps", ...)'],

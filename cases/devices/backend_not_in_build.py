@@ -42,6 +42,7 @@ CASE = Case(
         "Failed to initialize XPU devices",
         r"Could not run 'aten::empty(_strided|\.memory_format)' with arguments from the 'HIP' backend",
         "device type at start of device string: (dml|npu)",
+        r"Cannot [\w ()]{1,40} without MPS backend|MPS backend is not available",
     ],
     devices=["cpu"],
     other_causes="The build has MPS, but macOS is too old for it. Upgrade macOS or take an older torch. "

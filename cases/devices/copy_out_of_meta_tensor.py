@@ -23,7 +23,10 @@ CASE = Case(
         ">=1.9": raises("NotImplementedError", "Cannot copy out of meta tensor; no data!"),
     },
     fix_works_on=">=1.9",
-    reported=["copying from a non-meta parameter in the checkpoint to a meta parameter"],
+    reported=[
+        "copying from a non-meta parameter in the checkpoint to a meta parameter",
+        "You can't move a model that has some modules offloaded",
+    ],
     other_causes="A loader that offloads layers for lack of memory, "
     "or a checkpoint that lacks some keys, also leaves weights on the meta device.",
 )

@@ -24,10 +24,12 @@ CASE = Case(
         ">=1.12": raises("NotImplementedError", r"Could not run '\S+' with arguments from the 'CPU' backend"),
     },
     reported=[
-        r"RuntimeError: [\w.]{1,40} must be a CUDA tensor",
         r"Expected \w+\.is_cuda\(\) to be true, but got false",
-        "RuntimeError: Not implemented on (the )?CPU",
         r"Pointer argument \(at \d+\) cannot be accessed from Triton",
+        r"[\w)] must be (a CUDA tensor|on CUDA)",
+        r"(Error: Not|\w is not) implemented on (the )?CPU",
+        "implementation for device (cpu|mps)(:0)? not found",
+        r"(Error:|PyTorch\.) CPU (version )?(is )?not (supported|implemented)",
     ],
     other_causes="The model itself is on the CPU, or was offloaded there, and the extension cannot run "
     "without a GPU. Triton also says this of a tensor on another GPU than the current one: "

@@ -64,13 +64,30 @@ CASE = Case(
         "Error: MPS:? (device |backend )?(does not|doesn't) (currently |yet )?support "
         "(b?float|BFloat|complex)",
         r"Feature '[\w.]*bf16[\w.]*' requires \.target sm_\d",
-        r"does not support input type '\w+' in MPS backend",
         "MPS: no support for int64",
         r"dml_util\.cc:\d+\] Invalid or unsupported data type",
+        r"not support input type '\w+' in MPS backend",
+        r"(FP8|fp8|[Ff]loat8|f8e\dm\d|[Bb][Ff]16|[Bb][Ff]loat16|tf32|FP4|fp4).{0,80}?(requires?|only "
+        "supported on).{0,30}?([Cc]ompute [Cc]apability|Ampere|Hopper|Blackwell)",
+        r"compute capability [\d.]+ or higher required for (FP|BF)",
+        r"method \w*fp8 is not supported for the current GPU",
+        r"Unsupported conversion from (bf16|f8\w+) to",
+        "Please use 'int4' quantization for",
+        "Yet not supported for complex",
+        r"Unsupported type byte size: \w",
+        "Expected non int64 dtype for",
+        r"Expected supportedFloatingType\(",
+        "(CPU|GPU|[Dd]evice) does not support (BF16|bf16|[Bb][Ff]loat16)|DNNL does not support bf16"
+        "|bf16 path needs (a|the) cpu",
+        "data type is not supported for NCCL process group",
+        "MPS (bfloat16 type is|complex types are only) supported on|Complex types are supported "
+        "starting from MacOS",
+        "MPS doesn't support complex types|not supported for complex datatypes",
     ],
     other_causes="An NVIDIA GPU from before Ampere has no bfloat16 either. Give autocast float16 unless "
-    "torch.cuda.is_bf16_supported(). float8 needs compute capability 8.9. Intel's Arc A cards"
-    " have no float64.",
+    "torch.cuda.is_bf16_supported(). float8 needs compute capability 8.9. Intel's Arc A cards have no "
+    "float64. MPS lacks int64 and complex numbers in many operators, and a CPU may lack the instructions "
+    "for bfloat16.",
     devices=["cpu"],
 )
 

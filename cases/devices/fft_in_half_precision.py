@@ -26,6 +26,9 @@ CASE = Case(
     reported=[
         "cuFFT only supports dimensions whose sizes are powers of two when computing in half precision",
         "Unsupported dtype BFloat16",
+        "MKL FFT doesn't support tensors? of type",
+        "cuFFT doesn't support signals of half type",
+        "not implemented for 'ComplexHalf'",
     ],
     devices=["cpu"],
 )

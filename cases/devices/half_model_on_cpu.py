@@ -52,6 +52,9 @@ CASE = Case(
         "not supported on CPUType for Half",
         "FP16 is not supported on CPU",
         r"mixed dtype \(CPU\): expect parameter to have scalar type of Float",
+        r"_th_\w+ is not implemented for type torch\.HalfTensor",
+        r"'compute_ind\w+' not implemented for 'Half'",
+        "not implemented for [Hh]alf on CPU",
     ],
 )
 

@@ -52,6 +52,9 @@ CASE = Case(
         r"Input type \(XPU(Float|Half|BFloat16)Type\) and weight type \(XPU(Float|Half|BFloat16)Type\)",
         "expected self and source to have same dtypes but got (Float and (Half|BFloat16)|(Half|BFloat16) "
         "and Float)",
+        "scalar type (Float but got scalar type Half|Half but got scalar type Float) for argument",
+        "self and mat2 must have the same dtype, but got (Float and (Half|BFloat16)|(Half|BFloat16) and "
+        "(Float|Half|BFloat16))",
     ],
     other_causes="Under autocast, an extension's kernel that takes only float32 is given float16.",
     devices=["cpu"],

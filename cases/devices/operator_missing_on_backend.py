@@ -46,14 +46,11 @@ CASE = Case(
         ),
     },
     reported=[
-        r"The operator '[\w:.]+' is not current(ly)? implemented for the MPS device",
         r"Could not run 'aten::[\w.]+' with arguments from the 'Sparse(MPS|CUDA|PrivateUse1)' backend",
         "Conv3D is not supported on MPS",
         "Output channels > 65536 not supported at the MPS device",
         "MPS does not support cumsum op with int64 input",
-        "Adaptive pool MPS: (in|out)put sizes must be divisible by (in|out)put sizes",
         r"Could not run 'aten::(?!empty)[\w.]+' with arguments from the '(MPS|XPU|PrivateUse1)' backend",
-        r"The operator '[\w:.]+' is not currently implemented for the XPU device",
         r"Could not run 'quantized::[\w.]+' with arguments from the '(CUDA|QuantizedCUDA|MPS)' backend",
         "ConvTranspose 3D is not supported on MPS",
         r"MPS: Unsupported \w+ (padding mode|interpolation)",
@@ -64,18 +61,33 @@ CASE = Case(
         "(on|for|by|in) (the )?(MPS|XPU)",
         "Error: MPS:? (device |backend )?(does not|doesn't) (currently |yet )?support "
         "(?!b?float|BFloat|complex)",
-        r"natively starting from macOS \d",
-        "is not currently supported on the MPS backend and will fall back to run on the CPU",
-        r"convolution_overrideable not implemented\. You are likely triggering this with tensor backend",
         "DispatchStub: (unsupported device type|missing kernel for) (xpu|mps)",
         r"Could not run 'aten::[\w.]+' with arguments from the 'Sparse(Csr)?(XPU|CsrMPS)' backend",
         r"module 'torch\.mps' has no attribute 'device'",
         r"Could not run 'quantized::[\w.]+' with arguments from the 'UNKNOWN_TENSOR_TYPE_ID' backend",
         r"Could not run 'aten::mkldnn_\w+' with arguments from the 'CUDA' backend",
+        "is not current(ly)? implemented for the (MPS|XPU) device",
+        "Adaptive pool MPS: ",
+        r"is not currently supported on the \w{3} backend and will fall back to run on the CPU",
+        "convolution_overrideable not implemented",
+        r"Could not run '\w+' from the '(mps|xpu)\S{0,2}' device",
+        "Cannot access storage of OpaqueTensorImpl",
+        "Unknown device type (mps|xpu|xla) for Dlpack",
+        "(MAGMA|LAPACK) library not found in compilation|requires compiling PyTorch with (LAPACK|MAGMA|MKL)",
+        r"ATen not compiled with MKL support|without MKL\. PyTorch built with MKL",
+        "does not have a sharding strategy registered",
+        "are not supported on the MPS accelerator",
+        r"ProcessGroup(NCCL|Gloo) does not support \w",
+        "(natively starting from|only (supported|available) (on|from)|available only on|MPS (on|for)"
+        r"|needs|added in) [mM]acOS[_ ]?1\d",
+        "MPS: [^:]{1,80}(not|n't) (currently |natively )?support(?!ed for complex)",
+        "is not currently supported with MPS|MPS supports tensors with dimensions <=",
     ],
-    other_causes="MPS has the operator, but not for this size or dtype. The fallback variable does not "
-    "help there, so move that step to the CPU. Intel's GPUs and DirectML lack operators too, "
-    "and a model from torch's own quantization runs on the CPU.",
+    other_causes="MPS has the operator, but not for this size or dtype. The fallback variable does not help "
+    "there, so move that step to the CPU. Intel's GPUs and DirectML lack operators too, and a model from "
+    "torch's own quantization runs on the CPU. Some MPS operators need a newer macOS. Builds for Jetson and "
+    "other ARM boards may lack MAGMA, LAPACK or MKL, and with them linear algebra or Fourier transforms. "
+    "DTensor and each distributed backend have gaps of their own.",
     devices=["cpu"],
 )
 

@@ -19,8 +19,13 @@ CASE = Case(
     "upgrade torch or pin an older version of that package.",
     right="bool",
     expect={"<2.3": raises("AttributeError", "module 'torch' has no attribute 'xpu'"), ">=2.3": works()},
+    other_causes="torch.npu, torch.xla and the like exist only once the vendor's package, such as "
+    "torch_npu, is imported.",
     devices=["cpu"],
-    reported=[r"module 'torch(\.backends)?' has no attribute 'mps'"],
+    reported=[
+        r"module 'torch(\.backends)?' has no attribute 'mps'",
+        "module 'torch' has no attribute '(xla|npu|dml|hpu|musa)'",
+    ],
 )
 
 

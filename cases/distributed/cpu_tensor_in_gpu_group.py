@@ -24,7 +24,10 @@ CASE = Case(
         ">=2.0": raises("RuntimeError", "No backend type associated with device type cpu"),
     },
     fix_works_on=">=2.0",
-    reported=["Tensors must be CUDA and dense"],
+    reported=[
+        "Tensors must be CUDA and dense",
+        "No backend type associated with device type (mps|xpu|npu)",
+    ],
     devices=["cpu"],
 )
 

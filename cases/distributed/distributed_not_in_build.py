@@ -31,6 +31,9 @@ CASE = Case(
         r"module 'torch\.distributed' has no attribute 'group'",
         "No rendezvous handler for (tcp|env)://",
         r"_c10d'; 'torch\._C' is not a package",
+        r"module 'torch\.distributed' has no attribute '(ReduceOp|ProcessGroup|get_rank|get_world_size"
+        "|barrier)'",
+        r"cannot import name '(ProcessGroup|ReduceOp|Store)' from 'torch\.distributed'",
     ],
     devices=["cpu"],
 )

@@ -26,6 +26,7 @@ CASE = Case(
         "All tensor operands to scatter/gather must have the same size",
         r"gather_map.{0,200}zip argument #\d must support iteration",
         r"in replica [1-9] on device.{0,900}forward\(\) missing \d required positional",
+        "Gather function not implemented for CPU tensors",
     ],
     devices=["cpu"],
 )

@@ -27,6 +27,8 @@ CASE = Case(
         "Expected object of scalar type (Byte but got scalar type Bool|Bool but got scalar type Byte) "
         r"for argument #\d '(?!other)",
         "result type Byte can't be cast to the desired output type Bool",
+        r"and dtype (Byte but got device \S{3,6} and dtype Bool|Bool but got device \S{3,6} and dtype "
+        "Byte)",
     ],
 )
 

@@ -20,7 +20,16 @@ CASE = Case(
         "<1.3": raises("RuntimeError", r"expected (type|backend|device) .*Float.* but got .*Long"),
         ">=1.3": works(),
     },
-    reported=[r"FloatTensor but found type torch\.(cuda\.)?LongTensor for argument #[23] 'other'"],
+    reported=[
+        r"FloatTensor but found type torch\.(cuda\.)?LongTensor for argument #[23] 'other'",
+        r"expected type torch\.(Double|Float|Long|Byte)Tensor but got torch\.[A-Z]",
+        r"expected type torch\.cuda\.\w+Tensor but got torch\.cuda",
+        "expected (backend CPU|device cpu) and dtype (Float|Double|Long) but got (backend CPU|device cpu)",
+        "expected (backend CUDA|device cuda:0) and dtype (Float|Double|Long) but got (backend CUDA"
+        "|device cuda:0)",
+    ],
+    other_causes="Any two dtypes in one operation fail in the same way there, such as a float64 image and a "
+    "float32 mean. Cast one to the other's dtype.",
 )
 
 

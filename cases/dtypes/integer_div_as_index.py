@@ -41,7 +41,10 @@ CASE = Case(
         r"gather(_out_(cuda|cpu))?\(\): Expected dtype int64 for index",
         r"\"index_select_out_cuda_impl\" not implemented for 'Float'",
     ],
-    clues=[r"[Bb]eam|prev_?[Kk]|prev_word_inds"],
+    clues=[
+        r"[Bb]eam|prev_?[Kk]|prev_word_inds",
+        r"alive_seq|gather_out_(cuda|cpu)\(\): Expected dtype int64",
+    ],
     needs_clue=True,
     other_causes="Any float tensor used as an index gives the same error.",
 )

@@ -25,6 +25,9 @@ CASE = Case(
     reported=[
         "(exp|log)_vml_cpu not implemented for 'Long'",
         r"\"exp\" not implemented for 'torch\.LongTensor'",
+        r"_th_(floor|ceil|round|sqrt|log|exp)\w* (not supported on \w+Type for|is not implemented for "
+        r"type torch\.(cuda\.)?) ?(Long|Int)",
+        "'(floor|ceil|round|sqrt|log|exp)_(vml_cpu|cuda)' not implemented for '(Long|Int)'",
     ],
     devices=["cpu"],
 )

@@ -28,8 +28,12 @@ CASE = Case(
         ">=1.4,<2.16": raises("RuntimeError", r"Unknown builtin op: torchvision::\w+"),
         ">=2.16": unavailable(r"module 'torch\.jit' has no attribute 'load'"),
     },
-    reported=[r"Could not find any similar ops to torchvision::\w+"],
-    other_causes="torchvision is imported, but was built for another torch, so its operators did not load.",
+    reported=[
+        r"Could not find any similar ops to torchvision::\w+",
+        "Unknown builtin op: (torchaudio|torch_(cluster|scatter|sparse))::",
+    ],
+    other_causes="torchvision is imported, but was built for another torch, so its operators did not load. "
+    "The same holds for the operators of torchaudio, torch_scatter and other extensions.",
     packages=TORCHVISION,
     fix_packages=TORCHVISION,
     needs=["wheel"],

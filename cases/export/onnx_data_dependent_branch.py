@@ -31,6 +31,7 @@ CASE = Case(
         "The feature will be removed",
         "Converting a tensor to a Python boolean",
     ],
+    reported=["GuardOnDataDependentSymNode: Could not (guard on|extract specialized integer)"],
     other_causes="Before 2.9, an export that asks for dynamo=True.",
     packages=["onnx<1.19", "onnxscript; python_version >= '3.10'"],
     fix_packages=["onnx<1.19"],

@@ -29,6 +29,7 @@ CASE = Case(
         r"Error checking compiler version for cl(\.exe)?: \[WinError 2\]",
         r"building '[\w.]{0,60}(_C|_ext|_cuda)' extension.{0,300}Microsoft Visual C\+\+ 14\.0 (or greater "
         ")?is required",
+        "cannot execute 'cc1plus'",
     ],
     packages=["ninja"],
     fix_packages=["ninja"],

@@ -33,6 +33,8 @@ CASE = Case(
     reported=[
         r"unsupported GNU version! gcc versions later than [\d.]+ are not supported",
         "unsupported Microsoft Visual Studio version! Only the versions between",
+        r"std_function\.h:[\d:]+ error: parameter packs not expanded",
+        "STL100[12]: Unexpected compiler version",
     ],
     ignore_warnings=["version bounds defined for CUDA"],
     needs_modules=["nvidia", "setuptools"],

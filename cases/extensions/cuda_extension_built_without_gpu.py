@@ -24,7 +24,11 @@ CASE = Case(
         ">=1.8": raises("IndexError", "list index out of range"),
     },
     fix_works_on=">=1.3",
-    clues=[r"_get_cuda_arch_flags|arch_list\[-1\] \+= '\+PTX'"],
+    reported=[r"Unknown compute capability\. Specify the target"],
+    clues=[
+        r"_get_cuda_arch_flags|arch_list\[-1\] \+= '\+PTX'",
+        "Unknown compute capability",
+    ],
     needs_clue=True,
     other_causes="The machine has a GPU, but torch is a CPU build or cannot reach the driver.",
     needs_modules=["setuptools"],

@@ -35,8 +35,8 @@ CASE = Case(
         r"TORCH_EXTENSION_NAME.{0,400}Unsupported gpu architecture 'compute_(75|9\d|1\d\d)a?'",
         r"Unknown CUDA arch \d",
         r"nvcc fatal ?: Unsupported gpu architecture 'compute_\d",
-        r"Value 'sm_\d+a?' is not defined for option 'gpu-(name|architecture)'",
         r"invalid literal for int\(\) with base 10: '(90|1\d\d)[af]'",
+        r"Value 'sm_([5-9]\d|1\d\d)a?' is not defined for option 'gpu-(name|architecture)'",
     ],
     other_causes="TORCH_CUDA_ARCH_LIST has a typo, or separators other than spaces and semicolons. Or "
     "the build asks for an old architecture that a new toolkit has dropped.",

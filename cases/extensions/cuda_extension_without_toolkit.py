@@ -20,6 +20,12 @@ CASE = Case(
     other_causes="torch is a CPU build, which ignores CUDA_HOME even when it is set.",
     reported=[
         r"was requested, but nvcc was not found",
+        "CUDA_HOME (does not exist|is None|is not set)",
+        "No CUDA toolkit found",
+        r"/bin/nvcc.{0,120}\+: 'NoneType' and 'str'",
+        "NotImplementedError: Cuda is not availab",
+        r"cannot open input file '(c10|torch)_cuda\.lib'",
+        "Library cudart is not initialized",
     ],
     needs_modules=["setuptools"],
     devices=["cpu"],

@@ -24,10 +24,15 @@ CASE = Case(
             "OSError", r"fatal error: (cuda(_runtime\w*)?|cusparse|cublas\w+|cusolver\w+)\.h: No such file"
         )
     },
-    reported=[r"fatal error C1083:.{0,60}'cuda(_runtime\w*)?\.h'"],
+    reported=[
+        r"fatal error C1083:.{0,60}'cuda(_runtime\w*)?\.h'",
+        r"'cuda_runtime\w*\.h' file not found",
+        "nv/target'?: No such file",
+    ],
     clues=[
         r"torch[/]?include|(ATen|c10)[/]?cuda|CUDAContext|cpp_extension",
         "torch[/]?lib[/]?include",
+        "nv/target",
     ],
     needs_clue=True,
     needs_compiler=True,

@@ -28,9 +28,10 @@ CASE = Case(
     },
     fix_works_on=">=1.13",
     reported=[
-        r"Detected that PyTorch and torch_\w+ were compiled with different CUDA versions",
         r"Installed CUDA version \S+ does not match the version torch was compiled with",
         r"[Cc]uda extensions are being compiled with a version of Cuda that does not match",
+        "nvcc fatal : Unknown option '-",
+        r"nvcc fatal : Value 'c\+\+\d\d' is not defined for option 'std'",
     ],
     needs_modules=["nvidia", "setuptools"],
     needs=["linux", "with-cuda"],

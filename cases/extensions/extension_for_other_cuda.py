@@ -26,10 +26,15 @@ CASE = Case(
     expect={
         "*": raises("OSError", r"lib(cudart|cusparse|cublas|nvrtc)\.so[.\d]+: cannot open shared object file")
     },
-    reported=[r"Could not find module \S*_(scatter|version)_cuda\.pyd"],
+    reported=[
+        r"Could not find module \S*_(scatter|version)_cuda\.pyd",
+        r"Detected that PyTorch and torch_\w+ were compiled with different CUDA versions",
+        "undefined symbol: (cudaSetupArgument|__cuda(Pop|Push|Register)|cuTensorMap)",
+    ],
     clues=[
         r"ops\.load_library|in load_library|torchaudio[/]?_extension|torch_(sparse|scatter|cluster)[/]?init"
-        r"|ext_loader|flash_attn\w*_cuda|(?<!torch )import _C|_(scatter|version)_cuda\.pyd"
+        r"|ext_loader|flash_attn\w*_cuda|(?<!torch )import _C|_(scatter|version)_cuda\.pyd",
+        r"compiled with different CUDA versions|undefined symbol: (__)?cu|from \w+\._C with",
     ],
     needs_clue=True,
     needs_compiler=True,

@@ -28,6 +28,7 @@ CASE = Case(
         r"'TH(C|Float|Double)\w{0,60}' (was not declared in this scope|does not name a type|is undefined)",
         r"THC/THC\.h['>] ?(fatal error|no such file)",
         r"incomplete type '(struct )?THC?\w{0,20}Tensor'",
+        r"incomplete type 'THC?\w{0,20}Tensor \{",
     ],
     other_causes="On torch 1.10 or earlier, or with Lua Torch, the compiler lacks the include folder.",
     needs_compiler=True,

@@ -20,8 +20,10 @@ CASE = Case(
     fix="Install torch, setuptools and wheel first. Then install the extension with --no-build-isolation.",
     right=True,
     expect={"*": raises("ModuleNotFoundError", "No module named 'torch'")},
+    reported=["Unable to import torch, pre-compiling ops will be disabled"],
     clues=[
-        r"pip-build-env|get_requires_for_build_|setuptools[/]?build_meta\.py|Getting requirements to build"
+        r"pip-build-env|get_requires_for_build_|setuptools[/]?build_meta\.py|Getting requirements to build",
+        "pre-compiling ops will be disabled",
     ],
     needs_clue=True,
     slow=True,

@@ -25,11 +25,15 @@ CASE = Case(
     },
     reported=[
         "cannot import name 'weak_(module|script(_method)?)'",
-        r"module 'torchtext\.data' has no attribute '(Field|LabelField|BucketIterator|TabularDataset)'|No "
-        r"module named 'torchtext\.legacy'",
+        r"module 'torchtext\.data' has no attribute '(\w*Field|\w*Iterator|\w*Dataset|Example)'",
+        r"cannot import name '(\w*Field|\w*Iterator|\w*Dataset|Example)' from 'torchtext\.data'",
+        r"No module named 'torchtext\.legacy'|module 'torch(text|audio)' has no attribute 'legacy'",
+        r"import torch\.legacy.{0,40}No module named",
+        r"cannot import name 'DILL_AVAILABLE' from 'torch\.",
     ],
     other_causes="The installed release is older than the first that has the name, or the object is another "
-    "library's with the same name.",
+    "library's with the same name. torchtext moved Field and its iterators to torchtext.legacy in 0.9, and "
+    "dropped them in 0.12.",
     devices=["cpu"],
 )
 

@@ -19,6 +19,7 @@ CASE = Case(
             "|masked_select: expected BoolTensor( or ByteTensor)? for mask",
         )
     },
+    reported=["expected mask dtype to be Bool but got"],
 )
 
 

@@ -30,7 +30,10 @@ CASE = Case(
         }
     },
     fix_works_on=">=2.1",
-    reported=[r"weight_norm of '\w+' not found in Parametrized"],
+    reported=[
+        r"weight_norm of '\w+' not found in Parametrized",
+        "does not have a parametrization on weight",
+    ],
     written_as=["torch.nn.utils.weight_norm(...)"],
 )
 

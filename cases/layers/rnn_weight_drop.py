@@ -23,6 +23,7 @@ CASE = Case(
         "==1.4": raises("AttributeError", r"'(LSTM|GRU|RNN)' object has no attribute 'weight_hh_l\d+'"),
         ">=1.5": works(),
     },
+    reported=[r"'WeightDrop\w*' object has no attribute '_flat_weights"],
     devices=["cpu"],
 )
 

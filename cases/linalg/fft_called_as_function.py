@@ -21,8 +21,14 @@ CASE = Case(
         "==1.7": warns("UserWarning", r"The function torch\.i?fft is deprecated and will be removed"),
         ">=1.8": raises("TypeError", "'module' object is not callable"),
     },
-    reported=["module 'torch' has no attribute 'ifft'"],
-    clues=[r"torch\.i?fft(\(| is deprecated)|attribute 'ifft'"],
+    reported=[
+        "module 'torch' has no attribute 'ifft'",
+        "'builtin_function_or_method' object has no attribute '[ir]{0,2}fft",
+    ],
+    clues=[
+        r"torch\.i?fft(\(| is deprecated)|attribute 'ifft'",
+        r"torch\.fft\.[ir]{0,2}fft",
+    ],
     needs_clue=True,
     fix_works_on=">=1.8",
     written_as=["torch.fft(...)"],

@@ -24,7 +24,10 @@ CASE = Case(
             "RuntimeError", "stft requires the return_complex parameter be given for real inputs"
         ),
     },
-    reported=["stft with return_complex=False is deprecated"],
+    reported=[
+        "stft with return_complex=False is deprecated",
+        r"Input type \((struct )?c10::complex<float>\) and bias type \(float\)",
+    ],
     ignore_warnings=[r"The function torch\.rfft is deprecated"],
     fix_works_on=">=1.7",
     may_be_written_as=["torch.stft(..., return_complex=absent)"],

@@ -37,6 +37,9 @@ CASE = Case(
     reported=[
         r"libtorch/lib/libtorch_python\.so: undefined symbol: _?Py",
         r"WinError 127\].{0,300}torch[/]?lib[/]?(torch|c10|caffe2|shm|fbgemm)\w*\.dll",
+        r"'torch\._C\._distributed_c10d\.BackendType' has no attribute",
+        r"cannot import name 'backend' from 'torch\.nn\.backends\.thnn'",
+        r"WinError 127\]? Error loading \S{0,200}torch[/]?lib[/]?(torch|c10|caffe2|shm)",
     ],
     clues=[r"torch/lib/lib(torch(_\w+)?|c10\w*|shm|caffe2\w*)\.so[.\d]*: undefined symbol"],
     other_causes="The other copy is of a library that torch depends on, such as CUDA's or OpenMP's. Or "

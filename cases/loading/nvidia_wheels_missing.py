@@ -35,11 +35,15 @@ CASE = Case(
             r"|\[0-9\] not found in the system path",
         ),
     },
-    reported=["nvrtc: error: failed to open (lib)?nvrtc-builtins"],
+    reported=[
+        "nvrtc: error: failed to open (lib)?nvrtc-builtins",
+        r"Error: libnvrtc\.so[.\d]*: cannot open shared object",
+    ],
     clues=[
         r"_load_global_deps|_preload_cuda_|'cublas_path'|from torch\._C import",
         r"\[0-9\] not found in the system path|ImportError: libcudnn\.so\.[89]: cannot open",
         "nvrtc-builtins",
+        r"Error: libnvrtc\.so",
     ],
     needs_clue=True,
     other_causes="The packages are there, but in lib where torch is in lib64. Or the build expects CUDA "

@@ -35,9 +35,18 @@ CASE = Case(
         r".{0,240}(libtorch\w*|libshm|libcaffe2)\.dylib",
         r"_load_global_deps.{0,700}lib(mpi|openblas|gomp|omp)\w*\.so[.\d]*: cannot open shared object file",
         r"torch[/]?init\.py.{0,240}ctypes\.CDLL\(dll\).{0,400}WinError 126\]",
+        r"dlopen\(\S{0,200}torch/_C\.\S{0,60}, \w+\): (Library not loaded|Symbol not found)",
+        r"(from torch\._C import|intel_extension_for_pytorch|torch_npu).{0,240}lib(?!cu|nv|nccl|torch|c10"
+        r"|mkl|iomp)\w+\.so[.\d]*: cannot open sh",
+        r"lib(hip\w+|MIOpen|roc\w+|amdhip64|hccl|atb|ascend\w+)\.so[.\d]*: cannot open shared object",
+        r"libtorch_(hip|xpu|npu)\.so: undefined symbol: (?!_Z\w{0,8}(3c10|2at|5torch))",
+        r"Error loading '\S{0,200}(torch[/]?lib[/]?\w+_xpu|intel_extension_for_pytorch\S{1,40})\.dll",
+        r"Failed to load the backend extension: \w",
     ],
     needs_compiler=True,
     needs=["wheel"],
+    other_causes="A build for ROCm, Intel's GPUs or Ascend needs the vendor's libraries on the library "
+    "path. Their set-up script, such as setvars.sh or set_env.sh, puts them there.",
     devices=["cpu"],
 )
 

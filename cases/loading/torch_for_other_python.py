@@ -24,7 +24,12 @@ CASE = Case(
     },
     reported=[
         "(Could not find a version that satisfies the requirement|No matching distribution found for) "
-        "torch(vision|audio)?(==|[<>~(]|ERROR)"
+        "torch(vision|audio)?(==|[<>~(]|ERROR)",
+        r"torch\w*-\d\S{1,80}\.whl is not a supported wheel on this platform",
+        "Distribution `torch(vision|audio)?==.{0,160}can't be installed because it doesn't have a "
+        "source distribution or wheel",
+        r"`torch(vision|audio)?` \(v\S{1,20}\) only has wheels for",
+        r"Unable to find installation candidates for torch(vision|audio)? \(",
     ],
     other_causes="Python was started in a clone of PyTorch, whose torch folder hides the installed one. "
     "If the installer finds no such version, that release has no wheel for this Python or "

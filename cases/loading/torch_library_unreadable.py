@@ -24,9 +24,13 @@ CASE = Case(
         r"WinError 193\].{0,300}torch[/]?lib[/]?(?!site)[\w.-]+\.dll",
         r"torch[/]?init\.py.{0,40}ctypes\.CDLL\(dll\).{0,400}WinError 193\]",
         r"libtorch\w*\.dylib'? \(mach-o file, but is an incompatible architecture",
+        "SIGILL, Illegal instruction.{0,240}libtorch",
+        r"libtorch\w*\.so: error adding symbols: file in wrong format",
     ],
     needs_compiler=True,
     needs=["wheel"],
+    other_causes="SIGILL means that the build uses instructions that this processor lacks. Try another "
+    "release or build.",
     devices=["cpu"],
 )
 

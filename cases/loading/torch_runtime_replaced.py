@@ -36,9 +36,14 @@ CASE = Case(
         r"(_load_global_deps|from torch\._C import).{0,700}"
         r"lib(mkl_\w+|iomp5)\.so[.\d]*: cannot open shared object",
         r"torch/\S{0,60}: Library not loaded: @rpath/libmkl_",
+        r"libmkl_(sycl\w*|intel_lp64)\.so[.\d]*: cannot open shared object",
+        r"libmkl_\w+\.so[.\d]*: undefined symbol",
+        "INTEL MKL ERROR: dlopen",
+        r"version .?LIBUR_LOADER_[\d.]+'? not found",
     ],
     needs_compiler=True,
     needs=["wheel"],
+    other_causes="A build for Intel's GPUs finds no oneAPI, or another version of it than its own.",
     devices=["cpu"],
 )
 

@@ -27,6 +27,7 @@ CASE = Case(
         ">=1.6,<2.12": raises("RuntimeError", "Found dtype Double but expected Float"),
         ">=2.12": works(),
     },
+    reported=["Found dtype Float but expected Double"],
     other_causes="Other losses, such as binary_cross_entropy, say the same about a float64 target.",
 )
 

@@ -30,8 +30,6 @@ CASE = Case(
         r"Input type \((torch\.cuda\.|MPS|CUDA)\w+\) and weight type \((torch\.[A-Z]|CPU)\w+\) should be",
         r"Input type \((torch\.[A-Z]|CPU)\w+\) and weight type \((MPS|CUDA)\w+\) should be",
         r"Input and (parameter|hidden) tensors are not at the same device",
-        r"module must have its parameters and buffers on device cuda:\d+ \(device_ids\[0\]\) "
-        "but found one of them on device: (cpu|cuda)",
         r"input\(device='\S{3,8}\) and weight\(device=\S{3,9}\) must be on the same device",
         r"Input type \((XPU\w+|torch\.(xpu|mps)\.\w+)\) and weight type \((torch\.[A-Z]|CPU)\w+\) "
         r"should be",
@@ -40,6 +38,12 @@ CASE = Case(
         r"Input type \(PrivateUse1\w+\) and weight type \((torch\.[A-Z]|CPU)\w+\) should be",
         "Broadcast function not implemented for CPU tensors",
         r"[Aa]ll tensors must be on devices\[0\]",
+        r"module must have its parameters and buffers on device cuda:\d+ \(device_ids\[0\]\) but found",
+        r"Found param \S{1,120} with type torch\.\w+Tensor, expected torch\.cuda",
+        "is not an XLA tensor|unbox expects Dml at::Tensor|Check failed: xtensor",
+        r"Input type \(\S{0,20}(XLA|xla|npu|NPU|HPU)\S{1,20}\) and weight type \((torch\.[A-Z]|CPU)",
+        r"Input type \((torch\.[A-Z]|CPU)\w+\) and weight type \(\S{0,20}(XLA|xla|npu|NPU|HPU)",
+        "Could not run 'aten::_?(slow|thnn)_conv2d_forward' with arguments from the 'MPS' backend",
     ],
     other_causes="DataParallel wants the model on the first of its device_ids.",
     devices=["cuda"],

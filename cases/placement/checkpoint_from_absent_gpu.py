@@ -21,8 +21,12 @@ CASE = Case(
             r"Attempting to deserialize object on CUDA device \d+ but torch\.cuda\.device_count",
         )
     },
-    reported=["CUDA error: invalid device ordinal"],
-    other_causes="The code, or a launcher's count of processes, names more GPUs than are visible.",
+    reported=[r"serialization\.py.{0,900}invalid device ordinal"],
+    clues=[
+        r"serialization\.py|torch\.load\(",
+        "Attempting to deserialize|invalid device ordinal",
+    ],
+    other_causes="map_location itself names a GPU that is not visible.",
     devices=["cuda"],
 )
 

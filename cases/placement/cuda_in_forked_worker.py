@@ -17,7 +17,7 @@ CASE = Case(
     fix="Keep the dataset and collate_fn on the CPU, and move each batch in the training loop.",
     right=[1.0],
     expect={"*": raises("RuntimeError", "Cannot re-initialize CUDA in forked subprocess")},
-    reported=[r"(CUDA error|error=3 ?|cuda runtime error \(3\) ?): initialization error"],
+    reported=[r"(CUDA error( \(3\))?|error=3|cuda runtime error \(3\)) ?: initialization error"],
     slow=True,
     devices=["cuda"],
 )

@@ -26,9 +26,20 @@ CASE = Case(
         )
     },
     expect_on={"without-cuda": {"*": raises("AssertionError", "Torch not compiled with CUDA enabled")}},
-    reported=["AssertionError: Invalid device id"],
-    clues=["AssertionError: Invalid device id"],
+    reported=[
+        "AssertionError: Invalid device id",
+        r"(rror|\)|\d) ?: invalid device ordinal",
+        "Duplicate GPU detected",
+        "device < num_gpus",
+        r"You requested (GPUs|gpu): \[.{1,60}\] But your machine only has: \[\d",
+    ],
+    clues=[
+        "Invalid device id|invalid device ordinal|Duplicate GPU detected|device < num_gpus|your machine "
+        "only has"
+    ],
     needs_clue=True,
+    other_causes="A launcher starts more processes than there are GPUs, or CUDA_VISIBLE_DEVICES was changed "
+    "after torch had counted them.",
     devices=["cpu"],
 )
 

@@ -17,7 +17,10 @@ CASE = Case(
     "DistributedDataParallel, which makes no such copies.",
     right=[1.0, 1.0],
     expect={"<1.5": works(), ">=1.5": raises("StopIteration", r"Caught StopIteration in replica \d")},
-    reported=[r"next\(self\.(named_)?parameters\(\)\)[\w.^~\[\]]{0,120}StopIteration"],
+    reported=[
+        r"next\(self\.(named_)?parameters\(\)\)[\w.^~\[\]]{0,120}StopIteration",
+        "is being used with DataParallel but this is not supported",
+    ],
     devices=["cuda"],
 )
 

@@ -28,26 +28,38 @@ CASE = Case(
     right=[1.0, 2.0],
     expect={"*": raises("RuntimeError", "Expected all tensors to be on the same device")},
     reported=[
-        r"[eE]xpected (object of )?(backend|device type|device) (CPU|CUDA|cpu|cuda)\S{0,2} "
-        r"(and dtype \w+ )?but got",
-        r"Expected object of type torch\.(cuda\.\w+ but found type torch\.[A-Z]"
-        r"|\w+ but found type torch\.cuda)",
         r"is on CPU, but expected (it|them) to be on GPU",
-        r"expected self and mask to be on the same device",
         r"Input, output and indices must be on the current device",
         r"Placeholder storage has not been allocated on MPS device",
         r"output with device (cuda\S{0,3}|cpu) doesn't match the desired device",
-        r"All input tensors must be on the same device",
         r"is on (cpu|mps|xpu)\S{0,2} but expected on (cpu|mps|xpu)",
         r"is on (cpu|cuda|mps|xpu)\S{0,2}, different from other tensors on (cpu|cuda|mps|xpu)",
         r"found at least two devices, (cpu|cuda|mps|xpu)\S{0,2} and (cpu|cuda|mps|xpu)",
-        "arguments are located on different GPUs",
-        "to have the same device as tensor for argument",
-        "All input tensors need to be on the same GPU",
         r"\.is_cuda\(\) INTERNAL ASSERT FAILED",
         r"_\(checkGPU\)\(state.{0,80}failed",
         "Expected tensor to have (CPU|CUDA) Backend, but got tensor with (CPU|CUDA) Backend",
         r"Attempted to set the storage of a tensor on device 'c[\w:]+' to a storage on different device 'c",
+        r"[eE]xpected (object of )?(backend|device type|device) (CPU|cpu) (and dtype \w+ )?but got "
+        "(backend|device type|device) (?!CPU|cpu)",
+        r"[eE]xpected (object of )?(backend|device type|device) (CUDA|cuda)\S{0,2} (and dtype \w+ )?but "
+        "got (backend|device type|device) (CPU|cpu)",
+        r"[eE]xpected device cuda:\d but got device cuda:\d",
+        r"[eE]xpected (object of )?type (Variable\[)?torch\.cuda\.\w+Tensor\]? but (got|found type) "
+        r"(Variable\[)?torch\.[A-Z]",
+        r"[eE]xpected (object of )?type (Variable\[)?torch\.[A-Z]\w+Tensor\]? but (got|found type) "
+        r"(Variable\[)?torch\.cuda",
+        "(must|should|to|not) (all )?(be|reside|have)? (on|in|at)? the same (CUDA )?(device|GPU)",
+        "(must|should|to) (be on|have) same device",
+        "(located on|Encountered|tensors on|are on) different (devices|GPUs)",
+        "to be (an? )?(CPU|CUDA) tensor, but got (an? )?(CPU|CUDA|tensor on)",
+        r"invalid gradient at index \d+ - expected .{0,80}(device=|device )(cuda.{0,240}(device=|got )cpu"
+        "|cpu.{0,240}(device=|got )cuda)",
+        r"device of indices \(\S{1,8}\) must match device of values",
+        r"on device (cuda:\d|cpu) to a graph on device c",
+        "assigned grad has data located on a different device",
+        r"attempting to assign a gradient with device type '\w+' to a tensor with device type",
+        r"is on (cpu|cuda)\S{0,2}, but expected (it )?(to be )?on (cpu|cuda)",
+        "(all|list of|inputs) tensors on the same device",
     ],
     other_causes="The batch or a whole layer was never moved, or the model is spread over several GPUs.",
     devices=["cuda"],

@@ -25,10 +25,7 @@ CASE = Case(
         ),
         ">=1.13": differs([1]),
     },
-    reported=[
-        r"set_storage_offset is not allowed on a Tensor created from \.data",
-        r"set_storage is not allowed on (a )?Tensor created from \.data",
-    ],
+    reported=[r"set_\w+ is not allowed on (a )?Tensor created from \.data"],
     may_be_written_as=["_.data.resize_(...)"],
 )
 

@@ -21,6 +21,11 @@ CASE = Case(
     expect={
         "*": raises("ValueError", r"invalid literal for int\(\) with base 10: '\w+\+(cu\d|cpu|rocm|xpu|git)")
     },
+    reported=[
+        r"invalid literal for int\(\) with base 10: '(dev20\d{6}|0a0|\w+\.nv\d)",
+        r"([Ii]nvalid version( number)?:?) '[12]\.\d+\.\d(a0|\.nv|\+cu|\+cpu|\+rocm)",
+        r"[12]\.\d+\.\d[.+]?(a0|post\d|cu\d|nv\d)\S{0,30} is not valid SemVer",
+    ],
     devices=["cpu"],
 )
 

@@ -31,7 +31,6 @@ CASE = Case(
     expect={"<1.7": raises("AttributeError", "module 'torch' has no attribute 'nansum'"), ">=1.7": works()},
     other_causes="The object is another library's of that name, or this build of torch leaves the part out.",
     reported=[
-        # A library may check for itself, and refuse in its own words.
         r"Error: [^:]{0,100}[Rr]equires? (Py|py)?[Tt]orch (version)? >= v?[12]\.\d(?![\w.]{0,8},<)",
         r"Error: [^:]{0,100}[Rr]equires? (Py)?[Tt]orch [12]\.[\d.]+ or (later|newer|higher|above)",
         r"requires PyTorch [\d.]+, to use it, please upgrade PyTorch",
@@ -44,6 +43,9 @@ CASE = Case(
         r"(later|newer|higher|above)) is required",
         r"torchvision/models/.{0,300}__init__\(\) got an unexpected keyword argument 'weights'",
         r"can't convert np\.ndarray of type numpy\.bool_",
+        r"Unexpected optimization option \S{1,80}, known options are",
+        "Unrecognized CachingAllocator option",
+        "'super' object has no attribute '__torch_dispatch__'",
     ],
 )
 

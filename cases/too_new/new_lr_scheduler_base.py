@@ -19,7 +19,10 @@ CASE = Case(
         "<2.0": raises("ImportError", r"cannot import name 'LRScheduler' from 'torch\.optim\.lr_scheduler'"),
         ">=2.0": works(),
     },
-    reported=[r"module 'torch\.optim\.lr_scheduler' has no attribute 'LRScheduler'"],
+    reported=[
+        r"module 'torch\.optim\.lr_scheduler' has no attribute 'LRScheduler'",
+        "name 'LRScheduler' is not defined",
+    ],
     devices=["cpu"],
 )
 

@@ -132,13 +132,13 @@ def _sight(hit: Hit, window: str, offset: int) -> Iterator[_Sighting]:
         hit._replace(start=hit.start + offset, end=hit.end + offset),
         label.rstrip(":"),
         before.rpartition(START)[2] + after,
-        _is_warning(hit.wording.kind, label),
+        _is_warning(hit.wording.kind, label, is_next_to_label=not since_label),
     )
 
 
-def _is_warning(kind: str, label: str) -> bool:
-    if kind == "raises":
-        return False
+def _is_warning(kind: str, label: str, is_next_to_label: bool) -> bool:
+    if kind == "raises":  # an earlier release may only warn, in the same words
+        return label.endswith("Warning:") and is_next_to_label
     if kind == "warns":
         return not label.endswith("Error:")
     return bool(label) and not label.endswith(("Error:", "Exception:"))  # a reported wording may be either

@@ -17,6 +17,7 @@ from pytest_torchcompat._shared.knowledge.catalogue import load_catalogue
 from pytest_torchcompat._shared.knowledge.names.missing import (
     MOST_HITS,
     NEWER,
+    OTHER_FRAMEWORKS,
     Missing,
     find_missing,
     history,
@@ -116,6 +117,8 @@ def weigh(wording: Wording, error: str, context: str, release: Release | None) -
         return Match(
             file, fit=1, clues=0, score=(1, -1), detail=found.sentence, replacement=found.replacement
         )
+    if OTHER_FRAMEWORKS.search(context) and "orch" not in context:  # CUDA's errors are the same for all
+        return None
     case = wording.file.case
     clues = sum(bool(re.search(normalize_pattern(clue)[0], context)) for clue in case.clues)
     if case.needs_clue and not clues:

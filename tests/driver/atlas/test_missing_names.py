@@ -32,6 +32,9 @@ NEWER = {
     f"    net = models.resnet50(weights=w)\nTypeError: ResNet.__init__() {KEYWORD} 'weights'": "torchvision of torch 1.12 on",
     f"    model = FSDP(\nTypeError: __init__() {KEYWORD} 'forward_prefetch'": "from torch 1.13 on",
     "No module named 'torch._C._dynamo'; 'torch._C' is not a package": "from torch 2.0 on",
+    f"__init__() {KEYWORD} 'prefetch_factor'": "of DataLoader() exists from torch 1.7 on",
+    "Tried to access nonexistent attribute or method 'crow_indices' of type 'Tensor'.": "from torch 1.9 on",
+    "\nobject has no attribute sparse_csr_tensor:\n  File": "from torch 1.10 on",
     f"interpolate() {KEYWORD} 'antialias'": "from torch 1.11 on",
     "argsort() received an invalid combination of arguments - got (Tensor, stable=bool), but": "from torch 1.13 on",
 }
@@ -49,6 +52,11 @@ def test_a_name_that_went_and_came_back_is_explained_only_in_its_gap():
     ((_, detail),) = explain(log, Release(1, 11))
     assert explain(log) == explain(log, Release(1, 11))
     assert (detail.endswith("to 1.10 and from torch 1.12 on"), explain(log, Release(1, 12))) == (True, [])
+
+
+def test_a_name_that_came_late_is_not_said_to_exist_in_its_gap():
+    ((_, detail),) = explain("AttributeError: module 'torch.cuda' has no attribute 'Device'")
+    assert detail.endswith("from torch 1.6 to 2.7 and from torch 2.11 on")
 
 
 @pytest.mark.parametrize("log", [*NEWER, *REMOVED])
@@ -69,6 +77,9 @@ UNEXPLAINED = [
     "cannot import name 'Mish' from 'timm.layers'",
     "tensorflow/python/framework/ops.py: 'Tensor' object has no attribute 'tile'",
     f"grid_sample() {KEYWORD} 'align_corner'",
+    f"__init__() {KEYWORD} 'generator'",
+    f"Trainer.__init__() {KEYWORD} 'prefetch_factor'",
+    "Tried to access nonexistent attribute or method 'crow_indices' of type 'Optional[Tensor]'.",
     f"forward() {KEYWORD} 'need_weights'",
     f"    data = yaml.load(file, mmap=True)\nTypeError: load() {KEYWORD} 'mmap'",
     f"    net = Net(3, dtype=kind)\nTypeError: __init__() {KEYWORD} 'dtype'",

@@ -194,9 +194,6 @@ LIBRARIES = [
         "False",
         "True",
     ),
-    pair(
-        NO_GPU, "MisconfigurationException: You requested GPUs: [1]\n But your machine only has: [@]", "", "0"
-    ),
     pair(NO_GPU, "MisconfigurationException('No supported @ backend found!')", "gpu", "logger"),
     pair(NO_GPU, "MisconfigurationException: @Accelerator can not run on your system", "CUDA", "TPU"),
     pair(NO_GPU, "ValueError: fp16 mixed precision requires a @", "GPU", "scaler"),

@@ -91,7 +91,8 @@ function sight(hit, text, log) {
   if (kind === "warns" && !label && hit.start > 300) return null;
   const before = text.slice(Math.max(0, hit.start - log.before), hit.start).split(log.start).at(-1);
   const after = text.slice(hit.start, hit.end + log.after).split(log.start)[0];
-  const isWarning = { warns: !label.endsWith("Error:"), raises: false }[kind] ?? !/^$|(Error|Exception):$/.test(label);
+  const asLabelled = { warns: !label.endsWith("Error:"), raises: label.endsWith("Warning:") && !sinceLabel };
+  const isWarning = asLabelled[kind] ?? !/^$|(Error|Exception):$/.test(label);
   return { ...hit, label: label.replace(/:$/, ""), context: before + after, isWarning };
 }
 
@@ -100,6 +101,7 @@ function weigh({ wording, label, context }, release, rules) {
     const found = historyOf(wording.missing, context, release, rules.names);
     return found && { ...found, score: [1, -1] };
   }
+  if (regex(rules.names.otherFrameworks).test(context) && !context.includes("orch")) return null;
   const { clues, needsClue, lastResort } = rules.cases[wording.case];
   const count = clues.filter((clue) => regex(clue).test(context)).length;
   if (needsClue && !count) return null;

@@ -41,16 +41,16 @@ function historyOf(missing, context, release, names) {
   const isInGap = series
     ? span.first < series && series < span.last && !covers(spans, series)
     : span.first === measured.first && span.last === measured.last && spans.length > 1;
+  const measuredSpans = spansOf(knownBy, names);
+  const stretches = spans.map(inWords).join(" and ");
   if (isInGap) {
-    const measuredSpans = spansOf(knownBy, names);
     const isGapMeasured = series ? covers(measuredSpans, series) : spans.length > measuredSpans.length;
-    const detail = `${shown} exists ${spans.map(inWords).join(" and ")}`;
-    return isGapMeasured ? { case: names.removed, detail } : null;
+    return isGapMeasured ? { case: names.removed, detail: `${shown} exists ${stretches}` } : null;
   }
   const isAdded = span.first > Math.max(measured.first, since) && (!series || series < span.first);
   const isRemoved = span.last < measured.last && (!series || series > span.last);
   if (!isAdded && !isRemoved) return null;
-  let detail = `${shown} exists ${inWords(span)}`;
+  let detail = `${shown} exists ${spans.length > measuredSpans.length ? stretches : inWords(span)}`;
   const module = spanOf(`${name}/`, names);
   if (module && (module.first < span.first || module.last > span.last)) {
     detail += `, but \`import ${name}\` finds it ${inWords(module)}`;
@@ -109,6 +109,7 @@ function keywords(callee, keyword, context, names) {
     const builders = called.filter((name) => spanOf(`torchvision:${name}().weights`, names));
     const constructed = called.filter((name) => /^[A-Z]/.test(name) && name !== "Traceback").slice(0, 1);
     meant = [...(cls ? [cls] : constructed), ...builders];
+    if (!cls && keyword.includes("_")) meant.push("DataLoader");
   } else if (cls) {
     meant = [`${cls}.${callable}`, ...(cls.startsWith("_") ? [callable] : [])];
   }

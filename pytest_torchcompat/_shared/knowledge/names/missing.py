@@ -29,13 +29,16 @@ WORDINGS = [
     ("import", rf"cannotimportname'(?P<name>\w+)'(?:from'{TORCH_MODULE}'|(?!from(?:'|partially)))"),
     ("module", rf"Nomodulenamed'{TORCH_MODULE}\.(?P<name>\w+)'(?!;'\w+'is)"),
     ("member", r"'(?P<owner>\w+)'(?:object)?hasnoattribute'(?P<name>\w+)'"),
+    ("member", r"nonexistentattributeormethod'(?P<name>\w+)'oftype'(?P<owner>Tensor)'"),  # TorchScript's
+    ("operator", r"Error:objecthasnoattribute(?P<name>\w+):"),  # TorchScript's, for a function of torch
     ("operator", r"'_OpNamespace'(?:'aten')?objecthasnoattribute'(?P<name>\w+)'"),
     ("operator", r"Unknownbuiltinop:aten::(?P<name>\w+)\."),  # in a model that another release scripted
     ("keyword", r"\(\)gotanunexpectedkeywordargument'(?P<name>\w+)'"),
     ("overload", r"\(\)receivedaninvalidcombinationofarguments-got\((?P<name>[^()]{0,200}=[^()]{0,200})\)"),
 ]
 _PHRASES = (
-    "hasnoattribute'",
+    "hasnoattribute",
+    "nonexistentattribute",
     "getattribute'",
     "cannotimportname'",
     "Nomodulenamed'torch",
@@ -46,7 +49,7 @@ _PHRASES = (
 _CALLEE = re.compile(r"(?:(\w+)\.)?(\w+)$")
 USUAL_ALIASES = {"FSDP": "FullyShardedDataParallel", "DDP": "DistributedDataParallel"}
 TELLING_NAME = re.compile(r"_|[a-z0-9][A-Z0-9]|\w{10}")  # of several words, or a long one
-OTHER_FRAMEWORKS = re.compile("tensorflow|keras|paddle|mindspore|tinygrad")
+OTHER_FRAMEWORKS = re.compile("tensorflow|keras|paddle|mindspore|tinygrad|jaxlib|onnxruntime|cupy|mxnet")
 SPEAKS_OF_TORCH = re.compile(r"torch|\b(?:F|nn|T|transforms)\.|Tensor")
 # Python names the class in such a message from 3.10 on, and no earlier torch runs on that.
 FIRST_WITH_CLASS_NAME = Release(1, 11)
@@ -104,8 +107,8 @@ def _explain(
     else:  # where its first and last series explain nothing, only a gap can
         is_in_gap = span == measured and len(spans) > 1
         is_measured = len(spans) > len(measured_spans)
+    stretches = " and ".join(_in_words(each, candidate.name) for each in spans)
     if is_in_gap:
-        stretches = " and ".join(_in_words(each, candidate.name) for each in spans)
         return History(REMOVED, f"{candidate.shown} exists {stretches}") if is_measured else None
     is_added = span.first > max(measured.first, candidate.since)
     is_removed = span.last < measured.last
@@ -113,7 +116,8 @@ def _explain(
         is_added, is_removed = is_added and series < span.first, is_removed and series > span.last
     if not (is_added or is_removed):
         return None
-    sentence = f"{candidate.shown} exists {_in_words(span, candidate.name)}"
+    has_own_gap = len(spans) > len(measured_spans)
+    sentence = f"{candidate.shown} exists {stretches if has_own_gap else _in_words(span, candidate.name)}"
     # A module may be there while its parent does not load it, and then only an import is missing.
     module = _span_of(candidate.name + MODULE)
     if module and (module.first < span.first or module.last > span.last):
@@ -182,6 +186,8 @@ def _keywords(callee: str, keyword: str, context: str) -> Iterator[_Candidate]:
     if function == "init":  # normalized; a model's builder passes its keywords on to the class
         builders = [name for name in called if _span_of(f"torchvision:{name}{CALL}.weights")]
         names = [cls, *builders] if cls else [*_constructed(called), *builders]
+        if not cls and "_" in keyword:  # with no frame, its keywords are still found nowhere else
+            names.append("DataLoader")
     elif cls:
         names = [f"{cls}.{function}"]
         if cls.startswith("_"):  # a private class may only hold a public function
