@@ -26,7 +26,6 @@ CASE = Case(
     reported=["init_process_group device_id parameter must be a"],
     other_causes="If it got None, the code that chooses a GPU found none. On some releases, "
     "init_process_group() also refuses the CPU as its device_id: leave that argument out.",
-    devices=["cpu"],
     written_as=['torch.cuda.set_device("cuda")'],
 )
 

@@ -51,14 +51,10 @@ CASE = Case(
         )
     },
     reported=[
-        "The NVIDIA driver on your system is too old",
         "Cannot initialize CUDA without ATen_cuda library",
         "PyTorch is not linked with support for cuda devices",
         r"Could not run 'aten::empty(_strided|\.memory_format)' with arguments from the 'CUDA' backend",
         "Torch is not able to use GPU",
-        r"might have already set an error\? Error 80[34]:",
-        r"Unexpected error from cudaGetDeviceCount\(\)\. Error 80[34]:",
-        "(Runtime|Accelerator)Error: CUDA error: the provided PTX was compiled with an unsupported toolchain",
         r"Invalid CUDA '(--)?device[^']{0,20}' requested(?!.{0,200}is_available\(\): True)",
         "No supported gpu backend found",
         r"But your machine only has: \[\]",
@@ -68,11 +64,9 @@ CASE = Case(
         r"module 'torch\.mps' has no attribute 'current_device'",
         r"torch\.cuda\.is_available\(\) should be True but is False",
         r"CUDA unavailable, invalid device \S+ requested",
-        "CUDA unknown error - this may be due to an incorrectly set up environment",
         "CPU training is not allowed",
         "Quantization is only supported on the GPU",
         r"Unexpected error from hipGetDeviceCount\(\)",
-        r"_th_get_device is not implemented for type torch\.[A-Z]",
         "has no attribute '(_cuda_(getDevice|getDeviceCount|init|synchronize|emptyCache"
         "|getCurrentStream)|_CudaDeviceProperties)'",
         r"module 'torch\._C' has no attribute '_(scatter|gather|broadcast_coalesced)'",
@@ -94,9 +88,8 @@ CASE = Case(
         r"cuda runtime error \((38|100)\)",
     ],
     other_causes="The machine has a GPU, but torch is a CPU build, or is built for a newer CUDA than the "
-    "driver runs. Install a build that suits the driver. Errors 803 and 804 and the one about "
-    "PTX mean that the driver is too old or half updated. A saved model may name CUDA "
-    "itself: load it with map_location.",
+    "driver runs. Install a build that suits the driver. A saved model may name CUDA itself: load it with "
+    "map_location.",
     expect_on={
         "cuda": {"*": works()},
         "without-cuda": {"*": raises("AssertionError", "Torch not compiled with CUDA enabled")},

@@ -43,7 +43,6 @@ CASE = Case(
         "(backend|device type|device) (?!CPU|cpu)",
         r"[eE]xpected (object of )?(backend|device type|device) (CUDA|cuda)\S{0,2} (and dtype \w+ )?but "
         "got (backend|device type|device) (CPU|cpu)",
-        r"[eE]xpected device cuda:\d but got device cuda:\d",
         r"[eE]xpected (object of )?type (Variable\[)?torch\.cuda\.\w+Tensor\]? but (got|found type) "
         r"(Variable\[)?torch\.[A-Z]",
         r"[eE]xpected (object of )?type (Variable\[)?torch\.[A-Z]\w+Tensor\]? but (got|found type) "
@@ -54,7 +53,6 @@ CASE = Case(
         "to be (an? )?(CPU|CUDA) tensor, but got (an? )?(CPU|CUDA|tensor on)",
         r"invalid gradient at index \d+ - expected .{0,80}(device=|device )(cuda.{0,240}(device=|got )cpu"
         "|cpu.{0,240}(device=|got )cuda)",
-        r"device of indices \(\S{1,8}\) must match device of values",
         r"on device (cuda:\d|cpu) to a graph on device c",
         "assigned grad has data located on a different device",
         r"attempting to assign a gradient with device type '\w+' to a tensor with device type",

@@ -11,6 +11,7 @@ import uuid
 from typing import Any, Callable
 
 import torch
+from torch.cuda._utils import _get_device_index
 
 from pytest_torchcompat._shared.release import Release
 from pytest_torchcompat._tested.intercept import simulation
@@ -43,7 +44,7 @@ def _exchange_device(device: Any) -> int:
 
 
 def _set_device(device: Any) -> None:
-    _exchange_device(device)
+    _exchange_device(_get_device_index(device))  # torch's own, which refuses a device with no number
 
 
 def _nothing(*_: Any, **__: Any) -> None:
