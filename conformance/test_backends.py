@@ -38,6 +38,22 @@ def test_cudnn_differentiates_a_recurrent_layer_only_in_training_mode(kind, is_p
     (forward()[0] * rand(2).requires_grad_()).sum().backward()
 
 
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_cudnn_takes_only_a_contiguous_state(is_packed):
+    layer, sequence = nn.LSTM(2, 2).cuda(), rand(3, 2, 2)
+    if is_packed:
+        sequence = nn.utils.rnn.pack_padded_sequence(sequence, [3, 2])
+    whole, view = rand(1, 2, 2), rand(1, 1, 2).expand(1, 2, 2)
+    layer(sequence, (whole, whole))
+    for name, state in (("hx", (view, whole)), ("cx", (whole, view))):
+        with pytest.raises(RuntimeError, match=f"{name} is not contiguous"):
+            layer(sequence, state)
+    with torch.backends.cudnn.flags(enabled=False):
+        layer(sequence, (view, view))
+    with torch.autocast("cuda"):  # its cast of an expanded tensor is contiguous
+        layer(sequence, (view, view))
+
+
 def test_a_recurrent_layer_on_the_cpu_is_differentiated_in_eval_mode():
     nn.LSTM(2, 2).eval()(torch.ones(3, 1, 2))[0].sum().backward()
 

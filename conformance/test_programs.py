@@ -23,6 +23,15 @@ def ones(*shape, **keywords):
     return torch.ones(*shape, device="cuda", **keywords)
 
 
+@pytest.mark.parametrize(
+    "call", ["set_device", pytest.param("mem_get_info", marks=pytest.mark.torch_version("<2.5"))]
+)
+def test_a_call_that_needs_the_gpus_number_refuses_plain_cuda(call):
+    getattr(torch.cuda, call)("cuda:0")
+    with pytest.raises(ValueError, match="specified index"):
+        getattr(torch.cuda, call)("cuda")
+
+
 def step(model, optimizer, device):
     optimizer.zero_grad()
     model(torch.ones(4, 2, device=device)).square().mean().backward()

@@ -55,6 +55,12 @@ def _allocated(device: Any = None) -> int:
     return placement.bytes_on(_index(device))
 
 
+def _free_and_total(device: Any = None) -> tuple[int, int]:
+    if device is not None:
+        _get_device_index(device, optional=Release(2, 5) <= RELEASE)
+    return _MEMORY - _allocated(device), _MEMORY
+
+
 class Event:
     """All work is done by the time that a call returns, so there is never anything to wait for."""
 
@@ -169,7 +175,7 @@ def _stand_ins() -> dict[str, Callable[..., Any]]:
         "get_device_name": lambda device=None: _properties(device).name,
         "get_arch_list": lambda: ["sm_{}{}".format(*_CAPABILITY)],
         "can_device_access_peer": lambda device, peer_device: True,
-        "mem_get_info": lambda device=None: (_MEMORY - _allocated(device), _MEMORY),
+        "mem_get_info": _free_and_total,
         "memory_stats": lambda device=None: collections.defaultdict(lambda: _allocated(device)),
         "memory_summary": lambda device=None, abbreviated=False: f"{NAME}: {_allocated(device)} bytes",
         "manual_seed": lambda seed: _nothing(streams[thread.device].manual_seed(int(seed))),

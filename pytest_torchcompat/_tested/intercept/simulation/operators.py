@@ -200,6 +200,7 @@ class Recurrent(Operator):
     def _compute(self, function: Callable[..., Any], arguments: Any, keywords: Any, device: int) -> Any:
         """CUDA chooses cuDNN before autocast converts the operands."""
         result = super()._compute(function, arguments, keywords, device)
+        recurrent.forbid_strided_state(arguments, keywords)
         recurrent.forbid_backward_in_eval_mode(arguments, keywords, result)
         return result
 

@@ -1,4 +1,4 @@
-"""cuDNN's recurrent layers, which keep what a backward pass needs only in training mode."""
+"""What cuDNN's recurrent layers ask for, and the CPU's do not."""
 
 from __future__ import annotations
 
@@ -13,7 +13,17 @@ __tracebackhide__ = True
 CALLS = frozenset({"lstm", "gru", "rnn_tanh", "rnn_relu"})
 
 
+def forbid_strided_state(arguments: Any, keywords: Any) -> None:
+    if torch.is_autocast_enabled():  # it may hand cuDNN a copy
+        return
+    state = keywords["hx"] if "hx" in keywords else arguments[2 if _is_packed(arguments) else 1]
+    for name, part in zip(("hx", "cx"), tensors_in([state])):
+        if not part.is_contiguous() and _uses_cudnn(tensors_in([*arguments, *keywords.values()])[0]):
+            raise RuntimeError(f"rnn: {name} is not contiguous\n[cuda-sim] Call contiguous() on the state.")
+
+
 def forbid_backward_in_eval_mode(arguments: Any, keywords: Any, result: Any) -> None:
+    """cuDNN keeps what a backward pass needs only in training mode."""
     if _is_training(arguments, keywords) or not _uses_cudnn(tensors_in([*arguments, *keywords.values()])[0]):
         return
     for output in tensors_in(result):
@@ -26,8 +36,12 @@ def forbid_backward_in_eval_mode(arguments: Any, keywords: Any, result: Any) -> 
 def _is_training(arguments: Any, keywords: Any) -> bool:
     if "train" in keywords:
         return bool(keywords["train"])
-    is_packed = isinstance(arguments[3], (list, tuple))  # its batch sizes move the weights to this position
-    return bool(arguments[7 if is_packed else 6])
+    return bool(arguments[7 if _is_packed(arguments) else 6])
+
+
+def _is_packed(arguments: Any) -> bool:
+    """Then the second argument is the batch sizes, and the others follow."""
+    return isinstance(arguments[1], torch.Tensor) and arguments[1].dtype is torch.int64
 
 
 def _uses_cudnn(sequence: Any) -> bool:
