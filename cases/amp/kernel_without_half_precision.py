@@ -22,7 +22,11 @@ CASE = Case(
     expect={
         "*": raises("RuntimeError|NotImplementedError", r"\"pdist\" not implemented for '(torch\.)?Half")
     },
-    reported=[r"deform\w+\" not implemented for '(Half|BFloat16)'"],
+    reported=[
+        r"deform\w+\" not implemented for '(Half|BFloat16)'",
+        r"'(?!\w*(cpu|CPU|vml|mkl|KernelImpl|channels_last|unfolded|compute_ind|svd|geqrf|lu_|inverse"
+        r"|linalg|bitwise|shift))\w+' not implemented for 'Half'",
+    ],
     devices=["cpu"],
 )
 

@@ -17,8 +17,8 @@ CASE = Case(
     fix="Call ctx.mark_non_differentiable(indices) in forward(), on each integer output. Or upgrade torch.",
     right=[0.0, 1.0],
     expect={
-        "<1.2": works(),
-        ">=1.2,<1.6": raises("RuntimeError", r"Expected isFloatingType\(grads?(\[i\])?\."),
+        "<1.3": works(),
+        ">=1.3,<1.6": raises("RuntimeError", r"Expected isFloatingType\(grads?(\[i\])?\."),
         ">=1.6": works(),
     },
     devices=["cpu"],

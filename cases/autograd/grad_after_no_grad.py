@@ -13,6 +13,8 @@ CASE = Case(
     fix="Run that forward pass under torch.enable_grad().",
     right=[3.0, 3.0],
     expect={"*": raises("RuntimeError", "of tensors does not require grad and does not have a grad_fn")},
+    clues=["no_grad|inference_mode|decorate_context|(validation|test|predict)_step"],
+    needs_clue=True,
     other_causes="Anything else that cuts the graph gives it: detach(), item(), NumPy, argmax, a new tensor "
     "made from the loss, or a model whose parameters are all frozen.",
     false_fixes={

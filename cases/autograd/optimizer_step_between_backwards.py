@@ -12,7 +12,7 @@ from pytest_torchcompat.corpus import Case, differs, raises
 
 # The overwritten tensor is a weight, or the transpose that a linear layer takes of it.
 STALE_WEIGHT = (
-    r"modified by an inplace operation: \[[\w.]+ \[[\d, ]+\]\]"
+    r"modified by an inplace operation: \[(?![\w.]*(Long|Int|Bool))[\w.]+ \[[\d, ]+\]\]"
     r"(, which is output 0 of (T|AsStrided)(Backward0?)?,)? is at version"
 )
 

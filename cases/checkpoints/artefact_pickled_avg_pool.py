@@ -1,7 +1,7 @@
 """A whole pickled model with nn.AvgPool2d, saved before 1.2 and run on a newer release
 
 From 1.2 the layer's forward reads divisor_override, which older pickles lack. The file loads, and the first
-call fails. 1.1 did the same to convolutions, with padding_mode.
+call fails.
 """
 
 import pickle
@@ -17,7 +17,7 @@ CASE = Case(
         "https://github.com/pytorch/pytorch/issues/20756",
     ],
     fix="Save a state_dict and load it into a model that the code builds. For an existing file, set "
-    'divisor_override = None on each AvgPool2d after loading, and padding_mode = "zeros" on each Conv2d.',
+    "divisor_override = None on each AvgPool2d after loading.",
     right=[[[[1.0]]]],
     expect={
         "<1.2 -> >=1.2": raises(
@@ -25,7 +25,6 @@ CASE = Case(
         ),
         "* -> *": works(),
     },
-    reported=["'Conv2d' object has no attribute 'padding_mode'"],
     devices=["cpu"],
 )
 

@@ -37,7 +37,7 @@ CASE = Case(
         "not available in CPU-only version of bitsandbytes",
         r"libtensoradapter_pytorch_[\d.]+so: cannot open",
         r"libbitsandbytes_cpu\.so: undefined symbol: c",
-        r"not found(:| at) \S{0,160}libbitsandbytes_cuda\d",
+        r"not found(:| at) [^'{]{0,160}libbitsandbytes_cuda\d",
     ],
     other_causes="The library is there, but the CUDA libraries that it needs are not found. Old releases "
     "of bitsandbytes have none for Windows.",

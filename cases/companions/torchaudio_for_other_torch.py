@@ -30,6 +30,7 @@ CASE = Case(
         "PyTorch and TorchAudio were compiled with different CUDA",
         r"Could not find module \S*libtorchaudio\.pyd",
         r"torchaudio[/]?_extension.{0,900}WinError 127\]",
+        r"libtorchaudio\S{0,20}, \w+\): Symbol not found",
     ],
     clues=["torchaudio"],
     other_causes="The releases match, but the wheels are for different devices or CUDA versions.",

@@ -47,6 +47,7 @@ CASE = Case(
         "object has no attribute nms:",
         "builtin cannot be used as a value:.{0,240}torchvision",
         r"torchvision::\w+ does not exist",
+        "Cannot install .{0,80}torch(vision)?==.{0,80}torch(vision)?==.{0,80}conflicting dependencies",
     ],
     other_causes="The releases match, but one wheel is a CPU build and the other a CUDA build.",
     needs=["linux", "wheel"],

@@ -27,6 +27,7 @@ CASE = Case(
     fix_packages=["torchvision", "pillow", "requests"],
     fix_works_on=">=1.12",
     needs=["wheel"],
+    reported=[r"module 'torchvision\.models\.\w+' has no attribute 'model_urls"],
     devices=["cpu"],
 )
 

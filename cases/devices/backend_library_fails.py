@@ -76,7 +76,6 @@ CASE = Case(
         "INTERNAL ASSERT FAILED at.{0,80}HIPGuardImpl",
         r"call aclnn\w+ failed",
         "(GET|FIND) was unable to find an engine to execute this computation",
-        "NCCL error in:.{0,200}unhandled (cuda|system) error",
         "RuntimeError: could not create an engine",
         "backend failed with error:.{0,12}UR_RESULT_ERROR_(?!OUT_OF)",
         r"\[MPS\w{1,40} [\w:]{1,80}\] [Ee]rror:",
@@ -93,10 +92,6 @@ CASE = Case(
         "Unable to find a valid cuDNN algorithm",
         "(CU|HIP)BLAS_STATUS_(EXECUTION_FAILED|INVALID_VALUE|NOT_SUPPORTED|ARCH_MISMATCH|INTERNAL_ERROR)",
         "cublasLt ran into an error",
-        r"(CUDA error|runtime error \(\d+\)|error=\d+|kernel failed) ?: (unspecified launch failure"
-        "|operation not supported|invalid (configuration argument|argument|resource handle)|an illegal "
-        "instruction|misaligned address|named symbol not found|unknown error|the launch timed out"
-        "|uncorrectable ECC|operation failed due to a previous error during capture)",
         r"Triton Error \[(HIP|CUDA)\]: (?!out of memory|an illegal memory|device-side)",
         "Internal Triton PTX codegen error|PassManager::run failed|mma layout conversion|Unexpected MMA "
         "layout",
@@ -120,6 +115,13 @@ CASE = Case(
         "(NPU|HCCL|OPS|MUSA) (function )?error(:|,| in)",
         r"E[A-Z]9999: Inner Error|not in libopapi\.so",
         "Error: (cusolver|cusparse|CUDA driver) error ?:(?! out of memory)",
+        r"(CUDA error|runtime error( \(\d+\))?|error=\d+|kernel failed) ?: (unspecified launch failure"
+        "|operation not supported|invalid (configuration argument|argument|resource handle)|an illegal "
+        "instruction|misaligned address|named symbol not found|unknown error|the launch timed out"
+        "|uncorrectable ECC|operation failed due to a previous error during capture)",
+        r"nvrtc compilation failed|fused_kernel\.cpp:\d+: NVRTC_ERROR",
+        r"RuntimeError: [\w: ]{1,40}failed on (1st|2nd) step: cudaError(?!Assert|Illegal|Memory)",
+        r"RuntimeError: The program was built for \d devices",
     ],
     other_causes="The device is out of memory, or the build is too old for it. An earlier kernel may also "
     "have failed unseen, as on an index that is out of range, and the CPU then names that error.",

@@ -21,8 +21,8 @@ CASE = Case(
     right=True,
     expect={
         "<1.9": unavailable("device type at start of device string|are valid device types"),
-        ">=1.9,<1.12": unavailable("meta storage|Meta"),
-        ">=1.12": raises("RuntimeError", "_share_(fd|filename)_: only available on CPU"),
+        ">=1.9,<1.13": unavailable("meta storage|Meta"),
+        ">=1.13": raises("RuntimeError", "_share_(fd|filename)_: only available on CPU"),
     },
     reported=[
         r"operation not supported at .{0,200}StorageSharing\.cpp",

@@ -1,7 +1,7 @@
 """The device "cuda", with no number, where one GPU must be named
 
 For a tensor, "cuda" means the current GPU. torch.cuda.set_device() needs to be told which one, and so does
-mem_get_info() on older releases.
+mem_get_info() before 2.5.
 """
 
 import torch

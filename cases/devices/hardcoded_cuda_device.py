@@ -86,6 +86,7 @@ CASE = Case(
         "AMP is only available on GPU",
         "likely using older driver or on CPU machine",
         r"cuda runtime error \((38|100)\)",
+        "PyTorch installation is not configured to use CUDA",
     ],
     other_causes="The machine has a GPU, but torch is a CPU build, or is built for a newer CUDA than the "
     "driver runs. Install a build that suits the driver. A saved model may name CUDA itself: load it with "

@@ -82,6 +82,7 @@ CASE = Case(
         r"|needs|added in) [mM]acOS[_ ]?1\d",
         "MPS: [^:]{1,80}(not|n't) (currently |natively )?support(?!ed for complex)",
         "is not currently supported with MPS|MPS supports tensors with dimensions <=",
+        r"\w on (mps|MPS) (works only|only works)",
     ],
     other_causes="MPS has the operator, but not for this size or dtype. The fallback variable does not help "
     "there, so move that step to the CPU. Intel's GPUs and DirectML lack operators too, and a model from "

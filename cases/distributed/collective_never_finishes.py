@@ -36,6 +36,8 @@ CASE = Case(
         "Peer-to-peer access is unsupported on this platform",
         "doesn't support faster communication broadband via P2P or IB",
         r"Failed to bind NVLink SHARP \(NVLS\) Multicast memory",
+        "NCCL error in:.{0,200}unhandled (cuda|system) error",
+        "nccl(System|UnhandledCuda)Error",
     ],
     other_causes="A rank is only slow, as when it alone evaluates or saves: give init_process_group a longer "
     'timeout. NCCL\'s "unhandled cuda error" also comes from a GPU that is full, or too new for the build.',

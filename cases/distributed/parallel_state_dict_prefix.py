@@ -15,8 +15,18 @@ CASE = Case(
     "strict=False is no fix: it loads none of the weights.",
     right=True,
     expect={"*": raises("RuntimeError", r'Unexpected key\(s\) in state_dict: "module\.')},
-    clues=[r'Missing key\(s\) in state_dict: "(?!module\.)'],
+    reported=[
+        r"Missing key\(s\) in state_dict: 'module\..{0,4000}Unexpected key\(s\) in state_dict: "
+        r"'(?!module\.)",
+        r"unexpected key 'module\.[\w.]{1,120}' in state_dict",
+    ],
+    clues=[
+        r'Missing key\(s\) in state_dict: "(?!module\.)',
+        r"Unexpected key\(s\) in state_dict: '(?!module\.)|unexpected key 'module\.",
+    ],
     needs_clue=True,
+    other_causes='If the missing keys have "module.", the model is wrapped and the checkpoint is plain. '
+    "Load it into model.module.",
     devices=["cpu"],
 )
 

@@ -25,6 +25,9 @@ CASE = Case(
         ">=1.8,<2.2": raises("RuntimeError", NO_GROUP),
         ">=2.2": raises("ValueError", NO_GROUP),
     },
+    reported=["environment variable (RANK|WORLD_SIZE|MASTER_ADDR) expected, but not set"],
+    other_causes="If a variable such as RANK is not set, the script expects a launcher. Start it with "
+    "torchrun, even for one GPU.",
     devices=["cpu"],
 )
 

@@ -44,6 +44,7 @@ CASE = Case(
     clues=[
         r"[Bb]eam|prev_?[Kk]|prev_word_inds",
         r"alive_seq|gather_out_(cuda|cpu)\(\): Expected dtype int64",
+        "index_select_out_cuda_impl",
     ],
     needs_clue=True,
     other_causes="Any float tensor used as an index gives the same error.",

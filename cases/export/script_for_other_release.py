@@ -25,8 +25,8 @@ CASE = Case(
     "the compiled form, PYTORCH_JIT=0 turns scripting off. In your own code, write Optional[float].",
     right=[2.0],
     expect={
-        "<2.1": raises("RuntimeError", r"Expression of type \| cannot be used in a type expression"),
-        ">=2.1": works(),
+        "<2.2": raises("RuntimeError", r"Expression of type \| cannot be used in a type expression"),
+        ">=2.2": works(),
     },
     reported=[
         r"Unknown type name 'torch\.(device|dtype)'",

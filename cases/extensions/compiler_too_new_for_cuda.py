@@ -35,6 +35,7 @@ CASE = Case(
         "unsupported Microsoft Visual Studio version! Only the versions between",
         r"std_function\.h:[\d:]+ error: parameter packs not expanded",
         "STL100[12]: Unexpected compiler version",
+        r"c\+\+/6/tuple:[\d:]+ error: wrong number of template arguments",
     ],
     ignore_warnings=["version bounds defined for CUDA"],
     needs_modules=["nvidia", "setuptools"],

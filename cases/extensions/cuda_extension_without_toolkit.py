@@ -26,6 +26,7 @@ CASE = Case(
         "NotImplementedError: Cuda is not availab",
         r"cannot open input file '(c10|torch)_cuda\.lib'",
         "Library cudart is not initialized",
+        r"Can ?not find \$env:CUDA_PATH",
     ],
     needs_modules=["setuptools"],
     devices=["cpu"],

@@ -55,6 +55,9 @@ CASE = Case(
         r"find_spec\(.{0,160}'NoneType' object has no attribute 'origin'",
         r"No such operator (?!torchvision|image|aten|torch_(sparse|scatter|cluster|spline))\w+::",
         r"\.is_cpu\(\) INTERNAL ASSERT FAILED(?!.{0,240}must be CPU tensor)",
+        r"cannot import name '(?!use|is_|no_|has|with|to_|on_|enable|check|get_|set_|require)\w+_(cuda"
+        "|ext)' from '(?!torch[.']|distutils|setuptools|Cython)",
+        "CUDA extension not installed",
     ],
     other_causes="GroundingDINO gives its warning whenever its extension fails to import, for any reason. "
     "mmcv-lite, mmcv 1.x without -full, and apex without --cuda_ext compile nothing at all. "

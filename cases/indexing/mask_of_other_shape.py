@@ -15,7 +15,7 @@ CASE = Case(
     expect={
         "*": raises(
             "IndexError|RuntimeError",
-            r"The shape of the mask \[\d+, ([2-9]|\d\d+)\] at index 0 does not match the shape of the "
+            r"The shape of the mask \[\d+, ([2-9]|\d\d+)\] at index 0 ?does not match the shape of the "
             r"indexed tensor \[\d+, 1\] at index 0",
         )
     },

@@ -27,18 +27,17 @@ CASE = Case(
     },
     reported=[
         r"'torch\._C\._\w{1,40}\.[\w.]{1,60}' (object )?has no attribute '\w+'",
-        # A build without a device lacks that device's functions on every release.
         r"(?<!initialized)module 'torch\._[\w.]{1,80}' has no attribute "
         r"'(?!_?([Cc]uda|cudnn|nccl|[Xx]pu|mps|scatter|gather|broadcast))\w+'",
-        # torch.utils is what a project's own utils module gets mistaken for.
         r"(?<!initialized)module 'torch\.(?!utils'|_)[\w.]{1,80}' has no attribute '_(?![Cc]uda)\w+'",
         r"cannot import name '_\w+' from 'torch\.(?!utils')",
         r"cannot import name '\w+' from 'torch\._",
         r"from torch\.[\w.]{1,80} import [\w,()]{1,200}ImportError: cannot import name '_\w+'(?!from)",
-        # An iterator that failed to start lacks these as it is deleted.
         r"ProcessingDataLoaderIter' object has no attribute '_(?!shutdown|workers)\w+'",
         r"'_SingleProcessDataLoaderIter' object has no attribute '_\w+'",
         r"'DeviceMesh' object has no attribute '_\w+'",
+        r"'\w+Backward\d?' object has no attribute '_saved_",
+        r"'Parameter(Dict|List)' object has no attribute '_\w+'",
     ],
     other_causes="The object was pickled by another release. If the traceback shows only torch, the files of "
     "two releases may be mixed: uninstall torch until none is left, and install it again.",

@@ -28,6 +28,7 @@ CASE = Case(
     reported=[
         "\"(inverse|lu|svd)_cuda\" not implemented for 'Half'",
         "(svd_cuda_gesvdjBatched|geqrf_cuda)'? not implemented for '?BFloat16",
+        r"'(svd|geqrf)_c\w+' not implemented for 'Half'",
     ],
     devices=["cpu"],
 )

@@ -36,6 +36,9 @@ CASE = Case(
         CUDA_ERROR + "forward compatibility was attempted",
         r"Triton Error \[CUDA\]: device kernel image is invalid",
         r"nvmlInit_v2_\(\) INTERNAL ASSERT FAILED",
+        "RuntimeError: CUDA unknown error",
+        r"THCGeneral\.cpp line=\d\d error=(30|999) ?: unknown error",
+        r"cuda runtime error \((30|999)\) : unknown error at .{0,160}THCGeneral",
     ],
     other_causes="If it is about PTX or a kernel image, an extension or Triton may have a newer CUDA "
     "than the driver. A GPU that is busy may be held by another process in exclusive mode. "

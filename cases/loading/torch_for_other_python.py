@@ -22,19 +22,7 @@ CASE = Case(
         ">=1.6,<1.7": raises("ImportError", r"from 'torch\._C' \(unknown location\)"),
         ">=1.7": raises("ImportError", "Failed to load PyTorch C extensions"),
     },
-    reported=[
-        "(Could not find a version that satisfies the requirement|No matching distribution found for) "
-        "torch(vision|audio)?(==|[<>~(]|ERROR)",
-        r"torch\w*-\d\S{1,80}\.whl is not a supported wheel on this platform",
-        "Distribution `torch(vision|audio)?==.{0,160}can't be installed because it doesn't have a "
-        "source distribution or wheel",
-        r"`torch(vision|audio)?` \(v\S{1,20}\) only has wheels for",
-        r"Unable to find installation candidates for torch(vision|audio)? \(",
-    ],
-    other_causes="Python was started in a clone of PyTorch, whose torch folder hides the installed one. "
-    "If the installer finds no such version, that release has no wheel for this Python or "
-    "platform: use a Python of its time. A version with +cu or +cpu is only on PyTorch's "
-    "own index.",
+    other_causes="Python was started in a clone of PyTorch, whose torch folder hides the installed one.",
     needs_compiler=True,
     devices=["cpu"],
 )

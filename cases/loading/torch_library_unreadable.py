@@ -26,6 +26,7 @@ CASE = Case(
         r"libtorch\w*\.dylib'? \(mach-o file, but is an incompatible architecture",
         "SIGILL, Illegal instruction.{0,240}libtorch",
         r"libtorch\w*\.so: error adding symbols: file in wrong format",
+        "MKL FATAL ERROR: This system does not meet the minimum requirements",
     ],
     needs_compiler=True,
     needs=["wheel"],

@@ -14,6 +14,8 @@ CASE = Case(
     fix="Skip a batch that has no labelled item, and reduce the loss of the others.",
     right=[[-0.5, 0.5]],
     expect={"*": raises("RuntimeError", "grad can be implicitly created only for scalar outputs")},
+    clues=[r"ignore_(index|label)|\[(mask|valid|keep)\w*\]|\[\w+ != "],
+    needs_clue=True,
     other_causes="More often the loss has several elements, from reduction='none' or from DataParallel, and "
     "needs mean() or sum().",
 )

@@ -15,6 +15,8 @@ CASE = Case(
     fix="Return a real zero, such as torch.zeros((), device=device), from the branch that has no labels.",
     right=[9.0, 6.0],
     expect={"*": raises("RuntimeError", "grad can be implicitly created only for scalar outputs")},
+    clues=[r"Tensor\(0\)"],
+    needs_clue=True,
     other_causes="More often the loss has several elements, from reduction='none' or from DataParallel, and "
     "needs mean() or sum().",
     false_fixes={

@@ -1,12 +1,17 @@
-"""A batch and a convolution on different devices
+"""A batch and a model on different devices
 
 module.to() moves a module in place, but tensor.to() returns a copy. A batch that is never moved, or whose
-copy is thrown away, stays on the CPU. A convolution reports that as a mismatch of types.
+copy is thrown away, stays on the CPU. The first layer refuses it, and a convolution does so in words about
+types.
 """
 
 import torch
 
 from pytest_torchcompat.corpus import Case, raises
+
+# The operators and frames of layers, in which an input meets a weight.
+LAYER = r"(addmm|index_select|conv2d|convolution|layer_norm|batch_norm|'mat1'|'weight')"
+FRAME = r"(F\.linear|nn\.linear|torch\.embedding)\("
 
 CASE = Case(
     sources=[
@@ -44,8 +49,15 @@ CASE = Case(
         r"Input type \(\S{0,20}(XLA|xla|npu|NPU|HPU)\S{1,20}\) and weight type \((torch\.[A-Z]|CPU)",
         r"Input type \((torch\.[A-Z]|CPU)\w+\) and weight type \(\S{0,20}(XLA|xla|npu|NPU|HPU)",
         "Could not run 'aten::_?(slow|thnn)_conv2d_forward' with arguments from the 'MPS' backend",
+        "Placeholder storage has not been allocated on MPS device",
+        "DeviceType::PrivateUse1 INTERNAL ASSERT FAILED",
+        "Expected all tensors to be on the same device.{0,160}" + LAYER,
+        "Expected object of (backend|device type) (CPU|CUDA|cpu|cuda) but got.{0,80}" + LAYER,
+        FRAME + ".{0,200}must be on the current device",
     ],
-    other_causes="DataParallel wants the model on the first of its device_ids.",
+    clues=[f"{LAYER}|{FRAME}"],
+    other_causes="The layer's input was made inside the model with no device, as positions or a first "
+    "hidden state are. DataParallel wants the model on the first of its device_ids.",
     devices=["cuda"],
 )
 

@@ -30,7 +30,6 @@ CASE = Case(
     reported=[
         r"is on CPU, but expected (it|them) to be on GPU",
         r"Input, output and indices must be on the current device",
-        r"Placeholder storage has not been allocated on MPS device",
         r"output with device (cuda\S{0,3}|cpu) doesn't match the desired device",
         r"is on (cpu|mps|xpu)\S{0,2} but expected on (cpu|mps|xpu)",
         r"is on (cpu|cuda|mps|xpu)\S{0,2}, different from other tensors on (cpu|cuda|mps|xpu)",
@@ -47,7 +46,7 @@ CASE = Case(
         r"(Variable\[)?torch\.[A-Z]",
         r"[eE]xpected (object of )?type (Variable\[)?torch\.[A-Z]\w+Tensor\]? but (got|found type) "
         r"(Variable\[)?torch\.cuda",
-        "(must|should|to|not) (all )?(be|reside|have)? (on|in|at)? the same (CUDA )?(device|GPU)",
+        "(must|should|to|not) (all )?(be|reside|have)? (on|in)? the same (CUDA )?(device|GPU)",
         "(must|should|to) (be on|have) same device",
         "(located on|Encountered|tensors on|are on) different (devices|GPUs)",
         "to be (an? )?(CPU|CUDA) tensor, but got (an? )?(CPU|CUDA|tensor on)",

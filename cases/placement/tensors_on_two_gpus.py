@@ -28,11 +28,13 @@ CASE = Case(
         r"is on cuda:\d(, different from other tensors| and \w+ \w is) on cuda:\d",
         r"device of indices \(\d\) must match device of values \(\d\)",
         r"cuda:\d \(device_ids\[0\]\) but found one of them on (the )?device: cuda:\d",
+        r"same device as the indexed tensor \(cuda:\d",
     ],
     clues=[
         r"devices, cuda:\d and cuda:\d|cuda:\d(, different from other tensors| and \w+ \w is) on cuda:\d"
         r"|cuda:\d but got device cuda:\d|device \d does not equal \d|on different GPUs"
-        r"|device of values \(\d\)|them on (the )?device: cuda:\d"
+        r"|device of values \(\d\)|them on (the )?device: cuda:\d",
+        r"indexed tensor \(cuda:\d",
     ],
     needs_clue=True,
     devices=["cuda"],
