@@ -13,6 +13,8 @@ CASE = Case(
     fix="Cut the state after each chunk with state = state.detach().",
     right=2.0,
     expect={"*": raises("RuntimeError", "backward through the graph a second time")},
+    clues=["hidden|state(?!_dict)|LSTM|GRU|RNN|rnn"],
+    needs_clue=True,
     other_causes="Two losses share a part of the graph, as in a GAN whose fake batch is not detached, or a "
     "tensor that needs gradients was computed once, outside the loop.",
     false_fixes={

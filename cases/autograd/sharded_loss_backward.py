@@ -13,6 +13,8 @@ CASE = Case(
     fix="Pass retain_graph=True for every shard but the last.",
     right=10.0,
     expect={"*": raises("RuntimeError", "backward through the graph a second time")},
+    clues=["[Ss]hard"],
+    needs_clue=True,
     other_causes="Two losses share a part of the graph, as in a GAN whose fake batch is not detached, or a "
     "tensor that needs gradients was computed once, outside the loop.",
 )

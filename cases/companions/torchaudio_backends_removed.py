@@ -27,7 +27,7 @@ CASE = Case(
     },
     reported=[
         "module 'torchaudio' has no attribute '(set_audio_backend|AudioMetaData)'",
-        r"No module named 'torchaudio\.backend'",
+        r"No module named 'torchaudio\.backend[.']",
     ],
     packages=["torchaudio", "soundfile"],
     fix_packages=["soundfile"],

@@ -48,7 +48,6 @@ CASE = Case(
     reported=[
         r"Could not run 'aten::[\w.]+' with arguments from the 'Sparse(MPS|CUDA|PrivateUse1)' backend",
         "Conv3D is not supported on MPS",
-        "Output channels > 65536 not supported at the MPS device",
         "MPS does not support cumsum op with int64 input",
         r"Could not run 'aten::(?!empty)[\w.]+' with arguments from the '(MPS|XPU|PrivateUse1)' backend",
         r"Could not run 'quantized::[\w.]+' with arguments from the '(CUDA|QuantizedCUDA|MPS)' backend",

@@ -35,8 +35,11 @@ CASE = Case(
         "Output size of the matrix multiplication is larger than currently supported by the MPS backend",
         "does not support tensor dims larger than INT_MAX",
         "Can't be indexed using 32-bit iterator",
+        "Output channels > 65536 not supported at the MPS device",
     ],
-    other_causes="The tensor is larger than was meant, as after a wrong broadcast: print its shape.",
+    other_causes="The tensor is larger than was meant, as after a wrong broadcast: print its shape. A "
+    "convolution on MPS has a far lower limit, of 65536, which long audio passes. "
+    "PYTORCH_ENABLE_MPS_FALLBACK does not lift it: run that layer on the CPU.",
     fix_works_on=">=1.6",
     devices=["cpu"],
 )

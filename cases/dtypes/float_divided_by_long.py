@@ -21,12 +21,15 @@ CASE = Case(
         ">=1.3": works(),
     },
     reported=[
-        r"FloatTensor but found type torch\.(cuda\.)?LongTensor for argument #[23] 'other'",
         r"expected type torch\.(Double|Float|Long|Byte)Tensor but got torch\.[A-Z]",
         r"expected type torch\.cuda\.\w+Tensor but got torch\.cuda",
         "expected (backend CPU|device cpu) and dtype (Float|Double|Long) but got (backend CPU|device cpu)",
         "expected (backend CUDA|device cuda:0) and dtype (Float|Double|Long) but got (backend CUDA"
         "|device cuda:0)",
+        "scalar type (Float|Double|Long) but got scalar type (Float|Double|Long) for argument #[23] 'other'",
+        r"type torch\.(Float|Double)Tensor but found type torch\.(Long|Float|Double)Tensor for argument "
+        "#[23] 'other'",
+        r"cuda\.(Float|Double)Tensor but found type torch\.cuda\.\w+Tensor for argument #[23] 'other'",
     ],
     other_causes="Any two dtypes in one operation fail in the same way there, such as a float64 image and a "
     "float32 mean. Cast one to the other's dtype.",

@@ -33,9 +33,9 @@ CASE = Case(
         "unexpected expression in variable initialization of for loop",
         r"expecting kind 'variable' but found '\.'",
         "RuntimeError: Unsupported value kind: Tensor",
-        # In a project's own code, this is mostly a slip.
         r"Tried to access nonexistent attribute or method '\w+' of type '(Tensor|Optional\[Tensor\])'.{0,200}"
         r"-packages/?torch_(sparse|scatter|cluster)",
+        "terminate called after throwing an instance of 'torch::jit::(script::)?ErrorReport'",
     ],
     last_resort=True,
     devices=["cpu"],

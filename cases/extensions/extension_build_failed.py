@@ -48,6 +48,7 @@ CASE = Case(
         r"errors? generated when compiling for gfx\d",
         "CUDA extension.{0,60} could not be built",
         r"torch/csrc\S{1,120}\.h\(\d+\): error C\d|'?is_arithmetic'? cannot be specialized",
+        "(Failed building wheel for|Failed to build) torch[-_]points",
     ],
     last_resort=True,
     packages=["ninja"],

@@ -14,6 +14,8 @@ CASE = Case(
     fix="Ask isinstance(h, torch.Tensor), and return h.detach().",
     right=[[1.0], [1.0]],
     expect={"*": raises("TypeError", "iteration over a 0-d tensor")},
+    clues=["repackage"],
+    needs_clue=True,
     other_causes="A function returns one loss where its caller unpacks several, or squeeze() has left no "
     "dimension of a batch of one.",
 )

@@ -44,7 +44,7 @@ CASE = Case(
         r"\[0-9\] not found in the system path|ImportError: libcudnn\.so\.[89]: cannot open",
         "nvrtc-builtins",
         r"Error: libnvrtc\.so",
-        r"libcusparseLt\.so",
+        r"libcusparseLt\.so|OSError: lib(curand|cufft|cublas|cudnn|cupti|nccl)\.so",
     ],
     needs_clue=True,
     other_causes="The packages are there, but in lib where torch is in lib64. Or the build expects CUDA "

@@ -94,6 +94,10 @@ UNKNOWN = [
     "AttributeError: 'NoneType' object has no attribute 'data'",
     "AttributeError: 'list' object has no attribute 'next'",
     "ModuleNotFoundError: No module named 'torch'",
+    "RuntimeError: element 0 of tensors does not require grad and does not have a grad_fn",
+    "RuntimeError: grad can be implicitly created only for scalar outputs",
+    "RuntimeError: Trying to backward through the graph a second time",
+    "TypeError: iteration over a 0-d tensor",
     "TypeError: KMeans.__init__() got an unexpected keyword argument 'verbose'",
     "ValueError: num_samples should be a positive integer value, but got num_samples=0",
     "ImportError: cv2.so: undefined symbol: _ZN2cv3MatC1Ev",
@@ -137,9 +141,12 @@ def test_a_wording_that_only_reports_show_finds_its_case(log, case):
 @pytest.mark.parametrize(
     ("message", "cause"),
     [
-        ("element 0 of tensors does not require grad and does not have a grad_fn", "detach()"),
-        ("grad can be implicitly created only for scalar outputs", "several elements"),
-        ("Trying to backward through the graph a second time", "Two losses"),
+        (
+            "in validation_step: element 0 of tensors does not require grad and does not have a grad_fn",
+            "detach()",
+        ),
+        ("loss[mask].backward(): grad can be implicitly created only for scalar outputs", "several elements"),
+        ("in rnn.py: Trying to backward through the graph a second time", "Two losses"),
         ("One of the differentiated Tensors appears to not have been used in the graph", "a slice"),
     ],
 )

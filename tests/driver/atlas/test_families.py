@@ -15,6 +15,10 @@ FAMILIES = {
         "Float": APART,
         "cuda.Double": MIXED_DTYPES,
     },
+    "Expected object of type torch.cuda.FloatTensor but found type torch.@Tensor for argument #3 'other'": {
+        "Float": APART,
+        "cuda.Double": MIXED_DTYPES,
+    },
     "RuntimeError: expected device cpu and dtype Float but got device @ and dtype Bool": {
         "cuda:0": APART,
         "cpu": MIXED_DTYPES,
@@ -46,6 +50,27 @@ FAMILIES = {
     },
     "RuntimeError: cuDNN error: CUDNN_STATUS_@": {"RUNTIME_FP_OVERFLOW": LIBRARY, "ALLOC_FAILED": None},
     "RuntimeError: MPS backend out of memory (MPS allocated: @,": {"0 bytes": LIBRARY, "7.9 GB": None},
+    "RuntimeError: '@' not implemented for 'Half'": {
+        "GeluKernelImpl": "half-model-on-cpu",
+        "nll_loss_cuda": "kernel-without-half-precision",
+        "svd_cuda_gesvdj": "inverse-in-half-precision",
+        "bitwise_and_cuda": None,
+    },
+    "Expected all tensors to be on the same device, but found at least two devices, cuda:0 and @": {
+        "cpu!": APART,
+        "cpu! (when checking argument for argument mat1 in method wrapper_addmm)": "batch-and-model-apart",
+        "cuda:1! (when checking argument for argument mat1 in method wrapper_addmm)": "tensors-on-two-gpus",
+    },
+    "Missing key(s) in state_dict: 'module.fc.bias'. Unexpected key(s) in state_dict: '@.bias'.": {
+        "fc": "parallel-state-dict-prefix",
+        "module.head": None,
+    },
+    "ModuleNotFoundError: No module named 'torch.fx'@": {
+        "": "name-newer-than-torch",
+        "; 'torch' is not a package": "torch-half-installed",
+    },
+    "ERROR: No matching distribution found for @==1.4.0": {"torch": "no-wheel-for-this-python", "timm": None},
+    "ERROR: Failed building wheel for @": {"torch-sparse": "extension-build-failed", "pyyaml": None},
     "NameError: name '@' is not defined": {"selective_scan_cuda": CPU_BUILD, "use_multi_cuda": None},
     "ModuleNotFoundError: No module named 'pointnet2.@'": {"_ext": CPU_BUILD, "utils": None},
     "RuntimeError: DeformConv is not implemented @": {"on CPU": "cpu-tensor-to-cuda-kernel", "yet": None},

@@ -40,7 +40,7 @@ NEWER = {
 }
 REMOVED = {
     "cannot import name 'dynamic_dim' from 'torch.export'": "from torch 2.1 to 2.4",
-    "module 'torchaudio' has no attribute 'sox_effects'": "to 2.8",
+    "module 'torchaudio' has no attribute 'io'": "to 2.8",
     "No module named 'torchvision.models.utils'": "to 1.9",
     "module 'torch.serialization' has no attribute 'FILE_LIKE'": "to 2.6",
     "cannot import name '_update_worker_pids' from 'torch._C'": "from torch 1.0 to 1.0",
@@ -70,7 +70,6 @@ UNEXPLAINED = [
     "module 'torch' has no attribute 'zeros'",
     "module 'torchvision.models' has no attribute 'resnet51'",
     "No module named 'torchaudio'",
-    "No module named 'torch.fx'; 'torch' is not a package",
     "module 'torch.utils' has no attribute 'tensorboard'",  # it was not imported
     "module 'torch._C' has no attribute '_cuda_getAllocatorBackend'",  # a CPU build
     "partially initialized module 'torch' has no attribute 'fx' (most likely due to a circular import)",

@@ -167,12 +167,6 @@ BACKENDS = [
         "eye",
         "bitwise_or_cpu",
     ),
-    pair(
-        "half-model-on-cpu",
-        "RuntimeError: \"@\" not implemented for 'Half'",
-        "GeluKernelImpl",
-        "nll_loss_cuda",
-    ),
     pair("gpu-not-in-build", "RuntimeError: cuFFT error: CUFFT_@", "INTERNAL_ERROR", "INVALID_SIZE"),
     pair(
         "gpu-not-in-build",

@@ -1,0 +1,34 @@
+"""A wider pattern must not take a report from its case, nor answer an ordinary error."""
+
+import io
+import json
+
+import pytest
+
+from pytest_torchcompat._driver.atlas.log_reader import read_pieces
+from pytest_torchcompat._driver.atlas.log_search import search_log
+from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
+
+from support import REPOSITORY
+
+LINES = (REPOSITORY / "benchmarks" / "explain_reports.jsonl").read_bytes().splitlines()
+REPORTS = list(map(json.loads, LINES))
+
+
+def first_answer(log):
+    matches = search_log(read_pieces(io.BytesIO(log.encode()), "log"), corpus_matcher()).matches
+    return matches[0].file.id if matches else None
+
+
+@pytest.mark.parametrize("kind", ["version", "device", "extension", "negative"])
+def test_each_report_that_is_not_marked_as_missed_gets_its_answer(kind):
+    held = [report for report in REPORTS if report["kind"] == kind and not report.get("missed")]
+    answers = [(report, first_answer(report["log"])) for report in held]
+    wrong = [
+        (report["url"], answer) for report, answer in answers if answer not in (report["right"] or [None])
+    ]
+    assert (wrong, len(held) > 300) == ([], True)
+
+
+def test_the_labels_name_cases():
+    assert {case for report in REPORTS for case in report["right"]} <= set(corpus_matcher().files)
