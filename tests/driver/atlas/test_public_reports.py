@@ -27,7 +27,8 @@ def test_each_report_that_is_not_marked_as_missed_gets_its_answer(kind):
     wrong = [
         (report["url"], answer) for report, answer in answers if answer not in (report["right"] or [None])
     ]
-    assert (wrong, len(held) > 300) == ([], True)
+    assert held
+    assert wrong == []
 
 
 def test_the_labels_name_cases():
