@@ -50,8 +50,7 @@ CASE = Case(
         r"tested to work with torch [12]\.\d|Torch version \S{1,30} has not been tested with",
         r"only (supported|available) (for|with|on|in) `?(Py)?[Tt]orch ?(version )?(>=?|==)? ?[12]\.\d",
         r"PyTorch [\d.]+ & CuDNN Compatibility Issue",
-        "(Py)?[Tt]orch (version )?(must|should|needs to) be (at least|>=?|<=?|(greater|newer|higher|less"
-        "|lower) than)",
+        "orch (version )?(must|should|needs to) be (at least|>=?|<=?|(greater|newer|higher|less|lower) than)",
         "(Error|Exception): [^:]{0,80}(Unsupported|[Ii]ncompatible) (Py)?[Tt]orch version",
         r"(Error|Exception): [^:]{0,120}(Py)?[Tt]orch (version )?(>=?|<=?) ?v?[12]\.\d",
     ],

@@ -8,6 +8,11 @@ import torch
 
 from pytest_torchcompat.corpus import Case, raises, require, unavailable
 
+DTYPE_NEEDS = (
+    r"(FP8|fp8|[Ff]loat8|f8e\dm\d|[Bb][Ff]16|[Bb][Ff]loat16|tf32|FP4|fp4)"
+    ".{0,80}?(requires?|only supported on).{0,30}?"
+)
+
 CASE = Case(
     sources=[
         "https://github.com/pytorch/pytorch/issues/122602",
@@ -67,8 +72,6 @@ CASE = Case(
         "MPS: no support for int64",
         r"dml_util\.cc:\d+\] Invalid or unsupported data type",
         r"not support input type '\w+' in MPS backend",
-        r"(FP8|fp8|[Ff]loat8|f8e\dm\d|[Bb][Ff]16|[Bb][Ff]loat16|tf32|FP4|fp4).{0,80}?(requires?|only "
-        "supported on).{0,30}?([Cc]ompute [Cc]apability|Ampere|Hopper|Blackwell)",
         r"compute capability [\d.]+ or higher required for (FP|BF)",
         r"method \w*fp8 is not supported for the current GPU",
         r"Unsupported conversion from (bf16|f8\w+) to",
@@ -83,6 +86,10 @@ CASE = Case(
         "MPS (bfloat16 type is|complex types are only) supported on|Complex types are supported "
         "starting from MacOS",
         "MPS doesn't support complex types|not supported for complex datatypes",
+        DTYPE_NEEDS + "[Cc]ompute [Cc]apability",
+        DTYPE_NEEDS + "Ampere",
+        DTYPE_NEEDS + "Hopper",
+        DTYPE_NEEDS + "Blackwell",
     ],
     other_causes="An NVIDIA GPU from before Ampere has no bfloat16 either. Give autocast float16 unless "
     "torch.cuda.is_bf16_supported(). float8 needs compute capability 8.9. Intel's Arc A cards have no "
