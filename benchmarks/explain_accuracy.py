@@ -1,9 +1,10 @@
 """Scores `explain` on public reports that no case cites, and lists each answer that differs from its label.
 
-No pattern was tuned on explain_unseen.jsonl. Some were on explain_reports.jsonl, which guards against
-answers that get worse. In both, `right` names the cases that would be a right first answer. It is
+No pattern was tuned on explain_unseen.jsonl. The patterns come from explain_reports.jsonl, so its score
+is no estimate: some of its labels were set after the answer was seen. A test holds each of its reports
+that is not `missed`. In both, `right` names the cases that would be a right first answer. It is
 model-labelled, as are `kind` and `cause`. Each `log` is quoted from the report at its `url`,
-with personal home folders renamed to `user`.
+with personal folders renamed to `user`.
 """
 
 import io
@@ -20,7 +21,7 @@ def score(path: Path) -> None:
     matcher = corpus_matcher()
     cited = {source for file in matcher.files.values() for source in file.case.sources}
     counts: dict[str, Counter[str]] = {}
-    for report in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
+    for report in map(json.loads, path.read_bytes().splitlines()):
         if report["url"] in cited:
             continue
         matches = search_log(read_pieces(io.BytesIO(report["log"].encode()), "log"), matcher).matches

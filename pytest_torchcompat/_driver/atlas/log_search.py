@@ -118,7 +118,8 @@ def _releases_named_in(text: str) -> Iterator[Release]:
 
 def _sight(hit: Hit, window: str, offset: int) -> Iterator[_Sighting]:
     """Yields nothing where the words are source code or a docstring that a traceback happens to show."""
-    lead = window[max(0, hit.start - 900) : hit.start]
+    # A class from before the traceback is another message's.
+    lead = window[max(0, hit.start - 900) : hit.start].rpartition(START)[2]
     labels = list(CLASS.finditer(lead + window[hit.start : hit.end][:40]))
     label = labels[-1][0] if labels else ""
     since_label = lead[labels[-1].end() :] if labels else lead

@@ -91,6 +91,11 @@ def test_a_gpus_error_in_another_framework_is_not_torchs():
     assert (explain(other), explain(f"import torch\n{other}")) == ([], [LIBRARY])
 
 
+def test_a_warning_before_the_traceback_does_not_hide_a_wording_that_starts_in_a_frame():
+    traceback = "Traceback (most recent call last):\n    assert torch.cuda.is_available()\nAssertionError"
+    assert explain(f"UserWarning: no progress bar\n{traceback}") == [NO_GPU]
+
+
 def test_an_error_of_later_releases_that_is_only_a_warning_here_is_not_the_cause():
     legacy = "Legacy autograd function with non-static forward method is deprecated"
     kernel = "no kernel image is available for execution on the device"

@@ -82,7 +82,7 @@ function hitsIn(text, anyCase, rules) {
 
 // Null where the words are source code that a traceback happens to show.
 function sight(hit, text, log) {
-  const lead = text.slice(Math.max(0, hit.start - 900), hit.start);
+  const lead = text.slice(Math.max(0, hit.start - 900), hit.start).split(log.start).at(-1);
   const last = everyMatch(log.patterns.label, lead + text.slice(hit.start, hit.end).slice(0, 40)).at(-1);
   const label = last?.[0] ?? "";
   const sinceLabel = last ? lead.slice(last.index + label.length) : lead;
