@@ -1,5 +1,6 @@
 """Placement through whole programs: modules, autograd, checkpoints, loaders, threads and mixed precision."""
 
+import contextlib
 import copy
 import io
 import pickle
@@ -21,15 +22,6 @@ def refused():
 
 def ones(*shape, **keywords):
     return torch.ones(*shape, device="cuda", **keywords)
-
-
-@pytest.mark.parametrize(
-    "call", ["set_device", pytest.param("mem_get_info", marks=pytest.mark.torch_version("<2.5"))]
-)
-def test_a_call_that_needs_the_gpus_number_refuses_plain_cuda(call):
-    getattr(torch.cuda, call)("cuda:0")
-    with pytest.raises(ValueError, match="specified index"):
-        getattr(torch.cuda, call)("cuda")
 
 
 def step(model, optimizer, device):
@@ -57,6 +49,14 @@ def test_training_gives_the_cpus_values(kind, foreach):
             step(model, optimizer, device)
     assert models[1][0].weight.grad.device == GPU
     torch.testing.assert_close(models[1][0].weight.cpu(), models[0][0].weight, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("call", ["set_device", "mem_get_info"])
+def test_a_call_that_needs_the_gpus_number_refuses_plain_cuda(call):
+    getattr(torch.cuda, call)("cuda:0")
+    needs_number = call == "set_device" or torch.__version__ < "2.5"
+    with pytest.raises(ValueError, match="specified index") if needs_number else contextlib.nullcontext():
+        getattr(torch.cuda, call)("cuda")
 
 
 def test_a_buffer_moves_and_a_plain_attribute_does_not():
