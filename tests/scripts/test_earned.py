@@ -269,6 +269,7 @@ def test_an_accepted_finding_that_hid_nothing_passes(gate):
     assert (done.code, done.json["causes"][0]["location"]) == (0, f"t.py:{FIRST + 2}")
 
 
+@pytest.mark.slow
 def test_the_jobs_of_a_sweep_that_steps_cuts_off_are_counted(project):
     sweep = """
         import hydra
