@@ -19,9 +19,9 @@ CASE = Case(
         "https://github.com/pytorch/pytorch/issues/161614",
         "https://github.com/PrimeIntellect-ai/verifiers/issues/553",
     ],
-    fix="Use a Python of the release's time, or pin a release that the message lists. A version with +cu, "
-    "+cpu or +rocm is only on PyTorch's own index: add --index-url https://download.pytorch.org/whl/cu118, "
-    "with the suffix at its end.",
+    fix="Use a Python of the release's time, or pin a release that the message lists. A version with a "
+    "suffix such as +cu118 is only on PyTorch's own index for that suffix: add --index-url "
+    "https://download.pytorch.org/whl/cu118.",
     right=True,
     expect={"*": differs(False)},
     differs_is_failure=True,
