@@ -14,7 +14,13 @@ from pytest_torchcompat._driver.atlas.changes import WORST_FIRST, changes_betwee
 from pytest_torchcompat._driver.report.case_entries import CHANGE_TITLES
 from pytest_torchcompat._shared.knowledge import normalize, translation
 from pytest_torchcompat._shared.knowledge.case import CaseFile
-from pytest_torchcompat._shared.knowledge.matching import LAST_RESORT, Wording, corpus_matcher, fit_of
+from pytest_torchcompat._shared.knowledge.matching import (
+    LAST_RESORT,
+    OTHER_GPU_USERS,
+    Wording,
+    corpus_matcher,
+    fit_of,
+)
 from pytest_torchcompat._shared.knowledge.names import CALL, PACKAGES, missing
 from pytest_torchcompat._shared.knowledge.names.replacement import replacement_of
 from pytest_torchcompat._shared.knowledge.names.table import corpus_names
@@ -63,6 +69,7 @@ def _of_logs() -> dict[str, object]:
         "label": log_search.CLASS,
         "error": log_search.ERROR,
         "inSource": log_search.IN_SOURCE,
+        "otherGpuUsers": OTHER_GPU_USERS,
         "mention": log_search.MENTION,
         "version": log_search.VERSION,
     }

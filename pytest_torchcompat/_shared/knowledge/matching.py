@@ -30,6 +30,8 @@ _GRAM = 8
 _WORTH_SAMPLING = 20_000
 # Capitals tell torch.cuda from torch.FloatTensor, C++'s float from torch's Float, and a name from its typo.
 _CAPITALS_MATTER = re.compile(r"A-Z|a-z|\b(float|double|long)\b|attribute|named?\b|keyword")
+# CUDA's errors are the same for all. These include libraries that have no class named Tensor.
+OTHER_GPU_USERS = re.compile(OTHER_FRAMEWORKS.pattern + "|jaxlib|onnxruntime|(?<![Oo]c)cupy|mxnet")
 LAST_RESORT = (0, -1)  # a score below any other
 
 
@@ -117,7 +119,7 @@ def weigh(wording: Wording, error: str, context: str, release: Release | None) -
         return Match(
             file, fit=1, clues=0, score=(1, -1), detail=found.sentence, replacement=found.replacement
         )
-    if OTHER_FRAMEWORKS.search(context) and "orch" not in context:  # CUDA's errors are the same for all
+    if "orch" not in context and OTHER_GPU_USERS.search(context):
         return None
     case = wording.file.case
     clues = sum(bool(re.search(normalize_pattern(clue)[0], context)) for clue in case.clues)

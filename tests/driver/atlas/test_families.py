@@ -75,6 +75,7 @@ FAMILIES = {
     "ModuleNotFoundError: No module named 'pointnet2.@'": {"_ext": CPU_BUILD, "utils": None},
     "RuntimeError: DeformConv is not implemented @": {"on CPU": "cpu-tensor-to-cuda-kernel", "yet": None},
     "Exception: Open3D needs @ version 1.12.*": {"PyTorch": "package-refuses-release", "NumPy": None},
+    "weights @ 2 GB\nRuntimeError: cuDNN error: CUDNN_STATUS_BAD_PARAM": {"occupy": LIBRARY, "in cupy": None},
     "InvalidVersion: Invalid version: '@'": {"2.0.0.nv23.05": "version-with-build-suffix", "main": None},
 }
 LOGS = {log.replace("@", text): case for log, cases in FAMILIES.items() for text, case in cases.items()}

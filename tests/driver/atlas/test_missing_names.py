@@ -24,6 +24,7 @@ NEWER = {
     "    from torch.nn import Mish\nImportError: cannot import name 'Mish'": "from torch 1.9 on",
     "Can't get attribute '_rebuild_parameter_with_state' on <module 'torch._utils' from": "from torch 2.0 on",
     "'Tensor' object has no attribute 'tile'": "Tensor.tile exists from torch 1.8 on",
+    "import onnxruntime\n'Tensor' object has no attribute 'tile'": "Tensor.tile exists from torch 1.8 on",
     "'ResNet' object has no attribute 'register_full_backward_hook'": "from torch 1.8 on",
     f"grid_sample() {KEYWORD} 'align_corners'": "the keyword align_corners of grid_sample() exists from torch 1.3 on",
     f"use_deterministic_algorithms() {KEYWORD} 'warn_only'": "from torch 1.11 on",
@@ -96,6 +97,11 @@ def test_a_release_that_has_the_name_rules_it_out_and_one_before_it_decides_the_
     log = "ImportError: cannot import name 'export_for_inference' from 'torch.export'"
     found = [[case for case, _ in explain(log, Release(2, minor))] for minor in (4, 6, 9)]
     assert found == [["name-newer-than-torch"], [], ["name-removed-from-torch"]]
+
+
+def test_a_torch_that_is_no_package_is_not_blamed_on_the_release():
+    log = "ModuleNotFoundError: No module named 'torch.fx'; 'torch' is not a package"
+    assert explain(log) == [("torch-half-installed", "")]
 
 
 def test_a_case_that_knows_the_name_goes_alone():

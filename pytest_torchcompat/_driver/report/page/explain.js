@@ -101,7 +101,7 @@ function weigh({ wording, label, context }, release, rules) {
     const found = historyOf(wording.missing, context, release, rules.names);
     return found && { ...found, score: [1, -1] };
   }
-  if (regex(rules.names.otherFrameworks).test(context) && !context.includes("orch")) return null;
+  if (!context.includes("orch") && regex(rules.log.patterns.otherGpuUsers).test(context)) return null;
   const { clues, needsClue, lastResort } = rules.cases[wording.case];
   const count = clues.filter((clue) => regex(clue).test(context)).length;
   if (needsClue && !count) return null;

@@ -49,7 +49,7 @@ _PHRASES = (
 _CALLEE = re.compile(r"(?:(\w+)\.)?(\w+)$")
 USUAL_ALIASES = {"FSDP": "FullyShardedDataParallel", "DDP": "DistributedDataParallel"}
 TELLING_NAME = re.compile(r"_|[a-z0-9][A-Z0-9]|\w{10}")  # of several words, or a long one
-OTHER_FRAMEWORKS = re.compile("tensorflow|keras|paddle|mindspore|tinygrad|jaxlib|onnxruntime|cupy|mxnet")
+OTHER_FRAMEWORKS = re.compile("tensorflow|keras|paddle|mindspore|tinygrad")
 SPEAKS_OF_TORCH = re.compile(r"torch|\b(?:F|nn|T|transforms)\.|Tensor")
 # Python names the class in such a message from 3.10 on, and no earlier torch runs on that.
 FIRST_WITH_CLASS_NAME = Release(1, 11)
