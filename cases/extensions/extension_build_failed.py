@@ -42,13 +42,12 @@ CASE = Case(
         "no instance of overloaded function 'atomicAdd'",
         "(Failed building wheel for|Failed to build) (torch[-_]?(sparse|scatter|cluster|spline)|mamba"
         "|causal|flash[-_]attn|detectron2|mmcv|pytorch3d|xformers|apex|diff[-_]gaussian|simple[-_]knn"
-        "|tinycudann|pointnet2|MinkowskiEngine|auto[-_]gptq)",
+        "|torch[-_]points|tinycudann|pointnet2|MinkowskiEngine|auto[-_]gptq)",
         r"Building wheel for torch[-_]?(sparse|scatter|cluster|spline\S{0,5}) \(\S{1,20}\) \.\.\. error",
         "(TORCH_EXTENSION_NAME|at::|c10::).{0,900}error: command '[^']{1,200}' failed with exit",
         r"errors? generated when compiling for gfx\d",
         "CUDA extension.{0,60} could not be built",
         r"torch/csrc\S{1,120}\.h\(\d+\): error C\d|'?is_arithmetic'? cannot be specialized",
-        "(Failed building wheel for|Failed to build) torch[-_]points",
     ],
     last_resort=True,
     packages=["ninja"],

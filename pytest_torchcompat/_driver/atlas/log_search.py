@@ -118,8 +118,9 @@ def _releases_named_in(text: str) -> Iterator[Release]:
 
 def _sight(hit: Hit, window: str, offset: int) -> Iterator[_Sighting]:
     """Yields nothing where the words are source code or a docstring that a traceback happens to show."""
-    # A class from before the traceback is another message's.
-    lead = window[max(0, hit.start - 900) : hit.start].rpartition(START)[2]
+    # What stands before the traceback belongs to another message.
+    before = window[max(0, hit.start - BEFORE) : hit.start].rpartition(START)[2]
+    lead = before[-900:]
     labels = list(CLASS.finditer(lead + window[hit.start : hit.end][:40]))
     label = labels[-1][0] if labels else ""
     since_label = lead[labels[-1].end() :] if labels else lead
@@ -127,12 +128,11 @@ def _sight(hit: Hit, window: str, offset: int) -> Iterator[_Sighting]:
         return
     if hit.wording.kind == "warns" and not label and offset + hit.start > 300:
         return
-    before = window[max(0, hit.start - BEFORE) : hit.start]
     after = window[hit.start : hit.end + AFTER].partition(START)[0]
     yield _Sighting(
         hit._replace(start=hit.start + offset, end=hit.end + offset),
         label.rstrip(":"),
-        before.rpartition(START)[2] + after,
+        before + after,
         _is_warning(hit.wording.kind, label, is_next_to_label=not since_label),
     )
 

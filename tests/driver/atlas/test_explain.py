@@ -32,6 +32,10 @@ def explain(log, release=None):
     return [match.file.id for match in found.matches]
 
 
+def first_answer(log):
+    return next(iter(explain(log)), None)
+
+
 def prefixed(prefix, suffix=""):
     return "".join(f"{prefix}{line}{suffix}\n" for line in NARROW)
 

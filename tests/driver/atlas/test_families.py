@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.driver.atlas.test_explain import explain
+from tests.driver.atlas.test_explain import explain, first_answer
 
 APART, NO_GPU, TOO_FEW = "tensor-made-without-device", "hardcoded-cuda-device", "more-gpus-than-present"
 OTHER_GPU, DTYPE, LIBRARY = "gpu-not-in-build", "dtype-missing-on-backend", "backend-library-fails"
@@ -83,7 +83,7 @@ LOGS = {log.replace("@", text): case for log, cases in FAMILIES.items() for text
 
 @pytest.mark.parametrize("log", LOGS)
 def test_a_message_gets_its_family_and_no_other(log):
-    assert next(iter(explain(log)), None) == LOGS[log]
+    assert first_answer(log) == LOGS[log]
 
 
 def test_a_gpus_error_in_another_framework_is_not_torchs():

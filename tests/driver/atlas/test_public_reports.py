@@ -1,23 +1,16 @@
 """A wider pattern must not take a report from its case, nor answer an ordinary error."""
 
-import io
 import json
 
 import pytest
 
-from pytest_torchcompat._driver.atlas.log_reader import read_pieces
-from pytest_torchcompat._driver.atlas.log_search import search_log
 from pytest_torchcompat._shared.knowledge.matching import corpus_matcher
+from tests.driver.atlas.test_explain import first_answer
 
 from support import REPOSITORY
 
 LINES = (REPOSITORY / "benchmarks" / "explain_reports.jsonl").read_bytes().splitlines()
 REPORTS = list(map(json.loads, LINES))
-
-
-def first_answer(log):
-    matches = search_log(read_pieces(io.BytesIO(log.encode()), "log"), corpus_matcher()).matches
-    return matches[0].file.id if matches else None
 
 
 @pytest.mark.parametrize("kind", ["version", "device", "extension", "negative"])

@@ -82,14 +82,14 @@ function hitsIn(text, anyCase, rules) {
 
 // Null where the words are source code that a traceback happens to show.
 function sight(hit, text, log) {
-  const lead = text.slice(Math.max(0, hit.start - 900), hit.start).split(log.start).at(-1);
+  const before = text.slice(Math.max(0, hit.start - log.before), hit.start).split(log.start).at(-1);
+  const lead = before.slice(-900);
   const last = everyMatch(log.patterns.label, lead + text.slice(hit.start, hit.end).slice(0, 40)).at(-1);
   const label = last?.[0] ?? "";
   const sinceLabel = last ? lead.slice(last.index + label.length) : lead;
   const { kind } = hit.wording;
   if (regex(log.patterns.inSource).test(sinceLabel.slice(-200))) return null;
   if (kind === "warns" && !label && hit.start > 300) return null;
-  const before = text.slice(Math.max(0, hit.start - log.before), hit.start).split(log.start).at(-1);
   const after = text.slice(hit.start, hit.end + log.after).split(log.start)[0];
   const asLabelled = { warns: !label.endsWith("Error:"), raises: label.endsWith("Warning:") && !sinceLabel };
   const isWarning = asLabelled[kind] ?? !/^$|(Error|Exception):$/.test(label);

@@ -42,15 +42,16 @@ function historyOf(missing, context, release, names) {
     ? span.first < series && series < span.last && !covers(spans, series)
     : span.first === measured.first && span.last === measured.last && spans.length > 1;
   const measuredSpans = spansOf(knownBy, names);
+  const hasOwnGap = spans.length > measuredSpans.length;
   const stretches = spans.map(inWords).join(" and ");
   if (isInGap) {
-    const isGapMeasured = series ? covers(measuredSpans, series) : spans.length > measuredSpans.length;
+    const isGapMeasured = series ? covers(measuredSpans, series) : hasOwnGap;
     return isGapMeasured ? { case: names.removed, detail: `${shown} exists ${stretches}` } : null;
   }
   const isAdded = span.first > Math.max(measured.first, since) && (!series || series < span.first);
   const isRemoved = span.last < measured.last && (!series || series > span.last);
   if (!isAdded && !isRemoved) return null;
-  let detail = `${shown} exists ${spans.length > measuredSpans.length ? stretches : inWords(span)}`;
+  let detail = `${shown} exists ${hasOwnGap ? stretches : inWords(span)}`;
   const module = spanOf(`${name}/`, names);
   if (module && (module.first < span.first || module.last > span.last)) {
     detail += `, but \`import ${name}\` finds it ${inWords(module)}`;

@@ -101,12 +101,13 @@ def _explain(
 ) -> History | None:
     series = release and Release(release.major, release.minor)
     spans, measured_spans = corpus_names().spans(candidate.name), corpus_names().spans(candidate.known_by)
+    has_own_gap = len(spans) > len(measured_spans)
     if series:
         is_in_gap = span.first < series < span.last and not _covers(spans, series)
         is_measured = _covers(measured_spans, series)
     else:  # where its first and last series explain nothing, only a gap can
         is_in_gap = span == measured and len(spans) > 1
-        is_measured = len(spans) > len(measured_spans)
+        is_measured = has_own_gap
     stretches = " and ".join(_in_words(each, candidate.name) for each in spans)
     if is_in_gap:
         return History(REMOVED, f"{candidate.shown} exists {stretches}") if is_measured else None
@@ -116,7 +117,6 @@ def _explain(
         is_added, is_removed = is_added and series < span.first, is_removed and series > span.last
     if not (is_added or is_removed):
         return None
-    has_own_gap = len(spans) > len(measured_spans)
     sentence = f"{candidate.shown} exists {stretches if has_own_gap else _in_words(span, candidate.name)}"
     # A module may be there while its parent does not load it, and then only an import is missing.
     module = _span_of(candidate.name + MODULE)

@@ -18,13 +18,13 @@ def forbid_strided_state(arguments: Any, keywords: Any) -> None:
         return
     state = keywords["hx"] if "hx" in keywords else arguments[2 if _is_packed(arguments) else 1]
     for name, part in zip(("hx", "cx"), tensors_in([state])):
-        if not part.is_contiguous() and _uses_cudnn(tensors_in([*arguments, *keywords.values()])[0]):
+        if not part.is_contiguous() and _uses_cudnn(arguments, keywords):
             raise RuntimeError(f"rnn: {name} is not contiguous\n[cuda-sim] Call contiguous() on the state.")
 
 
 def forbid_backward_in_eval_mode(arguments: Any, keywords: Any, result: Any) -> None:
     """cuDNN keeps what a backward pass needs only in training mode."""
-    if _is_training(arguments, keywords) or not _uses_cudnn(tensors_in([*arguments, *keywords.values()])[0]):
+    if _is_training(arguments, keywords) or not _uses_cudnn(arguments, keywords):
         return
     for output in tensors_in(result):
         # A view gets a new node when it is changed in place, and its base keeps the old one.
@@ -44,8 +44,9 @@ def _is_packed(arguments: Any) -> bool:
     return isinstance(arguments[1], torch.Tensor) and arguments[1].dtype is torch.int64
 
 
-def _uses_cudnn(sequence: Any) -> bool:
+def _uses_cudnn(arguments: Any, keywords: Any) -> bool:
     """`use_cudnn` in torch's RNN.cpp."""
+    sequence = tensors_in([*arguments, *keywords.values()])[0]
     takes_dtype = sequence.dtype is not torch.bfloat16 or (
         "supportsBFloat16RNNWithCuDNN" in header("ATen/detail/CUDAHooksInterface.h")
     )
