@@ -6,10 +6,7 @@ peer-to-peer copies on many GeForce cards, or too little shared memory in a cont
 out on gloo.
 """
 
-import contextlib
 import datetime
-import multiprocessing
-import time
 
 import torch
 
@@ -48,42 +45,23 @@ CASE = Case(
 )
 
 
-def join(folder, rank, seconds):
-    distributed.stay_on_this_machine()
-    torch.distributed.init_process_group(
-        "gloo", init_method=f"file://{folder}/store", rank=rank, world_size=2
-    )
-    # A second group, so that the short timeout does not apply to the start of the processes.
+def group_that_waits(seconds):
+    """A second group, so that the short timeout does not apply to the start of the processes."""
     return torch.distributed.new_group([0, 1], timeout=datetime.timedelta(seconds=seconds))
 
 
-def second_rank(folder, takes_part):
-    group = join(folder, 1, seconds=60)
-    if takes_part:
-        torch.distributed.all_reduce(torch.ones(1), group=group)
-    time.sleep(60)
-
-
-@contextlib.contextmanager
-def group_of_two(folder, other_takes_part, seconds):
-    other = multiprocessing.get_context("fork").Process(target=second_rank, args=[folder, other_takes_part])
-    other.start()
-    try:
-        yield join(folder, 0, seconds)
-    finally:
-        other.kill()
-        other.join()
+def summed_loss(group):
+    loss = torch.ones(1)
+    torch.distributed.all_reduce(loss, group=group)
+    return loss
 
 
 def idiom(folder):
-    loss = torch.ones(1)
-    with group_of_two(folder, other_takes_part=False, seconds=2) as group:
-        torch.distributed.all_reduce(loss, group=group)  # <- here
-    return loss
+    with distributed.group_of_two(folder, rank=0, other=lambda: group_that_waits(60)):
+        group = group_that_waits(2)
+        return summed_loss(group)  # <- here
 
 
 def fix(folder):
-    loss = torch.ones(1)
-    with group_of_two(folder, other_takes_part=True, seconds=60) as group:
-        torch.distributed.all_reduce(loss, group=group)
-    return loss
+    with distributed.group_of_two(folder, rank=0, other=lambda: summed_loss(group_that_waits(60))):
+        return summed_loss(group_that_waits(60))

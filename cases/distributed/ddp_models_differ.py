@@ -5,10 +5,6 @@ ones. The wrapper compares them as it is built. A size that each rank takes from
 breaks that, and never shows in one process. Older releases do not compare, and copy the numbers across.
 """
 
-import contextlib
-import multiprocessing
-import time
-
 import torch
 
 from pytest_torchcompat.corpus import Case, differs, distributed, raises, unavailable
@@ -40,38 +36,17 @@ CASE = Case(
 )
 
 
-def join(folder, rank):
-    distributed.stay_on_this_machine()
-    torch.distributed.init_process_group(
-        "gloo", init_method=f"file://{folder}/store", rank=rank, world_size=2
-    )
-
-
-def first_rank(folder):
-    join(folder, 0)
-    torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 3, bias=False))
-    time.sleep(60)
-
-
-@contextlib.contextmanager
-def as_second_rank(folder):
-    other = multiprocessing.get_context("fork").Process(target=first_rank, args=[folder])
-    other.start()
-    try:
-        join(folder, 1)
-        yield
-    finally:
-        other.kill()
-        other.join()
+def wrapped(inputs, outputs):
+    return torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(inputs, outputs, bias=False))
 
 
 def idiom(folder):
-    with as_second_rank(folder):
-        model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(3, 2, bias=False))  # <- here
+    with distributed.group_of_two(folder, rank=1, other=lambda: wrapped(2, 3)):
+        model = wrapped(3, 2)  # <- here
         return list(model.module.weight.shape)
 
 
 def fix(folder):
-    with as_second_rank(folder):
-        model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 3, bias=False))
+    with distributed.group_of_two(folder, rank=1, other=lambda: wrapped(2, 3)):
+        model = wrapped(2, 3)
         return list(model.module.weight.shape)
